@@ -1,0 +1,23 @@
+//! The contract between a lifted object and the runtime.
+//!
+//! An object describes each region with a [`Region`] and refers, weakly, to one symbol: [`ENTRY_SYMBOL`]. The runtime
+//! chooses a place and calls that place's [`Plan`], generated code that walks the region's sequential control flow
+//! and asks for everything else through [`Services`]. Users keep objects, so a layout here never changes: a new
+//! service goes at the end of its table, and anything else takes a new entry symbol.
+#![no_std]
+
+mod memory;
+mod region;
+mod services;
+
+pub use memory::{USE_DIMENSIONS, Use};
+pub use region::{Estimate, Image, ImageKind, Kernel, Parameter, Region, RegionState};
+pub use services::{Launch, Plan, Run, Services, Task, TaskSet};
+
+/// The name of the runtime's [`Entry`].
+pub const ENTRY_SYMBOL: &str = "gridlift_run_v1";
+
+/// Runs a region somewhere faster. `frame` holds its inputs and receives its outputs, and is opaque to the runtime.
+///
+/// Returns `false`, with the program's memory and `errno` untouched, if the caller must run the original loops.
+pub type Entry = unsafe extern "C" fn(region: &'static Region, frame: *mut u8, estimate: &Estimate) -> bool;

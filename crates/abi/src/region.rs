@@ -1,0 +1,124 @@
+//! The static description of a region, as it lies in a lifted object.
+
+use core::ffi::c_char;
+use core::sync::atomic::{AtomicPtr, AtomicU64};
+
+use crate::Plan;
+
+/// One lifted stretch of a function. Read-only.
+#[repr(C)]
+pub struct Region {
+    /// The symbol that holds the region after inlining.
+    pub function: *const c_char,
+    /// The source file of its first loop.
+    pub file: *const c_char,
+    /// The source line of its first loop, or 0.
+    pub line: u32,
+    /// A union of this type's constants.
+    pub flags: u32,
+    /// Runs it in place on all cores.
+    pub cpu_plan: Option<Plan>,
+    /// Runs it as a transaction on a GPU.
+    pub gpu_plan: Option<Plan>,
+    /// Device code. Each image holds every kernel.
+    pub images: *const Image,
+    /// The length of `images`.
+    pub image_count: u64,
+    /// The kernels that `gpu_plan` launches by index.
+    pub kernels: *const Kernel,
+    /// The length of `kernels`.
+    pub kernel_count: u64,
+    /// Zero when the program starts.
+    pub state: *const RegionState,
+}
+
+impl Region {
+    /// The kernels compute in `double`.
+    pub const USES_F64: u32 = 1;
+    /// The result's last bits depend on the place, through a maths library or a reordered sum.
+    pub const BITS_DEPEND_ON_PLACE: u32 = 2;
+    /// The build allows fast maths, so flush-to-zero on the host does not keep the region off a GPU.
+    pub const FAST_MATH: u32 = 4;
+    /// The kernels use 64-bit atomic operations.
+    pub const USES_ATOMICS_64: u32 = 8;
+    /// The kernels divide or take square roots in `float`, which the device must round correctly.
+    pub const USES_F32_DIVIDE: u32 = 16;
+}
+
+/// The writable part of a region.
+#[repr(C)]
+pub struct RegionState {
+    /// The bits of an `f64`. A call whose [`Estimate::parallel_work`] is below it skips the runtime altogether.
+    pub least_work: AtomicU64,
+    /// The runtime's own.
+    pub private: AtomicPtr<()>,
+}
+
+/// The size of one call, worked out from its inputs before it starts.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Estimate {
+    /// Scalar operations, loads and stores in parallel loops.
+    pub parallel_work: f64,
+    /// The same in statements that run on one thread.
+    pub serial_work: f64,
+    /// Bytes that would cross the bus, both ways together.
+    pub bytes: f64,
+    /// Kernel launches on a GPU.
+    pub launches: f64,
+}
+
+/// The format of an [`Image`].
+#[repr(u32)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ImageKind {
+    /// PTX text. A NUL follows it, which `length` does not count.
+    Ptx = 0,
+    /// A SPIR-V module for OpenCL.
+    Spirv = 1,
+    /// A linked AMD code object.
+    Hsaco = 2,
+}
+
+/// A region's kernels, compiled for one kind of device.
+#[repr(C)]
+pub struct Image {
+    /// An [`ImageKind`]. A runtime skips kinds that it does not know.
+    pub kind: u32,
+    /// The oldest chip that runs PTX (`sm_70`), the one chip that runs a code object (`gfx90a`), or empty.
+    pub chip: *const c_char,
+    /// Aligned to 8 bytes.
+    pub bytes: *const u8,
+    /// The length of `bytes`.
+    pub length: u64,
+}
+
+/// How one word of [`Launch::arguments`](crate::Launch::arguments) reaches a kernel.
+#[repr(u8)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Parameter {
+    /// As one 64-bit integer.
+    Word = 0,
+    /// The word is a [`Use::array`](crate::Use::array) of the latest declaration. The kernel takes two parameters: the
+    /// global buffer that mirrors the array, then the 64-bit host address that the buffer's first byte stands for,
+    /// which is a multiple of 256. An array with no bytes gets any valid buffer.
+    Array = 1,
+}
+
+/// A kernel's signature. Groups are one-dimensional.
+///
+/// Three 64-bit integers come before the listed parameters: what to add to the group's ID in x, y and z. They let the
+/// runtime cut a grid that exceeds the device's limits into several launches.
+#[repr(C)]
+pub struct Kernel {
+    /// Its symbol in every image.
+    pub name: *const c_char,
+    /// The exact number of threads in a group.
+    pub group_size: u32,
+    /// Its statically allocated shared memory.
+    pub shared_bytes: u32,
+    /// One entry for each word of a launch's arguments.
+    pub parameters: *const Parameter,
+    /// The length of `parameters`.
+    pub parameter_count: u64,
+}

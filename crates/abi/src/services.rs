@@ -1,0 +1,92 @@
+//! What a plan may ask of the runtime.
+
+use core::ffi::{c_char, c_void};
+
+use crate::Use;
+
+/// Generated code that runs a region. Returns whether it finished.
+///
+/// A GPU plan may give up at any point, and does so as soon as a service fails; the runtime then discards the
+/// transaction and restores `errno`. A CPU plan writes in place, so it gives up only before its first write. Later it
+/// answers a failed guard or service by running that one nest in source order, on the calling thread.
+pub type Plan = unsafe extern "C" fn(run: *mut Run, frame: *mut u8) -> bool;
+
+/// The head of the runtime's record of one run.
+#[repr(C)]
+pub struct Run {
+    /// Everything that a plan can call.
+    pub services: *const Services,
+    /// The most threads that [`Services::parallel`] will use. At least 1.
+    pub threads: u64,
+    /// The widest vector registers that this processor and system support: 16, 32 (AVX2 with FMA), or 64 (AVX-512 F,
+    /// BW, DQ and VL).
+    pub vector_bytes: u64,
+}
+
+/// Runs items `first..end` of a [`TaskSet`]. `worker` is below [`Run::threads`], and no two concurrent calls share it.
+pub type Task = unsafe extern "C" fn(arguments: *const u64, first: u64, end: u64, worker: u64, scratch: *mut u8);
+
+/// Independent items of work for the thread pool.
+#[repr(C)]
+pub struct TaskSet {
+    /// The code.
+    pub task: Task,
+    /// Passed on unchanged.
+    pub arguments: *const u64,
+    /// May be 0. Items may differ widely in cost.
+    pub items: u64,
+    /// Scalar operations in all items together, roughly. Little work stays on the calling thread.
+    pub work: f64,
+    /// Uninitialised bytes, aligned to 64, that each worker needs for itself.
+    pub scratch_bytes: u64,
+}
+
+/// One kernel launch.
+#[repr(C)]
+pub struct Launch {
+    /// An index into [`Region::kernels`](crate::Region::kernels).
+    pub kernel: u64,
+    /// Groups in x, y and z, of any size. With a 0 among them nothing is launched.
+    pub groups: [u64; 3],
+    /// One word for each of the kernel's parameters.
+    pub arguments: *const u64,
+}
+
+/// The runtime's side of a run. A service that fails records why, for the log. None changes `errno`.
+#[repr(C)]
+pub struct Services {
+    /// Records that a condition of the compiler's does not hold. `detail` is static text.
+    pub guard_failed: unsafe extern "C" fn(run: *mut Run, detail: *const c_char),
+    /// Announces all memory that the next nest touches, and on a GPU makes it available there.
+    ///
+    /// Fails if a written use overlaps a use of another array, by their hulls or, with [`Use::ROWS`], by their runs.
+    /// `names` holds each array's name in the source, by number.
+    pub declare: unsafe extern "C" fn(run: *mut Run, uses: *const Use, count: u64, names: *const *const c_char) -> bool,
+    /// CPU plans: runs all items and waits. Fails, before any has started, only if there is no memory for scratch.
+    /// Scratch once granted stays for the run, so a set of no items reserves it for later sets.
+    pub parallel: unsafe extern "C" fn(run: *mut Run, tasks: &TaskSet) -> bool,
+    /// GPU plans: queues a kernel behind the earlier ones, without waiting.
+    pub launch: unsafe extern "C" fn(run: *mut Run, launch: &Launch) -> bool,
+    /// Copies the current contents of a few bytes of the program's memory, or of a temporary, wherever they are.
+    pub read: unsafe extern "C" fn(run: *mut Run, address: u64, bytes: u64, to: *mut u8) -> bool,
+    /// The reverse of `read`. In a transaction the write is committed with the rest.
+    pub write: unsafe extern "C" fn(run: *mut Run, address: u64, bytes: u64, from: *const u8) -> bool,
+    /// Returns the address of an uninitialised array for the compiler's own values, aligned to 256, or 0. It is
+    /// declared like any other, but never committed. In a GPU plan the host cannot dereference the address.
+    pub temporary: unsafe extern "C" fn(run: *mut Run, bytes: u64) -> u64,
+    /// Ends the life of a temporary; queued kernels may still use it. The end of the run does the same.
+    pub release: unsafe extern "C" fn(run: *mut Run, address: u64),
+    /// GPU plans: the program has just allocated this block, which is not null. Its contents need no upload, and
+    /// `free` is called on it if the transaction is discarded.
+    pub allocated:
+        unsafe extern "C" fn(run: *mut Run, address: u64, bytes: u64, free: unsafe extern "C" fn(*mut c_void)),
+    /// GPU plans: the program frees this block, which may be null. One from `allocated` is dropped at once, with no
+    /// copy back. Any other is freed after the commit.
+    pub freed: unsafe extern "C" fn(run: *mut Run, address: u64, free: unsafe extern "C" fn(*mut c_void)),
+    /// Looks up what an inspector found earlier in this run, and copies it to `found`. `key` names the inspector and
+    /// holds its inputs. On a miss the plan runs the inspector, then calls `remember`.
+    pub recall: unsafe extern "C" fn(run: *mut Run, key: *const u64, key_words: u64, found: *mut u64) -> bool,
+    /// Stores the answer to the latest missed `recall`. It holds until a declaration or a `write` may change bytes of
+    /// the program's that were declared as read since that `recall`, or until a guard or a declaration fails.
+    pub remember: unsafe extern "C" fn(run: *mut Run, found: *const u64, words: u64),
+}

@@ -1,0 +1,82 @@
+//! What the command line asks of the compiler plugin.
+//!
+//! The options travel as JSON in one environment variable, the only channel that clang, flang and lld all leave open.
+
+use std::fmt;
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+/// The variable that carries [`Options`] from the command to the plugin.
+pub const VARIABLE: &str = "GRIDLIFT_PLUGIN_OPTIONS";
+
+/// One compile's settings.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Options {
+    /// Where lifted regions may run.
+    pub targets: Vec<Target>,
+    /// The folder that receives every stage of every region.
+    pub emit: Option<PathBuf>,
+    /// Floating-point sums and products may be reordered.
+    pub reorder: bool,
+    /// Loops that call the maths library stay on the host.
+    pub exact_math: bool,
+    /// The program that turns kernels into device code.
+    pub backend: Option<PathBuf>,
+    /// NVIDIA's maths library, if this machine has it.
+    pub libdevice: Option<PathBuf>,
+    /// The folder of ROCm's device libraries, if this machine has them.
+    pub rocm_bitcode: Option<PathBuf>,
+}
+
+impl Options {
+    /// The options that the command has set, or `None` if something else loaded the plugin.
+    pub fn from_environment() -> Option<serde_json::Result<Self>> {
+        std::env::var(VARIABLE).ok().map(|text| serde_json::from_str(&text))
+    }
+}
+
+/// A place that regions are compiled for.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Target {
+    /// All cores.
+    Cpu,
+    /// NVIDIA cards, through PTX.
+    Cuda,
+    /// Any OpenCL device that takes SPIR-V.
+    OpenCl,
+    /// One AMD chip, such as `gfx942`.
+    Hip(String),
+}
+
+/// A word of `--gridlift-targets` that names no target.
+#[derive(Debug, thiserror::Error)]
+#[error("unknown target '{0}'; the targets are cpu, cuda, opencl and hip:CHIP, as in hip:gfx942")]
+pub struct UnknownTarget(String);
+
+impl FromStr for Target {
+    type Err = UnknownTarget;
+
+    fn from_str(word: &str) -> Result<Self, UnknownTarget> {
+        match (word, word.strip_prefix("hip:")) {
+            ("cpu", _) => Ok(Self::Cpu),
+            ("cuda", _) => Ok(Self::Cuda),
+            ("opencl", _) => Ok(Self::OpenCl),
+            (_, Some(chip)) if chip.starts_with("gfx") => Ok(Self::Hip(chip.to_owned())),
+            _ => Err(UnknownTarget(word.to_owned())),
+        }
+    }
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Cpu => f.write_str("cpu"),
+            Self::Cuda => f.write_str("cuda"),
+            Self::OpenCl => f.write_str("opencl"),
+            Self::Hip(chip) => write!(f, "hip:{chip}"),
+        }
+    }
+}
