@@ -1,0 +1,128 @@
+//! The cost model: where one call of a region should run.
+//!
+//! Predictions start from the call's sizes and nominal rates, and [`History`] corrects them by the times it sees.
+
+mod history;
+#[cfg(test)]
+mod tests;
+
+use gridlift_abi::Estimate;
+
+pub use history::History;
+
+/// Below this many parallel operations, about a tenth of a millisecond, nothing beats the original loops.
+pub const LEAST_WORK: f64 = 1e6;
+
+const CORE_OPERATIONS_PER_SECOND: f64 = 8e9;
+const HOST_BYTES_PER_SECOND: f64 = 40e9;
+const THREAD_START_SECONDS: f64 = 40e-6;
+const WAKE_SECONDS: f64 = 15e-6;
+const TASK_SET_SECONDS: f64 = 1e-6;
+
+const DRIVER_START_SECONDS: f64 = 0.3;
+const MODULE_LOAD_SECONDS: f64 = 0.05;
+const TRANSACTION_SECONDS: f64 = 60e-6;
+const LAUNCH_SECONDS: f64 = 5e-6;
+const GPU_THREAD_OPERATIONS_PER_SECOND: f64 = 2e8;
+
+/// Where the runtime can run a call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Place {
+    /// The CPU plan on the calling thread.
+    OneCore,
+    /// The CPU plan on the pool.
+    AllCores,
+    /// The GPU plan.
+    Gpu,
+}
+
+/// What one call can use.
+#[derive(Clone, Copy, Debug)]
+pub struct Machine {
+    /// CPU threads.
+    pub threads: usize,
+    /// Whether they are started.
+    pub pool_is_warm: bool,
+    /// The GPU, if there may be one that runs the region.
+    pub gpu: Option<GpuOffer>,
+}
+
+/// A GPU, as one region sees it.
+#[derive(Clone, Copy, Debug)]
+pub struct GpuOffer {
+    /// In the region's precision.
+    pub operations_per_second: f64,
+    /// To or from ordinary host memory.
+    pub bus_bytes_per_second: f64,
+    /// Its size.
+    pub memory_bytes: f64,
+    /// Whether the driver is running.
+    pub started: bool,
+    /// Whether it has the region's kernels.
+    pub loaded: bool,
+}
+
+impl GpuOffer {
+    /// A hopeful guess, for before any driver is loaded.
+    pub const UNSEEN: Self = Self {
+        operations_per_second: 10e12,
+        bus_bytes_per_second: 12e9,
+        memory_bytes: f64::INFINITY,
+        started: false,
+        loaded: false,
+    };
+
+    fn setup_seconds(&self) -> f64 {
+        f64::from(!self.started) * DRIVER_START_SECONDS + f64::from(!self.loaded) * MODULE_LOAD_SECONDS
+    }
+}
+
+/// Whether even infinitely many threads would gain too little to measure.
+pub fn is_mostly_serial(estimate: &Estimate) -> bool {
+    estimate.serial_work > 20.0 * estimate.parallel_work
+}
+
+/// A choice that is the same at every call of this size, whatever ran before.
+pub fn by_sizes(estimate: &Estimate, machine: &Machine) -> Place {
+    let cores = if machine.threads > 1 { Place::AllCores } else { Place::OneCore };
+    // Also asking about the unseen GPU makes the answer the same before and after the driver starts.
+    let wins = |gpu| {
+        let cold = Machine { gpu: Some(GpuOffer { started: false, loaded: false, ..gpu }), ..*machine };
+        cold.seconds(Place::Gpu, estimate) + cold.setup_seconds(Place::Gpu) < cold.seconds(cores, estimate)
+    };
+    if machine.gpu.is_some_and(wins) && wins(GpuOffer::UNSEEN) { Place::Gpu } else { cores }
+}
+
+impl Machine {
+    /// The nominal time of a call once the place is set up. Infinite where it cannot run.
+    fn seconds(&self, place: Place, estimate: &Estimate) -> f64 {
+        let on_cores = |threads: f64| {
+            let computing = (estimate.serial_work + estimate.parallel_work / threads) / CORE_OPERATIONS_PER_SECOND;
+            computing.max(estimate.bytes / HOST_BYTES_PER_SECOND)
+        };
+        match (place, self.gpu) {
+            (Place::OneCore, _) => on_cores(1.0),
+            (Place::AllCores, _) if self.threads > 1 => {
+                WAKE_SECONDS + estimate.launches * TASK_SET_SECONDS + on_cores(self.threads as f64)
+            }
+            // Bytes that go both ways are counted twice.
+            (Place::Gpu, Some(gpu)) if estimate.bytes / 2.0 < gpu.memory_bytes => {
+                TRANSACTION_SECONDS
+                    + estimate.launches * LAUNCH_SECONDS
+                    + estimate.bytes / gpu.bus_bytes_per_second
+                    + estimate.parallel_work / gpu.operations_per_second
+                    + estimate.serial_work / GPU_THREAD_OPERATIONS_PER_SECOND
+            }
+            _ => f64::INFINITY,
+        }
+    }
+
+    /// What a place still costs once.
+    fn setup_seconds(&self, place: Place) -> f64 {
+        match place {
+            Place::AllCores if !self.pool_is_warm => self.threads as f64 * THREAD_START_SECONDS,
+            Place::Gpu => self.gpu.map_or(0.0, |gpu| gpu.setup_seconds()),
+            _ => 0.0,
+        }
+    }
+}

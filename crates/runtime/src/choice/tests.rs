@@ -1,0 +1,95 @@
+//! The model on simulated machines.
+
+use super::*;
+
+const FAST: GpuOffer = GpuOffer { memory_bytes: 80e9, ..GpuOffer::UNSEEN };
+
+fn product(n: f64) -> Estimate {
+    Estimate { parallel_work: 4.0 * n * n * n, serial_work: 0.0, bytes: 24.0 * n * n, launches: 1.0 }
+}
+
+fn element_wise(n: f64) -> Estimate {
+    Estimate { parallel_work: 5.0 * n, serial_work: 0.0, bytes: 24.0 * n, launches: 1.0 }
+}
+
+fn machine(gpu: GpuOffer) -> Machine {
+    Machine { threads: 8, pool_is_warm: false, gpu: Some(gpu) }
+}
+
+/// The places of successive calls on a machine where each place is slower than nominal by the given factor.
+fn simulate(mut machine: Machine, estimate: Estimate, slowness: [f64; 3], calls: usize) -> Vec<Place> {
+    let (mut history, mut forgone) = (History::default(), 0.0);
+    let call = |_| {
+        let place = history.choose(&estimate, &machine, &mut forgone);
+        machine.pool_is_warm |= place == Place::AllCores;
+        if place == Place::Gpu {
+            machine.gpu = machine.gpu.map(|gpu| GpuOffer { started: true, loaded: true, ..gpu });
+        }
+        let seconds = slowness[place as usize] * machine.seconds(place, &estimate);
+        history.record(place, &estimate, &machine, Some(seconds).filter(|seconds| seconds.is_finite()));
+        place
+    };
+    (0..calls).map(call).collect()
+}
+
+fn first_place(gpu: GpuOffer, estimate: Estimate) -> Place {
+    simulate(machine(gpu), estimate, [1.0; 3], 1)[0]
+}
+
+fn count(places: &[Place], wanted: Place) -> usize {
+    places.iter().filter(|place| **place == wanted).count()
+}
+
+#[test]
+fn a_big_product_takes_a_fast_gpu_at_once() {
+    assert_eq!(first_place(FAST, product(4000.0)), Place::Gpu);
+}
+
+#[test]
+fn a_slow_bus_weak_fp64_or_little_memory_keeps_it_on_the_cores() {
+    for gpu in [
+        GpuOffer { bus_bytes_per_second: 5e7, ..FAST },
+        GpuOffer { operations_per_second: 4e10, ..FAST },
+        GpuOffer { memory_bytes: 1e8, ..FAST },
+    ] {
+        assert_eq!(first_place(gpu, product(4000.0)), Place::AllCores, "{gpu:?}");
+    }
+}
+
+#[test]
+fn one_pass_over_memory_never_pays_for_the_bus() {
+    assert_eq!(first_place(FAST, element_wise(1e9)), Place::AllCores);
+}
+
+#[test]
+fn mid_sized_calls_together_earn_the_start_up() {
+    let places = simulate(machine(FAST), product(600.0), [1.0; 3], 200);
+    assert_eq!(count(&places[..20], Place::Gpu), 0);
+    assert!(count(&places[40..], Place::Gpu) >= 158);
+}
+
+#[test]
+fn a_region_settles_where_it_is_really_fastest() {
+    let cases = [([1.0, 1.0, 300.0], Place::AllCores), ([1.0, 20.0, 300.0], Place::OneCore)];
+    for (slowness, fastest) in cases {
+        // One core is tried only when that costs a twenty-fifth of the time so far: after 200 calls on 8 threads.
+        let places = simulate(machine(FAST), product(2000.0), slowness, 450);
+        assert!(count(&places[250..], fastest) >= 196, "{slowness:?}");
+    }
+    let places = simulate(machine(FAST), element_wise(1e8), [30.0, 30.0, 1.0], 50);
+    assert!(count(&places, Place::Gpu) >= 48);
+}
+
+#[test]
+fn a_gpu_that_keeps_giving_up_is_left_alone() {
+    let places = simulate(machine(FAST), product(4000.0), [1.0, 1.0, f64::INFINITY], 100);
+    assert!(count(&places, Place::Gpu) <= 3);
+}
+
+#[test]
+fn a_choice_by_sizes_ignores_what_is_already_paid() {
+    let warm = Machine { pool_is_warm: true, ..machine(GpuOffer { started: true, loaded: true, ..FAST }) };
+    for (n, place) in [(600.0, Place::AllCores), (4000.0, Place::Gpu)] {
+        assert_eq!([by_sizes(&product(n), &warm), by_sizes(&product(n), &machine(GpuOffer::UNSEEN))], [place; 2]);
+    }
+}

@@ -1,0 +1,124 @@
+//! NVIDIA's driver. Constants and signatures are those of `cuda.h`.
+
+use std::cmp::Reverse;
+use std::ffi::c_int;
+
+use gridlift_abi::ImageKind;
+
+use super::choose_card;
+use super::library::{Library, function_table};
+use super::stream::{self, Functions, Handle, Status, StreamDevice, Vendor, call, query};
+use crate::gpu::device::{Device, Properties, Strip};
+use crate::outcome::{Api, Result};
+use crate::region::{Call, Image};
+use crate::settings::Card;
+
+function_table! {
+    struct OwnFunctions {
+        retain_context = ["cuDevicePrimaryCtxRetain"]: fn(*mut Handle, c_int) -> Status;
+        push_context = ["cuCtxPushCurrent_v2"]: fn(Handle) -> Status;
+        pop_context = ["cuCtxPopCurrent_v2"]: fn(*mut Handle) -> Status;
+        copy_2d = ["cuMemcpy2DAsync_v2"]: fn(&Copy2d, Handle) -> Status;
+    }
+}
+
+const MAX_SHARED_MEMORY_PER_BLOCK: c_int = 8;
+const CLOCK_RATE: c_int = 13;
+const MULTIPROCESSOR_COUNT: c_int = 16;
+const COMPUTE_CAPABILITY_MAJOR: c_int = 75;
+const COMPUTE_CAPABILITY_MINOR: c_int = 76;
+const SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO: c_int = 87;
+const MEMORY_TYPE_HOST: u32 = 1;
+const MEMORY_TYPE_DEVICE: u32 = 2;
+/// Every chip from sm_70 on has at least this many `float` lanes in a multiprocessor.
+const LANES: f64 = 64.0;
+
+/// `CUDA_MEMCPY2D`.
+#[repr(C)]
+struct Copy2d {
+    from: Side,
+    to: Side,
+    width: u64,
+    height: u64,
+}
+
+#[repr(C)]
+#[derive(Default)]
+struct Side {
+    x: u64,
+    y: u64,
+    memory_type: u32,
+    host: usize,
+    device: Handle,
+    array: Handle,
+    pitch: u64,
+}
+
+struct Cuda {
+    functions: OwnFunctions,
+    /// The primary context, which a program that uses CUDA itself shares.
+    context: Handle,
+    /// 90 for sm_90.
+    chip: u32,
+}
+
+/// Opens a card. The driver itself applies `CUDA_VISIBLE_DEVICES`.
+pub fn open(card: Card) -> Result<Box<dyn Device>> {
+    let library = Library::open(&["libcuda.so.1"])?;
+    let (common, functions) = (Functions::load(&library, stream::CUDA)?, OwnFunctions::load(&library, 0)?);
+    // SAFETY: each call writes to a local.
+    unsafe {
+        call!(common.init, 0)?;
+        let count: c_int = query!(common.device_count)?;
+        let device = query!(common.device, choose_card(card, count as usize)? as c_int)?;
+        let attribute = |attribute| query!(common.attribute, attribute, device).map(|value: c_int| value as u32);
+        let f32_rate = f64::from(attribute(MULTIPROCESSOR_COUNT)?) * LANES * f64::from(attribute(CLOCK_RATE)?) * 1e3;
+        let properties = Properties {
+            api: Api::Cuda,
+            is_host: false,
+            memory_bytes: query!(common.total_memory, device)?,
+            most_threads_x: u64::MAX,
+            most_groups: [i32::MAX as u64, 65_535, 65_535],
+            f32_rate,
+            f64_rate: f32_rate / f64::from(attribute(SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO)?.max(1)),
+        };
+        let chip = 10 * attribute(COMPUTE_CAPABILITY_MAJOR)? + attribute(COMPUTE_CAPABILITY_MINOR)?;
+        let shared_bytes = attribute(MAX_SHARED_MEMORY_PER_BLOCK)?.into();
+        let context = query!(functions.retain_context, device)?;
+        StreamDevice::open(Cuda { functions, context, chip }, common, properties, shared_bytes)
+    }
+}
+
+impl Vendor for Cuda {
+    const LAUNCH_PARAM_END: usize = 0;
+
+    fn enter(&mut self) -> Result<()> {
+        // SAFETY: the context is retained for good.
+        unsafe { call!(self.functions.push_context, self.context) }
+    }
+
+    fn leave(&mut self) {
+        // SAFETY: writes to a local.
+        unsafe { (self.functions.pop_context.call)(&mut 0) };
+    }
+
+    /// The newest PTX that the card runs comes first. An older one serves a driver that predates it.
+    fn images(&self, call: &Call) -> Vec<Image<'static>> {
+        let oldest_chip = |image: &Image| image.chip.strip_prefix("sm_")?.parse::<u32>().ok();
+        let mut images = call.images(ImageKind::Ptx);
+        images.retain(|image| oldest_chip(image).is_some_and(|oldest| oldest <= self.chip));
+        images.sort_by_key(|image| Reverse(oldest_chip(image)));
+        images
+    }
+
+    unsafe fn upload_strip(&self, to: Handle, from: *const u8, strip: Strip, stream: Handle) -> Result<()> {
+        let copy = Copy2d {
+            from: Side { memory_type: MEMORY_TYPE_HOST, host: from as usize, pitch: strip.pitch, ..Side::default() },
+            to: Side { memory_type: MEMORY_TYPE_DEVICE, device: to, pitch: strip.pitch, ..Side::default() },
+            width: strip.width,
+            height: strip.count,
+        };
+        // SAFETY: the caller's promise.
+        unsafe { call!(self.functions.copy_2d, &copy, stream) }
+    }
+}

@@ -1,0 +1,66 @@
+//! Looks up a driver's functions.
+
+use std::mem::ManuallyDrop;
+
+use crate::outcome::{Reason, Result};
+
+/// A loaded library. It is never unloaded, because drivers start threads.
+pub struct Library(ManuallyDrop<libloading::Library>);
+
+/// A driver's function, with its name for messages.
+#[derive(Clone, Copy)]
+pub struct Named<F> {
+    /// Its symbol.
+    pub name: &'static str,
+    /// The function.
+    pub call: F,
+}
+
+impl Library {
+    /// Loads the first of these that exists.
+    pub fn open(names: &[&str]) -> Result<Self> {
+        // SAFETY: these are drivers, which any program may load.
+        let library = names.iter().find_map(|name| unsafe { libloading::Library::new(name) }.ok());
+        let missing = || Reason::Unavailable.because(format!("{} cannot be loaded", names[0]));
+        Ok(Self(ManuallyDrop::new(library.ok_or_else(missing)?)))
+    }
+
+    /// # Safety
+    /// `F` is the function's type.
+    pub unsafe fn function<F: Copy>(&self, name: &'static str) -> Result<Named<F>> {
+        // SAFETY: the caller's promise.
+        let symbol = unsafe { self.0.get::<F>(name.as_bytes()) };
+        let symbol =
+            symbol.map_err(|_| Reason::Unavailable.because(format!("the driver is too old to have {name}")))?;
+        Ok(Named { name, call: *symbol })
+    }
+}
+
+/// Declares a table of functions. Each has one symbol for every library that the table serves, and `load` picks one
+/// column of them.
+macro_rules! function_table {
+    ($visibility:vis struct $table:ident { $($field:ident = $symbols:tt: fn($($parameter:ty),*) -> $result:ty;)* }) => {
+        $visibility struct $table {
+            $($visibility $field: $crate::gpu::drivers::library::Named<unsafe extern "C" fn($($parameter),*) -> $result>,)*
+        }
+
+        impl $table {
+            $visibility fn load(
+                library: &$crate::gpu::drivers::library::Library,
+                column: usize,
+            ) -> $crate::outcome::Result<Self> {
+                // SAFETY: each signature is the one in the vendor's header.
+                unsafe { Ok(Self { $($field: library.function($symbols[column])?,)* }) }
+            }
+        }
+    };
+}
+
+/// Calls a driver's function, and hands its name and status to `check`.
+macro_rules! checked_call {
+    ($check:path, $function:expr $(, $argument:expr)* $(,)?) => {
+        $check($function.name, ($function.call)($($argument),*))
+    };
+}
+
+pub(super) use {checked_call, function_table};

@@ -1,0 +1,132 @@
+//! Running a region on a GPU, as a transaction that leaves the host's memory alone until it commits.
+
+mod changes;
+mod device;
+mod drivers;
+mod grid;
+mod mirror;
+mod stock;
+mod stopwatch;
+mod transaction;
+
+use std::collections::HashMap;
+
+use gridlift_abi::Region;
+
+use self::device::{Device, Function};
+use self::mirror::Mirror;
+use self::stock::Stock;
+use self::transaction::Transaction;
+use crate::choice::GpuOffer;
+use crate::host::Copier;
+use crate::outcome::{Api, Reason, Result, Tally};
+use crate::region::Call;
+use crate::run::Ending;
+use crate::settings::Card;
+
+/// After this many failed transactions in a row a device is given up, because some errors never clear.
+const MOST_ERRORS: u32 = 3;
+
+/// The process's one GPU, opened on first need.
+#[derive(Default)]
+pub struct Gpus {
+    gpu: Option<Result<Gpu>>,
+    /// What calls would have saved so far, had it been ready for them.
+    pub forgone_seconds: f64,
+}
+
+impl Gpus {
+    /// Whether opening has been tried.
+    pub fn is_open(&self) -> bool {
+        self.gpu.is_some()
+    }
+
+    /// The device that the user names.
+    pub fn open(&mut self, api: Api, card: Card) -> Result<&mut Gpu> {
+        self.gpu.get_or_insert_with(|| drivers::open(api, card).map(Gpu::new)).as_mut().map_err(|error| error.clone())
+    }
+
+    /// Opens the first real GPU of any family.
+    pub fn open_best(&mut self, card: Card) {
+        self.gpu.get_or_insert_with(|| drivers::open_best(card).map(Gpu::new));
+    }
+
+    /// The open device.
+    pub fn opened(&mut self) -> Option<&mut Gpu> {
+        self.gpu.as_mut()?.as_mut().ok()
+    }
+
+    /// What the cost model should assume for a call.
+    pub fn offer(&self, call: &Call) -> Option<GpuOffer> {
+        let Some(opened) = &self.gpu else { return Some(GpuOffer::UNSEEN) };
+        let gpu = opened.as_ref().ok().filter(|gpu| gpu.errors < MOST_ERRORS)?;
+        let (properties, program) = (gpu.device.properties(), gpu.programs.get(&call.record().id));
+        program.is_none_or(Result::is_ok).then_some(GpuOffer {
+            operations_per_second: if call.has(Region::USES_F64) { properties.f64_rate } else { properties.f32_rate },
+            memory_bytes: properties.memory_bytes as f64,
+            started: true,
+            loaded: program.is_some(),
+            ..GpuOffer::UNSEEN
+        })
+    }
+}
+
+/// An open device, and what it keeps between transactions.
+pub struct Gpu {
+    device: Box<dyn Device>,
+    stock: Stock,
+    /// Each region's kernels, by its ID.
+    programs: HashMap<u64, Result<Vec<Function>>>,
+    errors: u32,
+}
+
+impl Gpu {
+    fn new(device: Box<dyn Device>) -> Self {
+        Self { device, stock: Stock::default(), programs: HashMap::new(), errors: 0 }
+    }
+
+    /// Its family.
+    pub fn api(&self) -> Api {
+        self.device.properties().api
+    }
+
+    /// Loads a region's kernels, once.
+    pub fn prepare(&mut self, call: &Call) -> Result<Vec<Function>> {
+        let load = || {
+            self.device.enter()?;
+            let functions = self.device.load(call);
+            self.device.leave();
+            functions
+        };
+        self.programs.entry(call.record().id).or_insert_with(load).clone()
+    }
+
+    /// Runs a plan, and commits if it finishes. Otherwise the program's memory is as good as untouched.
+    pub fn transact(
+        &mut self,
+        call: &Call,
+        copier: Copier,
+        timed: bool,
+        plan: impl FnOnce(&mut Transaction) -> Ending,
+    ) -> Result<Tally> {
+        if self.errors >= MOST_ERRORS {
+            return Err(Reason::Error.because("the device keeps failing"));
+        }
+        let kernels = call.kernels().into_iter().zip(self.prepare(call)?).collect();
+        self.device.enter()?;
+        let mirror = Mirror::new(&mut *self.device, &mut self.stock, copier);
+        let mut transaction = Transaction::new(mirror, kernels, timed);
+        let result = match plan(&mut transaction) {
+            Ending { refusal: Some(refusal), .. } => Err(refusal),
+            Ending { own_time, .. } => {
+                transaction.commit().map(|tally| Tally { serial_time: tally.serial_time + own_time, ..tally })
+            }
+        };
+        drop(transaction);
+        self.stock.trim(&mut *self.device);
+        self.device.leave();
+        let broke = result.as_ref().is_err_and(|refusal| refusal.reason == Reason::Error);
+        self.errors = if broke { self.errors + 1 } else { 0 };
+        result
+    }
+}

@@ -1,0 +1,320 @@
+//! The services of a GPU plan.
+
+use std::collections::VecDeque;
+use std::ffi::c_void;
+use std::mem;
+use std::ops::Range;
+
+use gridlift_abi::{Launch, Parameter};
+use rangemap::RangeSet;
+
+use super::changes::Changes;
+use super::device::{Argument, Device, Function};
+use super::grid;
+use super::mirror::Mirror;
+use super::stopwatch::Stopwatch;
+use crate::memory::program::{self, PAGE};
+use crate::memory::{Access, Shape, coalesce, common, meet, span, within};
+use crate::outcome::{Reason, Result, Tally};
+use crate::region::{Kernel, array};
+use crate::run::{Executor, Free};
+
+/// Temporaries get addresses that no host memory has, each in the middle of a slot of its own.
+const TEMPORARIES: Range<u64> = 1 << 62..1 << 63;
+const TEMPORARY_SLOT: u64 = 1 << 41;
+/// Stands for every array that has no bytes.
+const NOWHERE: Range<u64> = TEMPORARIES.start..TEMPORARIES.start + 1;
+/// How many of the latest boxes are known to need no upload.
+const RECENT_BOXES: usize = 32;
+/// Rows are uploaded together with gaps as short as an allocator's headers.
+const ROW_GAP: u64 = 256;
+
+/// One run on a device.
+pub struct Transaction<'a> {
+    mirror: Mirror<'a>,
+    changes: Changes,
+    kernels: Vec<(Kernel<'static>, Function)>,
+    /// The hull of each array of the latest declaration.
+    arrays: Vec<Option<Range<u64>>>,
+    /// Boxes that are present as a whole.
+    recent: VecDeque<Shape>,
+    /// Where the device may have newer values than the host.
+    dirty: RangeSet<u64>,
+    /// The slots of temporaries: the number ever used, and those free again.
+    slots: u64,
+    free_slots: Vec<u64>,
+    /// The live blocks that the program has allocated during the run.
+    allocated: Vec<(Range<u64>, Free)>,
+    /// The older blocks that it has freed.
+    doomed: Vec<(u64, Free)>,
+    stopwatch: Option<Stopwatch>,
+    tally: Tally,
+}
+
+impl<'a> Transaction<'a> {
+    /// Begins.
+    pub fn new(mut mirror: Mirror<'a>, kernels: Vec<(Kernel<'static>, Function)>, timed: bool) -> Self {
+        mirror.present.insert(TEMPORARIES);
+        Self {
+            mirror,
+            changes: Changes::default(),
+            kernels,
+            arrays: Vec::new(),
+            recent: VecDeque::new(),
+            dirty: RangeSet::new(),
+            slots: 0,
+            free_slots: Vec::new(),
+            allocated: Vec::new(),
+            doomed: Vec::new(),
+            stopwatch: timed.then(Stopwatch::default),
+            tally: Tally::default(),
+        }
+    }
+
+    /// Makes the writes the program's. After a failure the host can still run the region.
+    pub fn commit(&mut self) -> Result<Tally> {
+        if let Some(stopwatch) = &mut self.stopwatch {
+            (self.tally.device_time, self.tally.serial_time) = stopwatch.read(self.mirror.device)?;
+        }
+        self.mirror.device.finish()?;
+        // SAFETY: the changes are those that the plan declared.
+        unsafe { mem::take(&mut self.changes).commit(&mut self.mirror) }?;
+        self.allocated.clear();
+        for (address, free) in self.doomed.drain(..) {
+            // SAFETY: the program frees this block.
+            unsafe { free(address as *mut c_void) };
+        }
+        Ok(Tally { bytes_in: self.mirror.bytes_in, bytes_out: self.mirror.bytes_out, ..self.tally })
+    }
+
+    fn is_recent(&self, access: &Access) -> bool {
+        access.rows.is_empty() && self.recent.iter().any(|recent| recent.covers(&access.shape))
+    }
+
+    fn make_recent(&mut self, access: &Access) {
+        if access.rows.is_empty() {
+            self.recent.truncate(RECENT_BOXES - 1);
+            self.recent.push_front(access.shape);
+        }
+    }
+
+    /// Prepares for writes that the compiler can only bound.
+    fn watch(&mut self, access: &Access) -> Result<()> {
+        for range in coalesce(access.shapes().flat_map(|shape| shape.transfers()), 0) {
+            // Nobody else knows a new block, so all of it may be committed.
+            for (block, _) in self.allocated.iter().filter(|(block, _)| meet(block, &range)) {
+                self.changes.write_range(common(block, &range));
+            }
+            self.changes.watch(&mut self.mirror, &range)?;
+        }
+        Ok(())
+    }
+
+    fn fetch(&mut self, access: &Access) -> Result<()> {
+        let gap = if access.rows.is_empty() { 0 } else { ROW_GAP };
+        // A gap shorter than a page lies in the pages of the runs around it.
+        let mapped = access.is_exact() && access.shapes().all(|shape| shape.widest_gap() < PAGE);
+        for range in coalesce(access.shapes().flat_map(|shape| shape.transfers()), gap) {
+            if mapped {
+                // SAFETY: the nest touches a byte in every page of the range.
+                unsafe { self.mirror.fetch(&range) }?;
+            } else {
+                self.mirror.fetch_where_mapped(&range)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Replaces the bytes that the device may have changed, in a copy of the host's.
+    fn update(&mut self, address: u64, copy: &mut [u8]) -> Result<()> {
+        let range = address..address + copy.len() as u64;
+        if !self.is_temporary(&range) {
+            self.changes.read(&range);
+        }
+        let mut parts = Vec::new();
+        for dirty in self.dirty.overlapping(&range).map(|dirty| common(dirty, &range)) {
+            parts.extend(self.mirror.present.overlapping(&dirty).map(|present| common(present, &dirty)));
+        }
+        for part in parts {
+            self.stopwatch.as_mut().map_or(Ok(()), |stopwatch| stopwatch.pause(self.mirror.device))?;
+            self.mirror.load(part.start, &mut copy[within(address, &part)])?;
+        }
+        Ok(())
+    }
+
+    /// Forgets all about memory whose life begins or ends.
+    fn forget(&mut self, block: &Range<u64>) {
+        self.mirror.evict(block);
+        self.changes.forget(block);
+        self.dirty.remove(block.clone());
+        self.recent.retain(|shape| !meet(&shape.hull(), block));
+    }
+
+    fn buffer_arguments(&mut self, array: u64) -> Result<[Argument; 2]> {
+        let hull = self.arrays.get(array as usize).cloned().flatten().unwrap_or(NOWHERE);
+        self.mirror.house(&hull)?;
+        let (buffer, base) =
+            self.mirror.buffer_of(hull.start).ok_or(Reason::Error.because("an array has no buffer"))?;
+        Ok([Argument::Buffer(buffer), Argument::Word(base)])
+    }
+}
+
+impl Executor for Transaction<'_> {
+    fn has_launched(&self) -> bool {
+        self.tally.launches > 0
+    }
+
+    fn declare(&mut self, accesses: &[Access]) -> Result<()> {
+        self.arrays.clear();
+        for access in accesses {
+            let (index, hull) = (access.array as usize, access.hull());
+            self.arrays.resize(self.arrays.len().max(index + 1), None);
+            self.arrays[index] = Some(self.arrays[index].as_ref().map_or(hull.clone(), |known| span(known, &hull)));
+            if access.writes() {
+                self.dirty.insert(hull);
+            }
+        }
+        coalesce(self.arrays.iter().flatten().cloned(), 0).iter().try_for_each(|range| self.mirror.house(range))?;
+
+        let in_program = || accesses.iter().filter(|access| access.shape.hull().start < TEMPORARIES.start);
+        // Snapshots come first, so that their upload serves the reads too; overwritten bytes come last, so that they
+        // do not pass for present while the same nest still needs their old values.
+        in_program()
+            .filter(|access| access.writes() && !access.is_exact())
+            .try_for_each(|access| self.watch(access))?;
+        for access in
+            in_program().filter(|access| access.reads() || access.shapes().any(|shape| shape.is_fine_grained()))
+        {
+            if access.reads() {
+                self.changes.read(&access.hull());
+            }
+            if !self.is_recent(access) {
+                self.fetch(access)?;
+                self.make_recent(access);
+            }
+        }
+        for access in in_program().filter(|access| access.writes() && access.is_exact()) {
+            access.shapes().for_each(|shape| self.changes.write(shape));
+            if !self.is_recent(access) {
+                self.mirror.present.extend(access.shapes().flat_map(|shape| shape.runs()));
+                self.make_recent(access);
+            }
+        }
+        Ok(())
+    }
+
+    unsafe fn launch(&mut self, launch: &Launch) -> Result<()> {
+        if launch.groups.contains(&0) {
+            return Ok(());
+        }
+        let (kernel, function) = self.kernels[launch.kernel as usize];
+        // SAFETY: the plan passes one word for each parameter.
+        let words = unsafe { array(launch.arguments, kernel.parameters.len() as u64) };
+        let mut arguments = vec![Argument::Word(0); 3];
+        for (parameter, &word) in kernel.parameters.iter().zip(words) {
+            match parameter {
+                Parameter::Word => arguments.push(Argument::Word(word)),
+                Parameter::Array => arguments.extend(self.buffer_arguments(word)?),
+            }
+        }
+        let properties = self.mirror.device.properties();
+        let mut most = properties.most_groups;
+        most[0] = most[0].min(properties.most_threads_x / u64::from(kernel.group_size));
+        let mut queue = |device: &mut dyn Device| {
+            grid::split(launch.groups, most).try_for_each(|(first, groups)| {
+                arguments[..3].copy_from_slice(&first.map(Argument::Word));
+                device.launch(function, kernel.group_size, groups, &arguments)
+            })
+        };
+        let threads = launch.groups.into_iter().fold(u64::from(kernel.group_size), u64::saturating_mul);
+        self.tally.launches += 1;
+        self.tally.threads = self.tally.threads.max(threads);
+        match &mut self.stopwatch {
+            Some(stopwatch) => stopwatch.time(self.mirror.device, threads == 1, queue),
+            None => queue(self.mirror.device),
+        }
+    }
+
+    unsafe fn read(&mut self, address: u64, to: &mut [u8]) -> Result<()> {
+        if address >= TEMPORARIES.start {
+            to.fill(0);
+        } else {
+            // SAFETY: the caller's promise.
+            to.copy_from_slice(unsafe { program::bytes(address..address + to.len() as u64) });
+        }
+        self.update(address, to)
+    }
+
+    fn read_where_mapped(&mut self, address: u64, to: &mut [u8]) -> Result<()> {
+        program::copy_where_mapped(address, to)?;
+        self.update(address, to)
+    }
+
+    unsafe fn write(&mut self, address: u64, from: &[u8]) -> Result<()> {
+        let range = address..address + from.len() as u64;
+        self.mirror.house(&range)?;
+        self.mirror.store(address, from)?;
+        self.dirty.insert(range.clone());
+        if !self.is_temporary(&range) {
+            self.changes.write_range(range);
+        }
+        Ok(())
+    }
+
+    fn temporary(&mut self, bytes: u64) -> Result<u64> {
+        let slot = self.free_slots.pop().unwrap_or_else(|| {
+            self.slots += 1;
+            self.slots
+        });
+        if bytes > TEMPORARY_SLOT / 4 || slot >= TEMPORARIES.start / TEMPORARY_SLOT {
+            return Err(Reason::Memory.because(format!("a temporary of {bytes} bytes is too large")));
+        }
+        let address = TEMPORARIES.start + slot * TEMPORARY_SLOT + TEMPORARY_SLOT / 2;
+        self.mirror.house(&(address..address + bytes.max(1)))?;
+        Ok(address)
+    }
+
+    fn release(&mut self, address: u64) {
+        if TEMPORARIES.contains(&address) {
+            let start = address - address % TEMPORARY_SLOT;
+            self.forget(&(start..start + TEMPORARY_SLOT));
+            self.mirror.present.insert(TEMPORARIES);
+            self.free_slots.push((start - TEMPORARIES.start) / TEMPORARY_SLOT);
+        }
+    }
+
+    fn is_temporary(&self, range: &Range<u64>) -> bool {
+        range.start >= TEMPORARIES.start
+    }
+
+    fn allocated(&mut self, block: Range<u64>, free: Free) {
+        self.changes.forget(&block);
+        self.mirror.present.insert(block.clone());
+        self.allocated.push((block, free));
+    }
+
+    unsafe fn freed(&mut self, address: u64, free: Free) {
+        match self.allocated.iter().position(|(block, _)| block.start == address) {
+            Some(index) => {
+                let (block, _) = self.allocated.swap_remove(index);
+                self.forget(&block);
+                // SAFETY: the caller's promise.
+                unsafe { free(address as *mut c_void) };
+            }
+            None if address != 0 => self.doomed.push((address, free)),
+            None => {}
+        }
+    }
+}
+
+impl Drop for Transaction<'_> {
+    fn drop(&mut self) {
+        if let Some(stopwatch) = self.stopwatch.take() {
+            stopwatch.discard(self.mirror.device);
+        }
+        for (block, free) in self.allocated.drain(..) {
+            // SAFETY: the transaction is discarded, so the program never sees this block.
+            unsafe { free(block.start as *mut c_void) };
+        }
+    }
+}

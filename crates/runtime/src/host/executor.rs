@@ -1,0 +1,142 @@
+//! The services of a CPU plan, which works in place.
+
+use std::ops::Range;
+use std::time::Instant;
+
+use gridlift_abi::TaskSet;
+
+use super::{Division, Pool};
+use crate::memory::{Access, Block, program};
+use crate::outcome::{Result, Tally};
+use crate::run::Executor;
+
+/// The operations that repay handing work to one more thread, a few microseconds' worth.
+pub const LEAST_SHARE: u64 = 12_000;
+/// The operations that repay taking one more chunk of a share.
+const LEAST_CHUNK: u64 = 40_000;
+const MOST_CHUNKS: u64 = 64;
+
+/// One run on the pool.
+pub struct Cores<'a> {
+    pool: &'a Pool,
+    threads: usize,
+    least_share: u64,
+    scratch: Option<Block>,
+    scratch_stride: u64,
+    temporaries: Vec<Block>,
+    tally: Tally,
+    timed: bool,
+}
+
+impl<'a> Cores<'a> {
+    /// A run on at most `threads` threads, each of which gets at least `least_share` operations.
+    pub fn new(pool: &'a Pool, threads: usize, least_share: u64, timed: bool) -> Self {
+        let (scratch, temporaries, tally) = (None, Vec::new(), Tally::default());
+        Self { pool, threads, least_share, scratch, scratch_stride: 0, temporaries, tally, timed }
+    }
+
+    /// What the run has cost.
+    pub fn tally(&self) -> Tally {
+        self.tally
+    }
+
+    fn reserve_scratch(&mut self, bytes: u64) -> Result<()> {
+        if bytes > self.scratch_stride {
+            let stride = bytes.saturating_add(127) & !127;
+            self.scratch = Some(Block::new(stride.saturating_mul(self.threads as u64))?);
+            self.scratch_stride = stride;
+        }
+        Ok(())
+    }
+
+    /// In integers, because the program's exception flags are live.
+    fn divide(&self, tasks: &TaskSet) -> Division {
+        let work = whole_part(tasks.work);
+        let threads = work.checked_div(self.least_share).unwrap_or(u64::MAX).clamp(1, self.threads as u64);
+        let chunks = (work / threads / LEAST_CHUNK).clamp(1, MOST_CHUNKS);
+        Division { items: tasks.items, threads: threads as usize, chunks }
+    }
+}
+
+/// Converts a count without the inexact exception that a conversion instruction may raise.
+fn whole_part(count: f64) -> u64 {
+    let bits = count.to_bits();
+    match (bits >> 52).checked_sub(1023) {
+        Some(exponent @ 0..64) => (bits << 11 | 1 << 63) >> (63 - exponent),
+        Some(64..=1024) => u64::MAX,
+        _ => 0,
+    }
+}
+
+impl Executor for Cores<'_> {
+    fn threads(&self) -> usize {
+        self.threads
+    }
+
+    fn declare(&mut self, _: &[Access]) -> Result<()> {
+        Ok(())
+    }
+
+    unsafe fn parallel(&mut self, tasks: &TaskSet) -> Result<()> {
+        self.reserve_scratch(tasks.scratch_bytes)?;
+        if tasks.items == 0 {
+            return Ok(());
+        }
+        let (task, arguments) = (tasks.task, tasks.arguments as usize);
+        let (scratch, stride) = (self.scratch.as_ref().map_or(0, |block| block.range().start), self.scratch_stride);
+        let start = self.timed.then(Instant::now);
+        let threads = self.pool.run(self.divide(tasks), &move |first, end, thread| {
+            let scratch = (scratch + stride * thread as u64) as *mut u8;
+            // SAFETY: the plan vouches for its task, and each thread has its own scratch.
+            unsafe { task(arguments as *const u64, first, end, thread as u64, scratch) }
+        });
+        let elapsed = start.map(|start| start.elapsed()).unwrap_or_default();
+        self.tally.device_time += elapsed;
+        if threads == 1 {
+            self.tally.serial_time += elapsed;
+        }
+        self.tally.launches += 1;
+        self.tally.threads = self.tally.threads.max(threads as u64);
+        Ok(())
+    }
+
+    unsafe fn read(&mut self, address: u64, to: &mut [u8]) -> Result<()> {
+        // SAFETY: the caller's promise.
+        to.copy_from_slice(unsafe { program::bytes(address..address + to.len() as u64) });
+        Ok(())
+    }
+
+    fn read_where_mapped(&mut self, address: u64, to: &mut [u8]) -> Result<()> {
+        program::copy_where_mapped(address, to)
+    }
+
+    unsafe fn write(&mut self, address: u64, from: &[u8]) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { program::bytes_mut(address..address + from.len() as u64) }.copy_from_slice(from);
+        Ok(())
+    }
+
+    fn temporary(&mut self, bytes: u64) -> Result<u64> {
+        Ok(self.temporaries.push_mut(Block::new(bytes)?).range().start)
+    }
+
+    fn release(&mut self, address: u64) {
+        self.temporaries.retain(|block| block.range().start != address);
+    }
+
+    fn is_temporary(&self, range: &Range<u64>) -> bool {
+        self.temporaries.iter().any(|block| block.range().start <= range.start && range.end <= block.range().end)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn whole_part_agrees_with_a_cast() {
+        for count in [0.0, -3.0, 0.5, 1.0, 2.75, 12_345_678.9, 1e19, 1e30, f64::INFINITY] {
+            assert_eq!(whole_part(count), count as u64);
+        }
+    }
+}

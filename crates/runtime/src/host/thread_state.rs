@@ -1,0 +1,57 @@
+//! A thread's `errno`, signal mask and stack.
+
+use std::ffi::c_int;
+use std::mem::MaybeUninit;
+use std::ptr;
+
+/// Restores `errno` when it is dropped.
+pub struct Errno(c_int);
+
+impl Errno {
+    /// Keeps the present value.
+    pub fn save() -> Self {
+        // SAFETY: every thread has an `errno`.
+        Self(unsafe { *libc::__errno_location() })
+    }
+
+    /// Keeps the present value instead.
+    pub fn update(&mut self) {
+        std::mem::forget(std::mem::replace(self, Self::save()));
+    }
+
+    /// Puts the kept value back now.
+    pub fn restore(&self) {
+        // SAFETY: every thread has an `errno`.
+        unsafe { *libc::__errno_location() = self.0 };
+    }
+}
+
+impl Drop for Errno {
+    fn drop(&mut self) {
+        self.restore();
+    }
+}
+
+/// Threads started inside `start` inherit a mask that leaves the program's signals to the program's own threads.
+pub fn with_signals_blocked<T>(start: impl FnOnce() -> T) -> T {
+    let (mut blocked, mut before) = (MaybeUninit::uninit(), MaybeUninit::uninit());
+    // SAFETY: each set is filled before it is read.
+    unsafe {
+        libc::sigfillset(blocked.as_mut_ptr());
+        for fault in [libc::SIGSEGV, libc::SIGBUS, libc::SIGFPE, libc::SIGILL, libc::SIGTRAP] {
+            libc::sigdelset(blocked.as_mut_ptr(), fault);
+        }
+        libc::pthread_sigmask(libc::SIG_BLOCK, blocked.as_ptr(), before.as_mut_ptr());
+        let result = start();
+        libc::pthread_sigmask(libc::SIG_SETMASK, before.as_ptr(), ptr::null_mut());
+        result
+    }
+}
+
+/// A worker's stack. Loop bodies keep private arrays there, so it matches the main thread's, within reason.
+pub fn stack_bytes() -> usize {
+    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+    // SAFETY: writes to a local.
+    unsafe { libc::getrlimit(libc::RLIMIT_STACK, &mut limit) };
+    limit.rlim_cur.clamp(8 << 20, 256 << 20) as usize
+}

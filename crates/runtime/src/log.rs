@@ -1,0 +1,61 @@
+//! `GRIDLIFT_LOG`, and warnings.
+
+use std::fs::OpenOptions;
+use std::io::{self, Write};
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, SystemTime};
+
+use serde_json::json;
+
+use crate::outcome::{Outcome, Site};
+use crate::region::Call;
+
+/// Appends one record. The file is opened each time, so the program may close descriptors as it likes.
+pub fn append(path: &Path, call: &Call, outcome: &Outcome, elapsed: Duration) {
+    let now = SystemTime::now().duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
+    let tally = &outcome.tally;
+    let mut record = json!({
+        "function": call.function(),
+        "file": call.file(),
+        "line": call.region.line,
+        "device": match outcome.site {
+            Site::Original => "original",
+            Site::Cpu => "cpu",
+            Site::Gpu(api) => api.name(),
+        },
+        "pid": std::process::id(),
+        "start": now.saturating_sub(elapsed).as_secs_f64(),
+        "work": call.estimate.parallel_work,
+        "seconds": elapsed.as_secs_f64(),
+        "device_seconds": tally.device_time.as_secs_f64(),
+        "serial_seconds": tally.serial_time.as_secs_f64(),
+        "launches": tally.launches,
+        "threads": tally.threads.max(1),
+        "bytes_in": tally.bytes_in,
+        "bytes_out": tally.bytes_out,
+    });
+    if let Some(refusal) = &outcome.refusal {
+        record["reason"] = refusal.reason.name().into();
+        record["detail"] = refusal.detail.as_ref().into();
+    }
+    // One write in append mode, so the lines of threads and processes never mix.
+    let line = format!("{record}\n");
+    let file = OpenOptions::new().create(true).append(true).open(path);
+    if let Err(error) = file.and_then(|mut file| file.write_all(line.as_bytes())) {
+        static WARNED: AtomicBool = AtomicBool::new(false);
+        warn_once(&WARNED, &format!("cannot write the log {}: {error}", path.display()));
+    }
+}
+
+/// Prints a warning. A closed stderr is no reason to stop the program.
+pub fn warn(message: &str) {
+    let _ = io::stderr().write_all(format!("gridlift: warning: {message}\n").as_bytes());
+}
+
+/// Prints a warning unless `warned` says that it was given before.
+pub fn warn_once(warned: &AtomicBool, message: &str) {
+    if !warned.swap(true, Ordering::Relaxed) {
+        warn(message);
+    }
+}

@@ -1,0 +1,71 @@
+//! Large host allocations, whose failure must not end the program.
+
+use std::alloc::{self, Layout};
+use std::ops::{Deref, DerefMut, Range};
+use std::ptr::NonNull;
+use std::slice;
+
+use crate::outcome::{Reason, Result};
+
+const ALIGNMENT: usize = 256;
+const HUGE_PAGE: usize = 2 << 20;
+
+/// Bytes with no particular initial value, aligned to 256.
+pub struct Block {
+    start: NonNull<u8>,
+    layout: Layout,
+    length: usize,
+}
+
+// SAFETY: a block owns its bytes, like a `Box<[u8]>`.
+unsafe impl Send for Block {}
+// SAFETY: as above.
+unsafe impl Sync for Block {}
+
+impl Block {
+    /// Allocates, or refuses for lack of memory.
+    pub fn new(bytes: u64) -> Result<Self> {
+        let refusal = || Reason::Memory.because(format!("the host cannot spare {bytes} bytes"));
+        let length = bytes as usize;
+        let huge = length >= 2 * HUGE_PAGE;
+        let layout = Layout::from_size_align(length.max(1), if huge { HUGE_PAGE } else { ALIGNMENT });
+        let layout = layout.map_err(|_| refusal())?;
+        // SAFETY: the layout is not empty.
+        let start = NonNull::new(unsafe { alloc::alloc(layout) }).ok_or_else(refusal)?;
+        if huge {
+            // Faulting in small pages would cost more than the copy that the block is for.
+            // SAFETY: advice about this block's own pages.
+            unsafe { libc::madvise(start.as_ptr().cast(), length & !(HUGE_PAGE - 1), libc::MADV_HUGEPAGE) };
+        }
+        Ok(Self { start, layout, length })
+    }
+
+    /// Its addresses.
+    pub fn range(&self) -> Range<u64> {
+        let start = self.start.as_ptr() as u64;
+        start..start + self.length as u64
+    }
+}
+
+impl Deref for Block {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        // SAFETY: the bytes are this block's, and its users fill them before they look at them.
+        unsafe { slice::from_raw_parts(self.start.as_ptr(), self.length) }
+    }
+}
+
+impl DerefMut for Block {
+    fn deref_mut(&mut self) -> &mut [u8] {
+        // SAFETY: as for `deref`.
+        unsafe { slice::from_raw_parts_mut(self.start.as_ptr(), self.length) }
+    }
+}
+
+impl Drop for Block {
+    fn drop(&mut self) {
+        // SAFETY: allocated in `new` with this layout.
+        unsafe { alloc::dealloc(self.start.as_ptr(), self.layout) };
+    }
+}

@@ -1,0 +1,69 @@
+//! Reaches the program's own bytes by address.
+
+use std::ops::Range;
+use std::{io, slice};
+
+use super::length;
+use crate::outcome::{Reason, Result};
+
+/// The smallest page of any supported system.
+pub const PAGE: u64 = 4096;
+
+/// # Safety
+/// The range is mapped.
+pub unsafe fn bytes<'a>(range: Range<u64>) -> &'a [u8] {
+    // SAFETY: the caller's promise.
+    unsafe { slice::from_raw_parts(range.start as *const u8, length(&range) as usize) }
+}
+
+/// # Safety
+/// The region writes the whole range.
+pub unsafe fn bytes_mut<'a>(range: Range<u64>) -> &'a mut [u8] {
+    // SAFETY: the caller's promise.
+    unsafe { slice::from_raw_parts_mut(range.start as *mut u8, length(&range) as usize) }
+}
+
+/// Copies from an address that may not be readable, with zeros where it is not.
+///
+/// The kernel does the copy, so even a page that another thread unmaps meanwhile cannot fault.
+pub fn copy_where_mapped(mut address: u64, mut to: &mut [u8]) -> Result<()> {
+    while !to.is_empty() {
+        let local = libc::iovec { iov_base: to.as_mut_ptr().cast(), iov_len: to.len() };
+        let remote = libc::iovec { iov_base: address as *mut _, iov_len: to.len() };
+        // SAFETY: the call writes only to `to`. It names this thread, because the main one may have ended.
+        let copied = unsafe { libc::process_vm_readv(libc::gettid(), &local, 1, &remote, 1, 0) };
+        let done = match (copied, io::Error::last_os_error()) {
+            (1.., _) => copied as usize,
+            (_, error) if error.raw_os_error() == Some(libc::EFAULT) => {
+                let rest_of_page = to.len().min((PAGE - address % PAGE) as usize);
+                to[..rest_of_page].fill(0);
+                rest_of_page
+            }
+            (_, error) => return Err(Reason::Unavailable.because(format!("process_vm_readv failed: {error}"))),
+        };
+        address += done as u64;
+        to = &mut to[done..];
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_unreadable_page_becomes_zeros() {
+        let page = PAGE as usize;
+        let (both, private) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
+        // SAFETY: works on a fresh mapping.
+        let start = unsafe {
+            let start = libc::mmap(std::ptr::null_mut(), 3 * page, both, private, -1, 0);
+            start.write_bytes(7, 3 * page);
+            libc::mprotect(start.add(page), page, libc::PROT_NONE);
+            start as u64
+        };
+        let mut copy = vec![1; page + 20];
+        copy_where_mapped(start + PAGE - 10, &mut copy).unwrap();
+        assert_eq!(copy, [vec![7; 10], vec![0; page], vec![7; 10]].concat());
+    }
+}

@@ -1,0 +1,56 @@
+//! The state that all regions of a process share.
+//!
+//! A forked child has none of the parent's threads and may inherit held locks, so it abandons this state and makes
+//! its own.
+
+use std::ptr;
+use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering};
+use std::sync::{Mutex, OnceLock};
+
+use crate::gpu::Gpus;
+use crate::host::{self, Pool};
+use crate::settings::Settings;
+
+static CURRENT: AtomicPtr<Process> = AtomicPtr::new(ptr::null_mut());
+
+/// Everything shared. Each part costs nothing until it is used.
+#[derive(Default)]
+pub struct Process {
+    settings: OnceLock<Settings>,
+    pool: OnceLock<Pool>,
+    /// One transaction runs at a time.
+    pub gpus: Mutex<Gpus>,
+}
+
+impl Process {
+    /// This process's state.
+    pub fn current() -> &'static Self {
+        static WATCHING_FORKS: AtomicBool = AtomicBool::new(false);
+        if CURRENT.load(Ordering::Acquire).is_null() {
+            if !WATCHING_FORKS.swap(true, Ordering::AcqRel) {
+                // SAFETY: the handler only stores to an atomic.
+                unsafe { libc::pthread_atfork(None, None, Some(forget_in_child)) };
+            }
+            // The loser of a race leaks an empty state, once.
+            let fresh = Box::into_raw(Box::default());
+            let _ = CURRENT.compare_exchange(ptr::null_mut(), fresh, Ordering::AcqRel, Ordering::Acquire);
+        }
+        // SAFETY: the pointer is set by now, and a state is never freed.
+        unsafe { &*CURRENT.load(Ordering::Acquire) }
+    }
+
+    /// The user's settings.
+    pub fn settings(&self) -> &Settings {
+        self.settings.get_or_init(Settings::from_environment)
+    }
+
+    /// The thread pool, which starts its threads as they are needed.
+    pub fn pool(&self) -> &Pool {
+        let settings = self.settings();
+        self.pool.get_or_init(|| Pool::new(settings.threads.unwrap_or_else(|| host::cores(settings.local_ranks))))
+    }
+}
+
+extern "C" fn forget_in_child() {
+    CURRENT.store(ptr::null_mut(), Ordering::Release);
+}

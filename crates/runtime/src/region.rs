@@ -1,0 +1,158 @@
+//! A safe view of what a lifted object hands to the runtime.
+
+use std::borrow::Cow;
+use std::ffi::{CStr, c_char};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::{ptr, slice};
+
+use gridlift_abi::{Estimate, ImageKind, Parameter, Plan, Region, RegionState, Run};
+
+use crate::choice::History;
+
+/// One call of a region.
+pub struct Call<'a> {
+    /// Its static description.
+    pub region: &'static Region,
+    /// Its size.
+    pub estimate: &'a Estimate,
+    frame: *mut u8,
+}
+
+/// What the runtime keeps about a region between calls.
+pub struct Record {
+    /// Unique in the process, even if another library is later loaded at the region's address.
+    pub id: u64,
+    /// The times seen so far.
+    pub history: Mutex<History>,
+}
+
+/// A region's device code in one format.
+#[derive(Clone, Copy)]
+pub struct Image<'a> {
+    /// The chip that it is for.
+    pub chip: &'a str,
+    /// The code. PTX has a NUL after it.
+    pub bytes: &'a [u8],
+}
+
+/// A kernel's signature.
+#[derive(Clone, Copy)]
+pub struct Kernel<'a> {
+    /// Its symbol.
+    pub name: &'a CStr,
+    /// Threads in a group.
+    pub group_size: u32,
+    /// Its shared memory.
+    pub shared_bytes: u32,
+    /// How each word of a launch's arguments reaches it.
+    pub parameters: &'a [Parameter],
+}
+
+impl<'a> Call<'a> {
+    /// # Safety
+    /// `region` and `frame` must be as the compiler made them.
+    pub unsafe fn new(region: &'static Region, frame: *mut u8, estimate: &'a Estimate) -> Self {
+        Self { region, estimate, frame }
+    }
+
+    /// Runs one of the region's plans.
+    ///
+    /// # Safety
+    /// `plan` is this region's, and `run` leads to services that keep their contract.
+    pub unsafe fn run_plan(&self, plan: Plan, run: *mut Run) -> bool {
+        // SAFETY: the frame is the one that the plan was compiled for.
+        unsafe { plan(run, self.frame) }
+    }
+
+    /// Whether the region has one of [`Region`]'s flags.
+    pub fn has(&self, flag: u32) -> bool {
+        self.region.flags & flag != 0
+    }
+
+    /// The symbol that holds the region.
+    pub fn function(&self) -> Cow<'static, str> {
+        // SAFETY: a region's strings are static.
+        unsafe { text(self.region.function) }
+    }
+
+    /// Its source file.
+    pub fn file(&self) -> Cow<'static, str> {
+        // SAFETY: a region's strings are static.
+        unsafe { text(self.region.file) }
+    }
+
+    /// Its images of one kind.
+    pub fn images(&self, kind: ImageKind) -> Vec<Image<'static>> {
+        // SAFETY: a region's tables are static, with the lengths that it states.
+        unsafe {
+            let images = array(self.region.images, self.region.image_count).iter();
+            let view = |image: &gridlift_abi::Image| Image {
+                chip: c_text(image.chip).to_str().unwrap_or_default(),
+                bytes: array(image.bytes, image.length),
+            };
+            images.filter(|image| image.kind == kind as u32).map(view).collect()
+        }
+    }
+
+    /// Its kernels.
+    pub fn kernels(&self) -> Vec<Kernel<'static>> {
+        // SAFETY: a region's tables are static, with the lengths that it states.
+        unsafe {
+            let view = |kernel: &gridlift_abi::Kernel| Kernel {
+                name: c_text(kernel.name),
+                group_size: kernel.group_size,
+                shared_bytes: kernel.shared_bytes,
+                parameters: array(kernel.parameters, kernel.parameter_count),
+            };
+            array(self.region.kernels, self.region.kernel_count).iter().map(view).collect()
+        }
+    }
+
+    /// Makes later calls with less parallel work skip the runtime.
+    pub fn skip_below(&self, work: f64) {
+        self.state().least_work.store(work.to_bits(), Ordering::Relaxed);
+    }
+
+    /// The region's record, made on first use.
+    pub fn record(&self) -> &'static Record {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+        let slot = &self.state().private;
+        if slot.load(Ordering::Acquire).is_null() {
+            let record = Record { id: NEXT_ID.fetch_add(1, Ordering::Relaxed), history: Mutex::default() };
+            // The loser of a race leaks a few bytes, once.
+            let record = Box::into_raw(Box::new(record)).cast();
+            let _ = slot.compare_exchange(ptr::null_mut(), record, Ordering::AcqRel, Ordering::Acquire);
+        }
+        // SAFETY: only the lines above set the pointer, and a record is never freed.
+        unsafe { &*slot.load(Ordering::Acquire).cast() }
+    }
+
+    fn state(&self) -> &'static RegionState {
+        // SAFETY: a region's state is static.
+        unsafe { &*self.region.state }
+    }
+}
+
+/// A C array, whose pointer may be null if it is empty.
+///
+/// # Safety
+/// `start` leads to `count` values that outlive the result.
+pub unsafe fn array<'a, T>(start: *const T, count: u64) -> &'a [T] {
+    // SAFETY: the caller's promise.
+    if count == 0 { &[] } else { unsafe { slice::from_raw_parts(start, count as usize) } }
+}
+
+/// A C string as text; null is empty.
+///
+/// # Safety
+/// The string is static.
+pub unsafe fn text(start: *const c_char) -> Cow<'static, str> {
+    // SAFETY: the caller's promise.
+    unsafe { c_text(start) }.to_string_lossy()
+}
+
+unsafe fn c_text(start: *const c_char) -> &'static CStr {
+    // SAFETY: the callers pass static strings.
+    if start.is_null() { c"" } else { unsafe { CStr::from_ptr(start) } }
+}

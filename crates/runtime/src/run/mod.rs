@@ -1,0 +1,151 @@
+//! One run of a plan: the part of the services that is the same in every place.
+
+mod inspections;
+mod services;
+
+use std::ffi::c_void;
+use std::ops::Range;
+use std::time::{Duration, Instant};
+
+use gridlift_abi::{Launch, Plan, Run, TaskSet, Use};
+
+use self::inspections::Inspections;
+use crate::host;
+use crate::memory::{Access, find_overlap};
+use crate::outcome::{Reason, Refusal, Result};
+use crate::region::Call;
+
+/// Frees a block of the program's.
+pub type Free = unsafe extern "C" fn(*mut c_void);
+
+/// A place's side of the [`Services`](gridlift_abi::Services), which document each method.
+pub trait Executor {
+    /// The value of [`Run::threads`].
+    fn threads(&self) -> usize {
+        1
+    }
+
+    /// Whether a failed guard now comes from what a kernel found.
+    fn has_launched(&self) -> bool {
+        false
+    }
+
+    /// Makes memory available that is known not to overlap.
+    fn declare(&mut self, accesses: &[Access]) -> Result<()>;
+
+    /// # Safety
+    /// The set comes from a plan.
+    unsafe fn parallel(&mut self, _: &TaskSet) -> Result<()> {
+        Err(Reason::Error.because("a GPU plan asked for CPU threads"))
+    }
+
+    /// # Safety
+    /// The launch comes from a plan.
+    unsafe fn launch(&mut self, _: &Launch) -> Result<()> {
+        Err(Reason::Error.because("a CPU plan asked for a kernel"))
+    }
+
+    /// # Safety
+    /// The program reads these bytes.
+    unsafe fn read(&mut self, address: u64, to: &mut [u8]) -> Result<()>;
+
+    /// Like `read`, with zeros where nothing is mapped.
+    fn read_where_mapped(&mut self, address: u64, to: &mut [u8]) -> Result<()>;
+
+    /// # Safety
+    /// The program writes these bytes.
+    unsafe fn write(&mut self, address: u64, from: &[u8]) -> Result<()>;
+
+    /// Makes an array for the compiler's own values.
+    fn temporary(&mut self, bytes: u64) -> Result<u64>;
+
+    /// Ends a temporary.
+    fn release(&mut self, address: u64);
+
+    /// Whether the bytes are a temporary's.
+    fn is_temporary(&self, range: &Range<u64>) -> bool;
+
+    /// Notes a block that the program has allocated.
+    fn allocated(&mut self, _: Range<u64>, _: Free) {}
+
+    /// # Safety
+    /// The program frees this block.
+    unsafe fn freed(&mut self, address: u64, free: Free) {
+        // SAFETY: the caller's promise.
+        unsafe { free(address as *mut c_void) }
+    }
+}
+
+/// How a plan ended.
+pub struct Ending {
+    /// Whether it ran to its end.
+    pub finished: bool,
+    /// The first guard or service that failed.
+    pub refusal: Option<Refusal>,
+    /// Its time outside the services, if it was timed.
+    pub own_time: Duration,
+}
+
+/// What a plan's `run` points to.
+#[repr(C)]
+struct Context<'a> {
+    head: Run,
+    executor: &'a mut dyn Executor,
+    inspections: Inspections,
+    /// Kept for its capacity.
+    accesses: Vec<Access>,
+    refusal: Option<Refusal>,
+    service_time: Option<Duration>,
+}
+
+/// Runs one of the call's plans.
+pub fn run_plan(call: &Call, plan: Plan, executor: &mut dyn Executor, timed: bool) -> Ending {
+    let mut context = Context {
+        head: Run {
+            services: &services::TABLE,
+            threads: executor.threads() as u64,
+            vector_bytes: host::vector_bytes(),
+        },
+        executor,
+        inspections: Inspections::default(),
+        accesses: Vec::new(),
+        refusal: None,
+        service_time: timed.then_some(Duration::ZERO),
+    };
+    let start = Instant::now();
+    // SAFETY: the services take `run` for a context, which it is.
+    let finished = unsafe { call.run_plan(plan, (&raw mut context).cast()) };
+    let own_time = context.service_time.map(|services| start.elapsed().saturating_sub(services)).unwrap_or_default();
+    let unexplained = || (!finished).then(|| Reason::Flag.because("the loop may leave early or fail"));
+    Ending { finished, refusal: context.refusal.or_else(unexplained), own_time }
+}
+
+impl Context<'_> {
+    fn declare(&mut self, uses: &[Use], name: impl Fn(u32) -> String) -> Result<()> {
+        self.accesses.clear();
+        for declared in uses {
+            self.accesses
+                .extend(Access::resolve(declared, |address, to| self.executor.read_where_mapped(address, to))?);
+        }
+        match find_overlap(&self.accesses) {
+            Some((written, other)) if written == other => {
+                Err(Reason::Guard.because(format!("two rows of `{}` overlap", name(written))))
+            }
+            Some((written, other)) => Err(Reason::Guard.because(format!(
+                "`{}`, which the loop writes, overlaps `{}`",
+                name(written),
+                name(other)
+            ))),
+            None => {
+                self.inspections.declared(&self.accesses, |range| self.executor.is_temporary(range));
+                self.executor.declare(&self.accesses)
+            }
+        }
+    }
+
+    /// The plan may now run a nest whose writes it does not declare, so no inspection holds any longer.
+    fn refuse(&mut self, refusal: Refusal) {
+        self.inspections = Inspections::default();
+        self.refusal.get_or_insert(refusal);
+    }
+}

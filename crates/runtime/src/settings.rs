@@ -1,0 +1,123 @@
+//! The environment variables, read once.
+
+use std::env;
+use std::path::{self, PathBuf};
+
+use crate::log;
+use crate::outcome::Api;
+
+/// The variables in which Open MPI, MPICH and Slurm give a process its place among those on its machine.
+const LOCAL_RANK: [&str; 3] = ["OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "SLURM_LOCALID"];
+const LOCAL_RANKS: [&str; 2] = ["OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS"];
+const MOST_THREADS: usize = 1024;
+
+/// The value of `GRIDLIFT_DEVICE`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Wish {
+    /// The cost model decides.
+    Auto,
+    /// Always the original loops.
+    Off,
+    /// Always the CPU plan.
+    Cpu,
+    /// Always a GPU of this family.
+    Gpu(Api, Card),
+}
+
+/// Which of a family's devices to take.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Card {
+    /// This one, counting from 0.
+    Numbered(usize),
+    /// Local ranks take the devices in turn.
+    ForRank(usize),
+}
+
+impl Card {
+    /// The position among `count` devices.
+    pub fn among(self, count: usize) -> Option<usize> {
+        match self {
+            Self::Numbered(number) => (number < count).then_some(number),
+            Self::ForRank(rank) => rank.checked_rem(count),
+        }
+    }
+}
+
+/// What the user asks of the runtime.
+#[derive(Debug)]
+pub struct Settings {
+    /// Where regions run.
+    pub wish: Wish,
+    /// The number of CPU threads, if it is given.
+    pub threads: Option<usize>,
+    /// The file that receives a record of each run.
+    pub log: Option<PathBuf>,
+    /// The device for `auto`.
+    pub card: Card,
+    /// The MPI processes that share this machine.
+    pub local_ranks: usize,
+}
+
+impl Settings {
+    /// Reads the variables. One that makes no sense gets a warning and its default.
+    pub fn from_environment() -> Self {
+        let number = |name: &&str| variable(name)?.parse().ok();
+        let card = Card::ForRank(LOCAL_RANK.iter().find_map(number).unwrap_or(0));
+        let wish = checked("GRIDLIFT_DEVICE", "auto, cuda, hip, opencl, cpu or off, or a card as in cuda:1", |text| {
+            parse_wish(text, card)
+        });
+        let threads = checked("GRIDLIFT_THREADS", "a number from 1 to 1024", parse_threads);
+        Self {
+            wish: wish.unwrap_or(Wish::Auto),
+            // OpenMP's variable lists a number for each level of nesting.
+            threads: threads.or_else(|| parse_threads(variable("OMP_NUM_THREADS")?.split(',').next()?)),
+            // The program may change its folder later.
+            log: env::var_os("GRIDLIFT_LOG").and_then(|file| path::absolute(file).ok()),
+            card,
+            local_ranks: LOCAL_RANKS.iter().find_map(number).unwrap_or(1).max(1),
+        }
+    }
+}
+
+fn variable(name: &str) -> Option<String> {
+    Some(env::var_os(name)?.to_string_lossy().trim().to_owned()).filter(|text| !text.is_empty())
+}
+
+fn checked<T>(name: &str, expected: &str, parse: impl Fn(&str) -> Option<T>) -> Option<T> {
+    let text = variable(name)?;
+    let value = parse(&text);
+    if value.is_none() {
+        log::warn(&format!("ignoring {name}={text}; it takes {expected}"));
+    }
+    value
+}
+
+fn parse_threads(text: &str) -> Option<usize> {
+    text.trim().parse().ok().filter(|threads| (1..=MOST_THREADS).contains(threads))
+}
+
+fn parse_wish(text: &str, default_card: Card) -> Option<Wish> {
+    let api = |word: &str| Api::ALL.into_iter().find(|api| api.name() == word);
+    let text = text.to_ascii_lowercase();
+    match (text.as_str(), text.split_once(':')) {
+        ("auto", _) => Some(Wish::Auto),
+        ("off", _) => Some(Wish::Off),
+        ("cpu", _) => Some(Wish::Cpu),
+        (word, None) => Some(Wish::Gpu(api(word)?, default_card)),
+        (_, Some((word, number))) => Some(Wish::Gpu(api(word)?, Card::Numbered(number.parse().ok()?))),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_card_is_named_or_follows_the_rank() {
+        let rank = Card::ForRank(5);
+        assert_eq!(parse_wish("CUDA:1", rank), Some(Wish::Gpu(Api::Cuda, Card::Numbered(1))));
+        assert_eq!(parse_wish("hip", rank), Some(Wish::Gpu(Api::Hip, rank)));
+        assert_eq!([parse_wish("cpu:1", rank), parse_wish("cuda:", rank), parse_wish("gpu", rank)], [None; 3]);
+        assert_eq!([rank.among(4), rank.among(0), Card::Numbered(2).among(2)], [Some(1), None, None]);
+    }
+}
