@@ -1,0 +1,22 @@
+//! Reads command lines: Gridlift's own flags, Polly-ACC's, and response files.
+
+pub mod own_flags;
+pub mod polly_acc;
+pub mod response_file;
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+
+/// What follows `prefix` in an argument, which need not be UTF-8.
+pub fn strip_prefix<'a>(argument: &'a OsStr, prefix: &str) -> Option<&'a OsStr> {
+    argument.as_bytes().strip_prefix(prefix.as_bytes()).map(OsStr::from_bytes)
+}
+
+/// The end of a message about an unknown word: the nearest known one, or all of them.
+pub fn suggestion(word: &str, known: &[&str]) -> String {
+    let distance = |candidate: &str| strsim::damerau_levenshtein(word, candidate);
+    match known.iter().min_by_key(|candidate| distance(candidate)) {
+        Some(nearest) if distance(nearest) <= 2 => format!("; did you mean '{nearest}'?"),
+        _ => format!("; the choices are {}", known.join(", ")),
+    }
+}

@@ -1,0 +1,63 @@
+//! The flags that begin with `--gridlift-`.
+
+use std::ffi::OsStr;
+use std::path;
+
+use anyhow::{Context, Result, bail};
+use gridlift_options::{Options, Target};
+
+use super::{strip_prefix, suggestion};
+use crate::installation;
+
+const FLAGS: [&str; 4] = ["--gridlift-emit", "--gridlift-targets", "--gridlift-reorder", "--gridlift-exact-math"];
+const DEFAULT_AMD_CHIPS: [&str; 3] = ["gfx90a", "gfx942", "gfx1100"];
+
+/// Whether the argument is meant for Gridlift rather than for the wrapped tool.
+pub fn is_own(argument: &OsStr) -> bool {
+    strip_prefix(argument, "--gridlift-").is_some()
+}
+
+/// Records one flag for which [`is_own`] holds.
+pub fn apply(options: &mut Options, argument: &OsStr) -> Result<()> {
+    let text = argument.to_string_lossy();
+    match text.split_once('=').map_or((&*text, None), |(name, value)| (name, Some(value))) {
+        ("--gridlift-reorder", None) => options.reorder = true,
+        ("--gridlift-exact-math", None) => options.exact_math = true,
+        (name @ ("--gridlift-reorder" | "--gridlift-exact-math"), Some(_)) => bail!("{name} takes no value"),
+        ("--gridlift-emit", None | Some("")) => bail!("--gridlift-emit needs a folder, as in --gridlift-emit=stages"),
+        ("--gridlift-emit", Some(_)) => {
+            // Cargo runs each compile in its own folder.
+            options.emit = strip_prefix(argument, "--gridlift-emit=").map(path::absolute).transpose()?;
+        }
+        ("--gridlift-targets", None | Some("")) => {
+            bail!("--gridlift-targets needs a list, as in --gridlift-targets=cpu,cuda")
+        }
+        ("--gridlift-targets", Some(list)) => {
+            options.targets.clear();
+            for word in list.split(',') {
+                let target = word.parse().context("--gridlift-targets")?;
+                if !options.targets.contains(&target) {
+                    options.targets.push(target);
+                }
+            }
+        }
+        (name, _) => bail!("unknown flag '{name}'{}", suggestion(name, &FLAGS)),
+    }
+    Ok(())
+}
+
+/// Fills in what the flags left open, and gives the value of the plugin's variable.
+pub fn encode(mut options: Options) -> Result<String> {
+    options.backend = installation::backend();
+    options.rocm_bitcode = installation::rocm_bitcode();
+    if options.libdevice.is_none() {
+        options.libdevice = installation::libdevice()?;
+    }
+    if options.targets.is_empty() {
+        options.targets = vec![Target::Cpu, Target::Cuda, Target::OpenCl];
+        if options.rocm_bitcode.is_some() {
+            options.targets.extend(DEFAULT_AMD_CHIPS.map(|chip| Target::Hip(chip.to_owned())));
+        }
+    }
+    serde_json::to_string(&options).context("cannot pass the options to the plugin")
+}

@@ -1,0 +1,110 @@
+//! `gridlift cc`, `c++` and `fc`.
+
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
+
+use anyhow::Result;
+use gridlift_options::Options;
+
+use super::intent::Intent;
+use super::{FrontEnd, plugin_or_warn};
+use crate::command_line::{own_flags, polly_acc, response_file, strip_prefix};
+use crate::{installation, link, process};
+
+/// Asking for remarks makes the compiler track source lines without emitting them. No pass has an empty name, so
+/// nothing is printed, and a later flag of the user's replaces this one.
+const TRACK_LINES: &str = "-Rpass-missed=^$";
+
+/// Becomes the front end, with the plugin loaded and `gridlift-ld` as its linker.
+pub fn run(front_end: FrontEnd, arguments: &[OsString]) -> Result<ExitCode> {
+    let mut command = Command::new(front_end.program());
+    if arguments.first().is_some_and(|first| first == "-cc1" || first == "-cc1as" || first == "-fc1") {
+        return process::replace_with(command.args(arguments));
+    }
+    let (options, mut arguments) = take_options(front_end, arguments)?;
+    let intent = Intent::of(&response_file::expand_all(&arguments));
+
+    let mut added = Vec::new();
+    let plugin = if intent.optimises || (intent.links && intent.lto) { plugin_or_warn() } else { None };
+    if let Some(plugin) = plugin {
+        added.extend(plugin_flags(front_end, &intent, &plugin));
+    }
+    if intent.links
+        && let Some(linker) = real_linker(&intent)?
+    {
+        arguments.retain(|argument| !chooses_linker(front_end, argument));
+        added.extend(linker_flags(front_end, &intent)?);
+        command.env(link::REAL_LINKER, linker);
+    }
+    if front_end == FrontEnd::Fortran || added.is_empty() {
+        command.args(added);
+    } else {
+        command.arg("--start-no-unused-arguments").args(added).arg("--end-no-unused-arguments");
+    }
+    process::replace_with(command.args(arguments).env(gridlift_options::VARIABLE, own_flags::encode(options)?))
+}
+
+/// Splits a command line into what it asks of Gridlift and what it asks of the front end.
+fn take_options(front_end: FrontEnd, arguments: &[OsString]) -> Result<(Options, Vec<OsString>)> {
+    let may_remove =
+        |word: &OsStr| own_flags::is_own(word) || polly_acc::may_translate(word) || chooses_linker(front_end, word);
+    let (own, mut rest): (Vec<_>, Vec<_>) =
+        response_file::expand_where(arguments, may_remove).into_iter().partition(|word| own_flags::is_own(word));
+    let mut options = Options::default();
+    for note in polly_acc::translate(&mut options, &mut rest)? {
+        eprintln!("gridlift: note: {note}");
+    }
+    own.iter().try_for_each(|flag| own_flags::apply(&mut options, flag))?;
+    Ok((options, rest))
+}
+
+fn plugin_flags(front_end: FrontEnd, intent: &Intent, plugin: &Path) -> Vec<OsString> {
+    let mut flags = vec![joined("-fpass-plugin=", plugin)];
+    if front_end != FrontEnd::Fortran {
+        flags.push("-fno-discard-value-names".into());
+    }
+    // OpenMP copies tracked lines into the object, which must stay the plain compiler's.
+    if !intent.openmp {
+        flags.push(TRACK_LINES.into());
+    }
+    flags
+}
+
+fn linker_flags(front_end: FrontEnd, intent: &Intent) -> Result<Vec<OsString>> {
+    let mut flags = vec![joined(linker_flag(front_end), &installation::alias("gridlift-ld")?)];
+    if front_end != FrontEnd::Fortran && intent.lto && intent.linker_flavour.is_none() && intent.linker_path.is_none() {
+        flags.push("-fuse-ld=lld".into());
+    }
+    Ok(flags)
+}
+
+/// The flag that names the linker's executable; flang lacks `--ld-path`.
+fn linker_flag(front_end: FrontEnd) -> &'static str {
+    if front_end == FrontEnd::Fortran { "-fuse-ld=" } else { "--ld-path=" }
+}
+
+fn chooses_linker(front_end: FrontEnd, argument: &OsStr) -> bool {
+    strip_prefix(argument, linker_flag(front_end)).is_some()
+}
+
+/// The linker that the front end would run, or lld for LTO. `None` if there is none, for the front end to report.
+fn real_linker(intent: &Intent) -> Result<Option<PathBuf>> {
+    let name = match (&intent.linker_path, &intent.linker_flavour) {
+        (Some(path), _) => path.clone(),
+        (None, Some(path)) if Path::new(path).is_absolute() => path.clone(),
+        (None, Some(flavour)) if !flavour.is_empty() && flavour != "ld" => joined("ld.", Path::new(flavour)),
+        (None, None) if intent.lto => "ld.lld".into(),
+        (None, _) => "ld".into(),
+    };
+    let linker = if name.as_encoded_bytes().contains(&b'/') {
+        PathBuf::from(name)
+    } else {
+        link::find_linker(&name, &intent.tool_search)?
+    };
+    Ok(Some(linker).filter(|linker| linker.is_file()))
+}
+
+fn joined(flag: &str, value: &Path) -> OsString {
+    [OsStr::new(flag), value.as_os_str()].into_iter().collect()
+}

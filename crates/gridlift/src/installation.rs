@@ -1,0 +1,72 @@
+//! Finds Gridlift's own parts, and the vendors' optional libraries.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+
+/// The version of LLVM that the plugin is built for.
+pub const LLVM_VERSION: u32 = 22;
+
+const LIBDEVICE: &str = "nvvm/libdevice/libdevice.10.bc";
+
+/// The versioned name of one of LLVM's programs.
+pub fn llvm_tool(name: &str) -> String {
+    format!("{name}-{LLVM_VERSION}")
+}
+
+/// The compiler plugin.
+pub fn plugin() -> Option<PathBuf> {
+    own_part("libgridlift_plugin.so")
+}
+
+/// The program that generates device code.
+pub fn backend() -> Option<PathBuf> {
+    own_part("gridlift-backend")
+}
+
+/// This program under one of its other names.
+pub fn alias(name: &str) -> Result<PathBuf> {
+    own_part(name).with_context(|| format!("{name} is missing; it must be a link to gridlift, in the same folder"))
+}
+
+/// The folder for files that Gridlift can fetch or write again.
+pub fn cache() -> Option<PathBuf> {
+    Some(dirs::cache_dir()?.join("gridlift"))
+}
+
+/// NVIDIA's maths library: the one that the user names, else the one from `./x setup`, else a CUDA toolkit's.
+pub fn libdevice() -> Result<Option<PathBuf>> {
+    if let Some(named) = path_variable("GRIDLIFT_LIBDEVICE") {
+        ensure!(named.is_file(), "GRIDLIFT_LIBDEVICE names {}, which is not a file", named.display());
+        return Ok(Some(named));
+    }
+    let toolkits = [
+        cache().map(|cache| cache.join("nvidia/nvidia/cu13")),
+        path_variable("CUDA_HOME"),
+        path_variable("CUDA_PATH"),
+        Some("/usr/local/cuda".into()),
+        Some("/usr/lib/cuda".into()),
+    ];
+    Ok(toolkits.into_iter().flatten().map(|toolkit| toolkit.join(LIBDEVICE)).find(|file| file.is_file()))
+}
+
+/// The folder of ROCm's device libraries.
+pub fn rocm_bitcode() -> Option<PathBuf> {
+    let folders = [
+        path_variable("HIP_DEVICE_LIB_PATH"),
+        path_variable("ROCM_PATH").map(|root| root.join("amdgcn/bitcode")),
+        Some("/opt/rocm/amdgcn/bitcode".into()),
+    ];
+    folders.into_iter().flatten().find(|folder| folder.join("ocml.bc").is_file())
+}
+
+fn own_part(name: &str) -> Option<PathBuf> {
+    let executable = env::current_exe().ok()?;
+    let folder = executable.parent()?;
+    [folder, &folder.join("../lib/gridlift")].map(|folder: &Path| folder.join(name)).into_iter().find(|p| p.exists())
+}
+
+fn path_variable(name: &str) -> Option<PathBuf> {
+    env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+}

@@ -1,0 +1,29 @@
+//! Runs the wrapped tools so that their diagnostics and exit status reach the caller unchanged.
+
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Command, ExitCode};
+
+use anyhow::{Context, Result, ensure};
+
+/// Becomes the command. Returns only if it cannot start.
+pub fn replace_with(command: &mut Command) -> Result<ExitCode> {
+    Err(command.exec()).with_context(|| cannot_run(command))
+}
+
+/// Runs the command to its end. Death by a signal gives the status that a shell would report.
+pub fn wait_for(command: &mut Command) -> Result<ExitCode> {
+    let status = command.status().with_context(|| cannot_run(command))?;
+    Ok(ExitCode::from(status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8))
+}
+
+/// What a command that must succeed prints.
+pub fn output_of(command: &mut Command) -> Result<String> {
+    let output = command.output().with_context(|| cannot_run(command))?;
+    let complaint = String::from_utf8_lossy(&output.stderr);
+    ensure!(output.status.success(), "{} failed: {}", command.get_program().display(), complaint.trim());
+    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+}
+
+fn cannot_run(command: &Command) -> String {
+    format!("cannot run {}", command.get_program().display())
+}
