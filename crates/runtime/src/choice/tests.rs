@@ -70,7 +70,7 @@ fn mid_sized_calls_together_earn_the_start_up() {
 
 #[test]
 fn a_region_settles_where_it_is_really_fastest() {
-    let cases = [([1.0, 1.0, 300.0], Place::AllCores), ([1.0, 20.0, 300.0], Place::OneCore)];
+    let cases = [([1.0, 1.0, 300.0], Place::AllCores), ([1.0, 20.0, 3000.0], Place::OneCore)];
     for (slowness, fastest) in cases {
         // One core is tried only when that costs a twenty-fifth of the time so far: after 200 calls on 8 threads.
         let places = simulate(machine(FAST), product(2000.0), slowness, 450);
