@@ -11,7 +11,7 @@ mod region;
 mod services;
 
 pub use memory::{USE_DIMENSIONS, Use};
-pub use region::{Estimate, Image, ImageKind, Kernel, Parameter, Region, RegionState};
+pub use region::{AfterOriginal, Estimate, Image, ImageKind, Kernel, Parameter, Region, RegionState};
 pub use services::{Launch, Plan, Run, Services, Task, TaskSet};
 
 /// The name of the runtime's [`Entry`].

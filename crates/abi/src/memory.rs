@@ -22,7 +22,8 @@ pub struct Use {
     pub count: [u64; USE_DIMENSIONS],
     /// Bytes between repetitions.
     pub stride: [i64; USE_DIMENSIONS],
-    /// With [`Use::ROWS`], the bytes from a row's pointer to its run.
+    /// With [`Use::ROWS`], the bytes from a row's pointer to its run. Without, the bytes from the array's element 0 to
+    /// `start`, which only messages use.
     pub row_offset: i64,
 }
 
@@ -39,4 +40,6 @@ impl Use {
     /// `start`, `count` and `stride` enumerate cells that hold pointers, and each run lies at its pointer plus
     /// `row_offset`. If the array is written, runs from different cells must not overlap.
     pub const ROWS: u32 = 8;
+    /// The flags from this bit up hold the bytes in one element, or 0 if that is not known. Only messages use it.
+    pub const ELEMENT_SHIFT: u32 = 16;
 }

@@ -52,7 +52,12 @@ pub struct RegionState {
     pub least_work: AtomicU64,
     /// The runtime's own.
     pub private: AtomicPtr<()>,
+    /// Null, or an [`AfterOriginal`] that the object calls each time the original loops have run to their end.
+    pub after_original: AtomicPtr<()>,
 }
+
+/// Lets the runtime time the original loops, and compare their results with a plan's. It keeps `errno`.
+pub type AfterOriginal = unsafe extern "C" fn(region: &'static Region);
 
 /// The size of one call, worked out from its inputs before it starts.
 #[repr(C)]

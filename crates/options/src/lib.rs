@@ -2,11 +2,16 @@
 //!
 //! The options travel as JSON in one environment variable, the only channel that clang, flang and lld all leave open.
 
+mod verdict;
+
 use std::fmt;
 use std::path::PathBuf;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
+use wildmatch::WildMatch;
+
+pub use verdict::{VERDICT_SECTION, Verdict};
 
 /// The variable that carries [`Options`] from the command to the plugin.
 pub const VARIABLE: &str = "GRIDLIFT_PLUGIN_OPTIONS";
@@ -29,12 +34,23 @@ pub struct Options {
     pub libdevice: Option<PathBuf>,
     /// The folder of ROCm's device libraries, if this machine has them.
     pub rocm_bitcode: Option<PathBuf>,
+    /// Patterns for the functions and files whose loops stay as they are.
+    pub skip: Vec<String>,
+    /// The file to which a [`Verdict`] on each loop is appended.
+    pub report: Option<PathBuf>,
 }
 
 impl Options {
     /// The options that the command has set, or `None` if something else loaded the plugin.
     pub fn from_environment() -> Option<serde_json::Result<Self>> {
         std::env::var(VARIABLE).ok().map(|text| serde_json::from_str(&text))
+    }
+
+    /// Whether the user leaves out a function, or a file by its path or by the end of its path.
+    pub fn skips(&self, function: &str, file: &str) -> bool {
+        let tails = file.match_indices('/').map(|(slash, _)| &file[slash + 1..]);
+        let names = [function, file].into_iter().chain(tails);
+        self.skip.iter().map(|pattern| WildMatch::new(pattern)).any(|skip| names.clone().any(|name| skip.matches(name)))
     }
 }
 
@@ -78,5 +94,18 @@ impl fmt::Display for Target {
             Self::OpenCl => f.write_str("opencl"),
             Self::Hip(chip) => write!(f, "hip:{chip}"),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pattern_names_a_function_or_the_end_of_a_path() {
+        let options = Options { skip: vec!["init_*".into(), "vendor/*.c".into()], ..Options::default() };
+        assert!(options.skips("init_grid", "main.c"));
+        assert!(options.skips("step", "/src/vendor/fft.c"));
+        assert!(!options.skips("reinit_grid", "/src/our_vendor/fft.c"));
     }
 }
