@@ -1,0 +1,101 @@
+//! Where each function comes from on each device.
+
+use gridlift_maths::{Function, Operand};
+
+use super::exact;
+use crate::llvm::{Builder, Kind, Type, Value};
+use crate::vendor::{Vendor, builtin_symbol};
+
+/// A device maths library.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Library {
+    Libdevice,
+    Ocml,
+    /// LLVM's free library, with OpenCL's names. Its `fmod`, `ldexp` and kin mishandle subnormals.
+    Libclc,
+    /// An OpenCL driver's built-ins.
+    OpenCl,
+}
+
+/// Computes maths functions of `float` or `double` scalars.
+pub(super) struct Lowering<'m, 'c> {
+    pub builder: Builder<'m, 'c>,
+    pub vendor: Vendor,
+    pub library: Library,
+}
+
+/// Whether every back end turns the function's intrinsic into exact instructions.
+pub(super) fn is_native(function: Function) -> bool {
+    let names = ["sqrt", "fabs", "copysign", "floor", "ceil", "trunc", "rint", "round", "fma", "fmin", "fmax"];
+    names.contains(&function.name())
+}
+
+impl<'c> Lowering<'_, 'c> {
+    /// Takes the arguments that are not pointers. Returns the C result, if any, then what C stores through pointers.
+    pub fn compute(&self, function: Function, arguments: &[Value<'c>]) -> Vec<Value<'c>> {
+        let (builder, context, real) = (&self.builder, self.builder.context(), arguments[0].ty());
+        let other =
+            |name, arguments: &[_]| self.compute(Function::from_name(name).expect("it is listed"), arguments)[0];
+        let pair = |second| {
+            let both = exact::call(builder, function.name(), context.structure(&[real, second]), arguments);
+            vec![builder.field(both, 0), builder.field(both, 1)]
+        };
+        let libclc = self.library == Library::Libclc;
+        vec![match function.name() {
+            _ if is_native(function) => builder.intrinsic(function.intrinsic().expect("it is native"), arguments),
+            "nearbyint" | "roundeven" => other("rint", arguments),
+            "scalbn" => other("ldexp", arguments),
+            "scalbln" => other("ldexp", &[arguments[0], self.saturate(arguments[1])]),
+            "lrint" | "llrint" => exact::call(builder, "to_long", context.int(64), &[other("rint", arguments)]),
+            "lround" | "llround" => exact::call(builder, "to_long", context.int(64), &[other("round", arguments)]),
+            "sincos" => return vec![other("sin", arguments), other("cos", arguments)],
+            "modf" => return pair(real),
+            "frexp" => return pair(context.int(32)),
+            "remquo" if libclc => return pair(context.int(32)),
+            "remquo" => return self.remquo(function, arguments),
+            "ilogb" => exact::call(builder, "ilogb", context.int(32), arguments),
+            name @ ("powi" | "fminimum" | "fmaximum" | "fminimum_num" | "fmaximum_num") => {
+                exact::call(builder, name, real, arguments)
+            }
+            name if libclc && function.is_exact() => exact::call(builder, name, real, arguments),
+            _ => self.call(function, arguments),
+        }]
+    }
+
+    fn saturate(&self, long: Value<'c>) -> Value<'c> {
+        let capped = self.builder.intrinsic("llvm.smin", &[long, long.ty().constant(i32::MAX.into())]);
+        let clamped = self.builder.intrinsic("llvm.smax", &[capped, long.ty().constant(i32::MIN.into())]);
+        self.builder.resize(clamped, self.builder.context().int(32))
+    }
+
+    /// Libraries store the quotient to private memory only.
+    fn remquo(&self, function: Function, arguments: &[Value<'c>]) -> Vec<Value<'c>> {
+        let int = self.builder.context().int(32);
+        let cell = Builder::at_entry(self.builder.module, self.builder.function()).alloca(int, int.constant(1));
+        vec![self.call(function, &[arguments[0], arguments[1], cell]), self.builder.load(int, cell)]
+    }
+
+    fn call(&self, function: Function, arguments: &[Value<'c>]) -> Value<'c> {
+        let types: Vec<_> = arguments.iter().map(|argument| argument.ty()).collect();
+        let pure = !function.parameters().contains(&Operand::IntPointer);
+        let flags: &[_] = if pure { &["nounwind", "willreturn", "memory"] } else { &["nounwind", "willreturn"] };
+        let (symbol, ty) = (self.symbol(function.name(), &types), types[0].function(&types));
+        self.builder.call(self.builder.module.declare(&symbol, ty, self.vendor.function_convention(), flags), arguments)
+    }
+
+    fn symbol(&self, name: &str, types: &[Type<'c>]) -> String {
+        let single = types[0].kind() == Kind::Float;
+        let code = |ty: &Type<'c>| match ty.kind() {
+            Kind::Float => "f",
+            Kind::Double => "d",
+            Kind::Pointer(0) => "Pi",
+            Kind::Pointer(_) => "PU3AS5i",
+            _ => "i",
+        };
+        match self.library {
+            Library::Libdevice => format!("__nv_{name}{}", if single { "f" } else { "" }),
+            Library::Ocml => format!("__ocml_{name}_{}", if single { "f32" } else { "f64" }),
+            Library::Libclc | Library::OpenCl => builtin_symbol(name, &types.iter().map(code).collect::<String>()),
+        }
+    }
+}

@@ -1,0 +1,63 @@
+//! Positions, barriers and OpenCL's built-in functions.
+
+use gridlift_maths::Function;
+use spirv::{BuiltIn, Op, OpenclStd100Op, Scope};
+
+use super::assembler::{Id, OPENCL_SET};
+use super::kernel::Writer;
+use super::memory::ALL_MEMORY;
+use crate::Error;
+use crate::analysis::queries::{Query, is_barrier};
+use crate::llvm::Value;
+use crate::targets::undefined_call;
+use crate::vendor::builtin_name;
+
+fn opencl_function(name: &str) -> Option<OpenclStd100Op> {
+    (0..=u8::MAX.into()).filter_map(OpenclStd100Op::from_u32).find(|function| format!("{function:?}") == name)
+}
+
+impl<'c> Writer<'_, 'c> {
+    pub fn call(&mut self, call: Value<'c>) -> Result<Option<Id>, Error> {
+        if is_barrier(call) {
+            let words = [Scope::Workgroup as u32, Scope::Workgroup as u32, ALL_MEMORY.bits()];
+            let operands = words.map(|word| self.assembler.number(32, word.into()));
+            self.effect(Op::ControlBarrier, &operands);
+            return Ok(None);
+        }
+        if let Some((query, dimension)) = Query::of(call) {
+            let axis = dimension.as_unsigned().ok_or_else(|| self.unsupported(call))?;
+            return Ok(Some(self.position(query, axis as u32)));
+        }
+        let symbol = call.callee().map(Value::name).unwrap_or_default();
+        let name = builtin_name(&symbol).or(Function::from_intrinsic(&symbol).map(Function::name));
+        let builtin = name.and_then(opencl_function).ok_or_else(|| undefined_call(call))?;
+        let (ty, mut operands) = (self.ty(call.ty())?, vec![OPENCL_SET, builtin as u32]);
+        for argument in call.arguments() {
+            // Only `remquo` takes a pointer, for its quotient.
+            let int = self.assembler.int(32);
+            operands.push(if argument.ty().space().is_some() {
+                self.typed(argument, 0, int)?
+            } else {
+                self.value(argument)?
+            });
+        }
+        Ok(Some(self.emit(Op::ExtInst, ty, &operands)))
+    }
+
+    fn position(&mut self, query: Query, axis: u32) -> Id {
+        let variable = self.assembler.builtin(match query {
+            Query::LocalId => BuiltIn::LocalInvocationId,
+            Query::GroupId => BuiltIn::WorkgroupId,
+            Query::GlobalId => BuiltIn::GlobalInvocationId,
+            Query::LocalSize => BuiltIn::WorkgroupSize,
+            Query::FullSize => BuiltIn::EnqueuedWorkgroupSize,
+            Query::GroupCount => BuiltIn::NumWorkgroups,
+            Query::GlobalSize => BuiltIn::GlobalSize,
+            Query::GlobalOffset => BuiltIn::GlobalOffset,
+        });
+        self.interface.insert(variable);
+        let (position, long) = (self.assembler.position(), self.assembler.int(64));
+        let all = self.emit(Op::Load, position, &[variable]);
+        self.emit(Op::CompositeExtract, long, &[all, axis])
+    }
+}
