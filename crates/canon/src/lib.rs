@@ -1,0 +1,79 @@
+//! Undoes the differences between spellings of one computation, the optimiser's own included.
+//!
+//! Passes on a whole region are exact. Passes on a [`Nest`] may assume things, because a nest runs behind a guard and
+//! falls back to the code as it was. They assume that different base pointers mean different arrays, and record
+//! anything else as an exit to [`Target::Broken`](gridlift_ir::Target::Broken).
+
+mod bulk;
+mod errno;
+mod inductions;
+mod invariants;
+mod large;
+mod nest;
+mod promotion;
+mod reductions;
+mod reloads;
+mod tidy;
+mod trips;
+mod updates;
+
+use gridlift_ir::{Block, Decline, Kind, Region, Stmt, Target, Value};
+
+pub use errno::ERRNO_CODE_BITS;
+pub use large::weight;
+pub use nest::Nest;
+pub use promotion::keep_in_registers;
+pub use tidy::tidy;
+pub use updates::Scatters;
+
+/// What the command line allows.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Permissions {
+    /// Every floating-point sum and product may be reordered.
+    pub reorder: bool,
+}
+
+/// Simplifies a region, and returns the condition on its inputs under which the result is right.
+pub fn region(region: &mut Region) -> Value {
+    tidy(&mut region.body, &mut []);
+    inductions::replace(&mut region.body);
+    let condition = large::assume(&mut region.body);
+    tidy(&mut region.body, &mut []);
+    condition
+}
+
+/// A copy of a region's body in which loops show their trip counts. It only serves estimates.
+pub fn with_likely_trips(body: &Block) -> Block {
+    let mut copy = body.clone();
+    trips::count_all(&mut copy, &mut [], |_| true);
+    copy
+}
+
+/// Makes a nest of one loop, fill or copy.
+pub fn nest(root: &Stmt, permissions: Permissions, scatters: Scatters) -> Result<Nest, Decline> {
+    let mut nest = Nest::new(root);
+    // Sizes may be loaded only where a loop is known to run, and loops are counted only once their sizes are loaded.
+    for _ in 0..2 {
+        invariants::hoist(&mut nest);
+        nest.count_loops();
+    }
+    let large = large::assume(&mut nest.body);
+    nest.require(large, "a loop is too short");
+    nest.tidy();
+    bulk::reroll(&mut nest.body);
+    reloads::split_choices(&mut nest.body);
+    reloads::restore(&mut nest.body);
+    nest.tidy();
+    promotion::promote_root(&mut nest);
+    reductions::extract(&mut nest, permissions)?;
+    nest.tidy();
+    updates::recognise(&mut nest.body, permissions, scatters);
+    errno::record(&mut nest);
+    nest.tidy();
+    Ok(nest)
+}
+
+/// A statement that says that `condition` is assumed to hold wherever `guard` does.
+fn assumption(guard: Value, condition: Value, otherwise: &'static str) -> Stmt {
+    Stmt::new(guard & !condition, Kind::Exit { target: Target::Broken(otherwise), values: Vec::new() })
+}

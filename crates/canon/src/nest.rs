@@ -1,0 +1,85 @@
+//! A loop on its way to becoming kernels.
+
+use std::collections::HashSet;
+
+use gridlift_ir::{Block, Fold, Kind, Loop, Stmt, Substitution, Value, text, walk};
+
+use crate::{assumption, tidy, trips};
+
+/// One outermost loop, and what the host does around it.
+#[derive(Clone, Debug, Default)]
+pub struct Nest {
+    /// Loads that the host makes first. The body is assumed not to write what they read.
+    pub preloads: Block,
+    /// The loop, after any assumptions.
+    pub body: Block,
+    /// What the body accumulates.
+    pub folds: Vec<Fold>,
+    /// Stores that the host makes last. The body is assumed not to touch what they write.
+    pub poststores: Block,
+    /// The values of the variables that the original statement defined.
+    pub results: Vec<Value>,
+    /// The address of a word, zero at first, that the body raises when a call would set `errno`.
+    pub errno: Option<Value>,
+}
+
+impl Nest {
+    pub(crate) fn new(root: &Stmt) -> Self {
+        let mut renaming = Substitution::default();
+        let body = renaming.copy(&[Stmt { guard: true.into(), ..root.clone() }]);
+        let results = root.definitions().into_iter().map(|result| renaming.value(result)).collect();
+        Self { body, results, ..Self::default() }
+    }
+
+    /// The outermost loop, unless it has vanished.
+    pub fn root(&self) -> Option<&Loop> {
+        self.body.iter().find_map(Stmt::as_loop)
+    }
+
+    /// Adds an assumption.
+    pub fn require(&mut self, condition: Value, otherwise: &'static str) {
+        if !condition.is_true() {
+            self.body.insert(0, assumption(true.into(), condition, otherwise));
+        }
+    }
+
+    /// The variables that the body defines.
+    pub fn inner_variables(&self) -> HashSet<Value> {
+        let mut found = HashSet::new();
+        walk(&self.body, &mut |stmt| found.extend(stmt.definitions().into_iter().chain(stmt.bound_inside())));
+        found
+    }
+
+    /// Simplifies the body, and drops what nothing needs.
+    pub fn tidy(&mut self) {
+        self.body.append(&mut self.poststores.clone());
+        tidy(&mut self.body, &mut self.results);
+        // A poststore's guard is never constant false, so all of them are still there.
+        self.poststores = self.body.split_off(self.body.len() - self.poststores.len());
+    }
+
+    pub(crate) fn count_loops(&mut self) {
+        let mut data = HashSet::new();
+        walk(&self.body, &mut |stmt| {
+            if !matches!(stmt.kind, Kind::Loop(_)) {
+                data.extend(stmt.definitions());
+            }
+        });
+        trips::count_all(&mut self.body, &mut self.results, |variable| !data.contains(&variable));
+    }
+
+    /// Prints the text form.
+    pub fn print(&self, printer: &mut text::Printer) {
+        printer.block(&self.preloads);
+        printer.block(&self.body);
+        for (index, fold) in self.folds.iter().enumerate() {
+            let (results, initial) = (printer.list(&fold.results), printer.list(&fold.initial));
+            let law = match &fold.law {
+                gridlift_ir::Law::Best(_) => "Best".to_owned(),
+                other => format!("{other:?}"),
+            };
+            printer.line(&format!("{results} = fold{index} by {law} from {initial}"));
+        }
+        printer.block(&self.poststores);
+    }
+}

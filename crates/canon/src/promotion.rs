@@ -1,0 +1,171 @@
+//! Accumulating in memory and in a variable are one thing: a cell that a loop keeps rewriting moves to a variable.
+
+use std::mem;
+
+use gridlift_ir::{Block, Carried, Kind, Memory, Place, Stmt, Substitution, Type, Value, any_stmt, logic, walk};
+
+use crate::reloads::are_apart;
+use crate::{Nest, invariants, tidy};
+
+/// One address, always used as one type.
+#[derive(Clone, Copy, PartialEq)]
+struct MemoryCell {
+    place: Place,
+    ty: Type,
+}
+
+impl MemoryCell {
+    fn is_accessed_by(self, stmt: &Stmt) -> bool {
+        let plain = matches!(stmt.kind, Kind::Load { .. } | Kind::Store { .. });
+        plain && stmt.access().is_some_and(|(place, ty)| place.address == self.place.address && ty == self.ty)
+    }
+
+    /// Whether a statement may touch the cell in some other way.
+    fn clashes_with(self, stmt: &Stmt) -> bool {
+        stmt.access().is_some_and(|(place, ty)| {
+            let same_array = match place.memory {
+                Memory::Array(_) => place.memory == self.place.memory,
+                _ => place.address.base() == self.place.address.base(),
+            };
+            same_array && !self.is_accessed_by(stmt) && !are_apart(place.address, ty, self.place.address, self.ty)
+        })
+    }
+
+    /// Replaces the cell's accesses. `state` is its value, and whether that has been stored.
+    fn thread(self, block: &mut Block, mut state: [Value; 2], loads: &mut Substitution) -> [Value; 2] {
+        for mut stmt in mem::take(block) {
+            if !self.is_accessed_by(&stmt) && any_stmt(stmt.body(), |inner| self.is_accessed_by(inner)) {
+                let Kind::Loop(inner) = &mut stmt.kind else { unreachable!("groups are flattened before promotion") };
+                let mut carried = state.map(Carried::new);
+                let next = self.thread(&mut inner.body, carried.map(|carried| carried.current), loads);
+                (carried[0].next, carried[1].next) = (next[0], next[1]);
+                inner.carried.extend(carried);
+                state = carried.map(|carried| carried.result);
+            }
+            stmt.change_values(&mut |value| loads.value(value));
+            match stmt.kind {
+                Kind::Load { result, .. } if self.is_accessed_by(&stmt) => loads.insert(result, state[0]),
+                Kind::Store { value, .. } if self.is_accessed_by(&stmt) => {
+                    state = [stmt.guard.select(value, state[0]), stmt.guard.select(state[1].like(1), state[1])];
+                }
+                _ => block.push(stmt),
+            }
+        }
+        state
+    }
+}
+
+/// The cells that a loop stores to at addresses that stay the same.
+fn rewritten_cells(stmt: &Stmt) -> Vec<MemoryCell> {
+    let (Some(inner), mut found) = (stmt.as_loop(), Vec::new()) else { return Vec::new() };
+    let varying = inner.varying();
+    walk(&inner.body, &mut |stmt| {
+        if let Kind::Store { place, value } = stmt.kind {
+            let cell = MemoryCell { place, ty: value.ty() };
+            let is_new = !found.iter().any(|known: &MemoryCell| known.place.address == place.address);
+            found.extend((is_new && !place.address.uses_any(|variable| varying.contains(variable))).then_some(cell));
+        }
+    });
+    found
+}
+
+/// Has the host load and store the cells that the nest's outermost loop keeps rewriting.
+pub(crate) fn promote_root(nest: &mut Nest) {
+    for cell in nest.body.iter().flat_map(rewritten_cells).collect::<Vec<_>>() {
+        // A field beside an array of the same struct is left to the guard.
+        let is_field = cell.place.address.base_and_offset().1.bits().is_some();
+        let overlaps = |stmt: &Stmt| {
+            let elsewhere = |(place, _): (Place, Type)| place.address.base_and_offset().1.bits().is_none();
+            cell.clashes_with(stmt) && !(is_field && stmt.access().is_some_and(elsewhere) && is_past(stmt, cell))
+        };
+        if any_stmt(&nest.body, overlaps) {
+            continue;
+        }
+        let mut initial = Value::constant(cell.ty, 0);
+        if any_stmt(&nest.body, |stmt| cell.is_accessed_by(stmt) && stmt.written().is_none()) {
+            let touched =
+                invariants::surely_runs(&nest.body, &nest.inner_variables(), &|stmt| cell.is_accessed_by(stmt));
+            let Some(guard) = touched else { continue };
+            initial = Value::variable(cell.ty).named(&cell.place.address.base().name().unwrap_or_default());
+            nest.preloads.push(Stmt::new(guard, Kind::Load { result: initial, place: cell.place }));
+            nest.require(guard, "a loop is too short");
+        }
+        let mut loads = Substitution::default();
+        let [value, stored] = cell.thread(&mut nest.body, [initial, Value::constant(Type::I32, 0)], &mut loads);
+        nest.poststores.push(Stmt::new(!stored.equals(0), Kind::Store { place: cell.place, value }));
+    }
+    nest.tidy();
+}
+
+/// Whether an access with a varying offset starts beyond the cell.
+fn is_past(stmt: &Stmt, cell: MemoryCell) -> bool {
+    let start = |address: Value| gridlift_ir::Polynomial::of(address.base_and_offset().1).coefficient(&[]);
+    stmt.access().is_some_and(|(place, _)| start(place.address) != start(cell.place.address))
+}
+
+/// Keeps the cells of a kernel's body in variables across its inner loops, and drops stores that later ones replace.
+pub fn keep_in_registers(block: &mut Block) {
+    promote_inner(block);
+    forward_stores(block);
+    tidy(block, &mut []);
+}
+
+fn promote_inner(block: &mut Block) {
+    for mut stmt in mem::take(block) {
+        if let Some(body) = stmt.body_mut() {
+            promote_inner(body);
+        }
+        let always_stored = |cell: &MemoryCell| {
+            let stores =
+                |inner: &Stmt| inner.guard.is_true() && inner.written().is_some() && cell.is_accessed_by(inner);
+            stmt.body().iter().any(stores) && !any_stmt(stmt.body(), |inner| cell.clashes_with(inner))
+        };
+        let cells: Vec<_> = rewritten_cells(&stmt).into_iter().filter(always_stored).collect();
+        if !cells.is_empty() {
+            stmt.guard =
+                stmt.guard & stmt.as_loop().and_then(|inner| inner.limit).map_or(true.into(), |limit| !limit.less(1));
+        }
+        let (guard, mut promoted, mut stores) = (stmt.guard, vec![stmt], Vec::new());
+        for cell in cells {
+            let result = Value::variable(cell.ty);
+            block.push(Stmt::new(guard, Kind::Load { result, place: cell.place }));
+            let [value, _] = cell.thread(&mut promoted, [result, result.like(0)], &mut Substitution::default());
+            stores.push(Stmt::new(guard, Kind::Store { place: cell.place, value }));
+        }
+        block.extend(promoted.into_iter().chain(stores));
+    }
+}
+
+fn forward_stores(block: &mut Block) {
+    let mut loads = Substitution::default();
+    for mut stmt in mem::take(block) {
+        if let Some(body) = stmt.body_mut() {
+            loads.apply(body);
+        }
+        stmt.change_values(&mut |value| loads.value(value));
+        let cell = stmt.access().map(|(place, ty)| MemoryCell { place, ty }).filter(|cell| cell.is_accessed_by(&stmt));
+        let earlier = cell.and_then(|cell| {
+            let touches = |other: &Stmt| {
+                any_stmt(std::slice::from_ref(other), |s| cell.is_accessed_by(s) || cell.clashes_with(s))
+            };
+            block.iter().rposition(touches).filter(|&at| cell.is_accessed_by(&block[at]))
+        });
+        if let Some(at) = earlier
+            && let Kind::Store { value: stored, .. } = block[at].kind
+        {
+            let guard = block[at].guard;
+            match &mut stmt.kind {
+                Kind::Load { result, .. } if logic::implies(stmt.guard, guard) => {
+                    loads.insert(*result, stored);
+                    continue;
+                }
+                Kind::Store { value, .. } => {
+                    (*value, stmt.guard) = (stmt.guard.select(*value, stored), stmt.guard | guard);
+                    block.remove(at);
+                }
+                _ => {}
+            }
+        }
+        block.push(stmt);
+    }
+}

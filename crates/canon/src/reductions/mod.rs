@@ -1,0 +1,154 @@
+//! The values that a nest's outermost loop carries become folds, which do not tie its iterations together.
+
+mod choice;
+mod operation;
+
+use gridlift_ir::{Block, Carried, Cause, Decline, Fold, Kind, Law, Op, Stmt, Value, free_variables, logic, walk};
+
+pub(crate) use operation::contribution;
+
+use crate::{Nest, Permissions};
+
+/// What one stretch of straight-line code does to a group of carried values.
+struct Step {
+    /// `None` fits any law.
+    law: Option<Law>,
+    contributions: Vec<(Value, Vec<Value>)>,
+}
+
+pub(crate) fn extract(nest: &mut Nest, permissions: Permissions) -> Result<(), Decline> {
+    let Some(position) = nest.body.iter().position(|stmt| stmt.as_loop().is_some()) else { return Ok(()) };
+    while let Some(first) = nest.root().and_then(|root| root.carried.first().copied()) {
+        let root = &nest.body[position];
+        let (rewritten, fold) = best_group(root, nest.folds.len(), permissions).ok_or_else(|| reason(root, first))?;
+        nest.body[position] = rewritten;
+        nest.folds.push(fold);
+    }
+    Ok(())
+}
+
+fn reason(root: &Stmt, carried: Carried) -> Decline {
+    let name = [carried.current, carried.initial].iter().find_map(|value| value.name());
+    let name = name.map_or_else(|| "a variable".to_owned(), |name| format!("`{name}`"));
+    if best_group(root, 0, Permissions { reorder: true }).is_some() {
+        Cause::Order.because(format!(
+            "the sum into {name} must keep its order; --gridlift-reorder allows it to run in parallel"
+        ))
+    } else {
+        Cause::Carried.because(format!("each iteration needs the value of {name} from the one before"))
+    }
+}
+
+/// Removes some carried value that is a reduction, with any that are chosen along with it.
+fn best_group(root: &Stmt, number: usize, permissions: Permissions) -> Option<(Stmt, Fold)> {
+    let all = &root.as_loop()?.carried;
+    all.iter().find_map(|&leader| {
+        let follows =
+            |other: &&Carried| other.current != leader.current && depends_on(root, other.next, leader.current);
+        let group: Vec<_> = [leader].into_iter().chain(all.iter().filter(follows).copied()).collect();
+        let mut chain = Chain { number, permissions, law: None };
+        let mut rewritten = root.clone();
+        chain.through_loop(&mut rewritten, &group)?;
+        // Partial results must not be used for anything else.
+        let (before, after) =
+            (free_variables(std::slice::from_ref(root)), free_variables(std::slice::from_ref(&rewritten)));
+        let (initial, results) = group.iter().map(|carried| (carried.initial, carried.result)).unzip();
+        after.is_subset(&before).then(|| (rewritten, Fold { law: chain.law.unwrap_or(Law::Last), initial, results }))
+    })
+}
+
+/// Whether `value` may depend on `variable`, directly or through what inner loops carry.
+fn depends_on(root: &Stmt, value: Value, variable: Value) -> bool {
+    let mut carried = Vec::new();
+    walk(root.body(), &mut |stmt| carried.extend(stmt.as_loop().iter().flat_map(|inner| inner.carried.clone())));
+    let mut tainted = vec![variable];
+    let is_tainted = |value: Value, tainted: &[Value]| value.uses_any(|variable| tainted.contains(variable));
+    while let Some(at) = carried.iter().position(|c| is_tainted(c.initial, &tainted) || is_tainted(c.next, &tainted)) {
+        let reached = carried.swap_remove(at);
+        tainted.extend([reached.current, reached.result]);
+    }
+    is_tainted(value, &tainted)
+}
+
+/// Follows a group of values backwards through nested loops, and puts a contribution in place of each change.
+struct Chain {
+    number: usize,
+    permissions: Permissions,
+    law: Option<Law>,
+}
+
+impl Chain {
+    fn through_loop(&mut self, stmt: &mut Stmt, group: &[Carried]) -> Option<()> {
+        let Kind::Loop(inner) = &mut stmt.kind else { return None };
+        inner.carried.retain(|carried| group.iter().all(|member| member.current != carried.current));
+        let (current, next): (Vec<_>, Vec<_>) = group.iter().map(|carried| (carried.current, carried.next)).unzip();
+        self.through_block(&mut inner.body, &current, next)
+    }
+
+    fn through_block(&mut self, block: &mut Block, start: &[Value], mut values: Vec<Value>) -> Option<()> {
+        let mut end = block.len();
+        loop {
+            let passes_through = |stmt: &Stmt| {
+                let continues = |c: &&Carried| values[0].uses(c.result) && depends_on_start(block, c.initial, start[0]);
+                let carried = &stmt.as_loop()?.carried;
+                let leader = *carried.iter().find(continues)?;
+                let partner = |(value, start): (&Value, &Value)| {
+                    let is_it = |c: &&Carried| {
+                        c.current != leader.current
+                            && value.uses(c.result)
+                            && depends_on_start(block, c.initial, *start)
+                    };
+                    carried.iter().find(is_it).copied()
+                };
+                [Some(leader)]
+                    .into_iter()
+                    .chain(values[1..].iter().zip(&start[1..]).map(partner))
+                    .collect::<Option<Vec<_>>>()
+            };
+            let previous = (0..end).rev().find_map(|at| Some((at, passes_through(&block[at])?)));
+            let before: Vec<_> =
+                previous.as_ref().map_or(start.to_vec(), |(_, group)| group.iter().map(|c| c.result).collect());
+            let step = self.step(&before, &values)?;
+            if step.law.is_some() && self.law.is_some() && !choice::same_law(&step.law, &self.law) {
+                return None;
+            }
+            self.law = step.law.or(self.law.take());
+            let contribute = |(guard, operands)| Stmt::new(guard, Kind::Accumulate { fold: self.number, operands });
+            block.splice(end..end, step.contributions.into_iter().map(contribute));
+            let Some((at, group)) = previous else { return Some(()) };
+            self.through_loop(&mut block[at], &group)?;
+            (end, values) = (at, group.iter().map(|carried| carried.initial).collect());
+        }
+    }
+
+    fn step(&self, before: &[Value], after: &[Value]) -> Option<Step> {
+        if before == after {
+            return Some(Step { law: None, contributions: Vec::new() });
+        }
+        if let ([old], [new]) = (before, after) {
+            if let Some((op, value)) = contribution(*new, *old, self.permissions) {
+                return Some(Step { law: Some(Law::Operation(op)), contributions: vec![(true.into(), vec![value])] });
+            }
+            if let Some((when, value)) = overwrite(*new, *old) {
+                return Some(Step { law: Some(Law::Last), contributions: vec![(when, vec![value])] });
+            }
+        }
+        choice::step(before, after)
+    }
+}
+
+/// Whether `value` is `start`, or what earlier loops of the block made of it.
+fn depends_on_start(block: &[Stmt], value: Value, start: Value) -> bool {
+    let earlier = block.iter().filter_map(Stmt::as_loop).flat_map(|inner| &inner.carried);
+    value.uses(start) || earlier.into_iter().any(|c| value.uses(c.result) && depends_on_start(block, c.initial, start))
+}
+
+/// When `new` is something other than `old`, and what it then is, if neither depends on `old`.
+fn overwrite(new: Value, old: Value) -> Option<(Value, Value)> {
+    if new == old || !new.uses(old) {
+        return Some(((new != old).into(), if new == old { old.like(0) } else { new }));
+    }
+    let [test, a, b] = new.operands_of::<3>(Op::Select).filter(|[test, ..]| !test.uses(old))?;
+    let ((when_a, a), (when_b, b)) = (overwrite(a, old)?, overwrite(b, old)?);
+    Some((logic::minimise(test.select(when_a, when_b)), test.select(a, b)))
+}

@@ -1,0 +1,50 @@
+//! Reductions by one associative operation.
+
+use gridlift_ir::{FloatOrder, Op, Value};
+
+use crate::Permissions;
+
+/// The operation and the value such that `new` is `old` combined with that value.
+pub(crate) fn contribution(new: Value, old: Value, permissions: Permissions) -> Option<(Op, Value)> {
+    let mut splitter = Splitter { old, permissions, op: None, budget: 200 };
+    let value = splitter.split(new)??;
+    Some((splitter.op?, value))
+}
+
+struct Splitter {
+    old: Value,
+    permissions: Permissions,
+    op: Option<Op>,
+    budget: u32,
+}
+
+impl Splitter {
+    /// The inner `None` is the operation's identity.
+    fn split(&mut self, value: Value) -> Option<Option<Value>> {
+        if value == self.old {
+            return Some(None);
+        }
+        self.budget = self.budget.checked_sub(1)?;
+        let (op, operands) = value.operation()?;
+        let with_old: Vec<_> = (0..operands.len()).filter(|&index| operands[index].uses(self.old)).collect();
+        let free = |order| order == FloatOrder::Free || self.permissions.reorder;
+        let (sum, product) = (Op::FAdd(FloatOrder::Free), Op::FMul(FloatOrder::Free));
+        let (op, rest, term) = match (op, &with_old[..]) {
+            (Op::Select, [1, 2]) => {
+                let arms = [self.split(operands[1])?, self.split(operands[2])?];
+                let [a, b] = arms.map(|arm| arm.or_else(|| Some(self.op?.identity(value.ty()))));
+                return Some(Some(operands[0].select(a?, b?)));
+            }
+            (Op::Sub, [0]) => (Op::Add, operands[0], value.like(0) - operands[1]),
+            (Op::FSub(order), [0]) if free(order) => (sum, operands[0], operands[1].cast(Op::FNeg, value.ty())),
+            (Op::Fma(order), [2]) if free(order) => (sum, operands[2], operands[0] * operands[1]),
+            (Op::FAdd(order), &[side]) if free(order) => (sum, operands[side], operands[1 - side]),
+            (Op::FMul(order), &[side]) if free(order) => (product, operands[side], operands[1 - side]),
+            (Op::Intrinsic("llvm.minnum" | "llvm.maxnum"), &[side]) => (op, operands[side], operands[1 - side]),
+            (_, &[side]) if op.is_reorderable_integer() => (op, operands[side], operands[1 - side]),
+            _ => return None,
+        };
+        (*self.op.get_or_insert(op) == op).then_some(())?;
+        Some(Some(self.split(rest)?.map_or(term, |earlier| earlier.binary(op, term))))
+    }
+}

@@ -1,0 +1,141 @@
+//! Works out how often each loop runs, assuming that its counter does not wrap.
+
+use std::mem;
+
+use gridlift_ir::{Block, Kind, Loop, Op, Polynomial, Substitution, Type, Value, free_variables, logic};
+
+use crate::{assumption, inductions, tidy};
+
+/// Counts and 64-bit bounds are assumed to lie below this, so that sums of a few do not wrap.
+const HUGE: i64 = 1 << 56;
+
+/// Counts the loops whose conditions use only variables that are `known` before the nest or are counters.
+pub(crate) fn count_all(block: &mut Block, needed: &mut [Value], known: impl Fn(Value) -> bool) {
+    let mut results = Substitution::default();
+    count_in(block, &mut results, &known);
+    needed.iter_mut().for_each(|value| *value = results.value(*value));
+    tidy(block, needed);
+}
+
+/// Inner loops go first, because an outer loop may step by what they add up to.
+fn count_in(block: &mut Block, results: &mut Substitution, known: &impl Fn(Value) -> bool) {
+    for mut stmt in mem::take(block) {
+        let guard = results.value(stmt.guard);
+        if let Some(body) = stmt.body_mut() {
+            count_in(body, results, known);
+        }
+        stmt.change_values(&mut |value| results.value(value));
+        if let Kind::Loop(inner) = &mut stmt.kind {
+            inductions::replace_in(inner);
+            if let Some((limit, sound)) = trip_count(inner, known) {
+                block.push(assumption(guard, sound, "a loop's counter would wrap around"));
+                (inner.limit, inner.repeat) = (Some(limit), true.into());
+            }
+            close_results(inner, guard, results);
+        }
+        block.push(stmt);
+    }
+}
+
+/// Replaces the results that depend only on the last value of the counter.
+fn close_results(inner: &mut Loop, guard: Value, results: &mut Substitution) {
+    let Some(trips) = inner.trips() else { return };
+    let (varying, counter, mut used) = (inner.varying(), inner.counter, free_variables(&inner.body));
+    used.extend(inner.carried.iter().flat_map(|carried| carried.next.variables().to_vec()));
+    inner.carried.retain(|carried| {
+        let open = used.contains(&carried.current) || carried.next.uses_any(|v| *v != counter && varying.contains(v));
+        if !open {
+            results.insert(carried.result, guard.select(carried.next.replaced(counter, trips - 1), carried.initial));
+        }
+        open
+    });
+}
+
+/// The number of iterations, which is at least 1, and the condition under which it is right.
+fn trip_count(inner: &Loop, known: &impl Fn(Value) -> bool) -> Option<(Value, Value)> {
+    let varying = inner.varying();
+    let unknown = |&variable: &Value| variable != inner.counter && (varying.contains(&variable) || !known(variable));
+    if inner.limit.is_some() || inner.repeat.uses_any(unknown) {
+        return None;
+    }
+    let ends = logic::conjuncts(inner.repeat).into_iter().map(|test| last_iteration(test, inner.counter));
+    let (lasts, conditions): (Vec<_>, Vec<_>) = ends.collect::<Option<_>>()?;
+    let last = lasts.into_iter().reduce(|a, b| a.lesser(b))?;
+    Some((last + 1, logic::all(conditions)))
+}
+
+/// The first iteration in which `test` is false, and the condition under which that is right.
+fn last_iteration(test: Value, counter: Value) -> Option<(Value, Value)> {
+    if !test.uses(counter) {
+        return Some((test.select(HUGE.into(), 0), true.into()));
+    }
+    let (negated, comparison) = test.operands_of(Op::Not).map_or((false, test), |[inner]| (true, inner));
+    let (op, operands) = comparison.operation()?;
+    match (op, negated) {
+        (Op::Eq, true) => until_equal(operands[0], operands[1], counter),
+        (Op::SLt | Op::ULt, false) => while_less(operands[0], operands[1], op == Op::SLt, 0, counter),
+        (Op::SLt | Op::ULt, true) => while_less(operands[1], operands[0], op == Op::SLt, 1, counter),
+        _ => None,
+    }
+}
+
+fn until_equal(a: Value, b: Value, counter: Value) -> Option<(Value, Value)> {
+    let (slope, gap) = Polynomial::of(a - b).linear_in(counter)?;
+    let Some(step) = slope.as_constant().filter(|&step| step != 0 && step != i64::MIN) else {
+        let (step, distance) = (slope.to_value(a.ty()).resized(Type::I64), (-gap).to_value(a.ty()).resized(Type::I64));
+        let last = distance.binary(Op::SDiv, step);
+        return Some((last, !step.equals(0) & (last * step).equals(distance) & in_range(last, 0, HUGE)));
+    };
+    let (distance, step) = (gap * Polynomial::from(-step.signum()), step.abs());
+    let (quotient, rest) = distance.divided_by_monomial(&[], step);
+    if a.ty() == Type::I64 && rest.is_zero() {
+        let last = quotient.to_value(Type::I64);
+        return Some((last, in_range(last, 0, HUGE / step)));
+    }
+    let distance = distance.to_value(a.ty()).cast(Op::ZExt, Type::I64);
+    Some((distance / step, (distance % step).equals(0) & in_range(distance, 0, HUGE)))
+}
+
+/// For `a < b + slack`.
+fn while_less(a: Value, b: Value, signed: bool, slack: i64, counter: Value) -> Option<(Value, Value)> {
+    let (a, b) = (Line::of(a, signed, counter)?, Line::of(b, signed, counter)?);
+    let closing = a.slope - b.slope;
+    let gap = Polynomial::of(b.start - a.start + slack).to_value(Type::I64);
+    let last = (gap + (closing - 1)).div_floor(closing).greater(0);
+    Some((last, in_range(closing, 1, 1 << 32) & a.stays_in_range(last) & b.stays_in_range(last)))
+}
+
+fn in_range(value: Value, least: i64, greatest: i64) -> Value {
+    !value.less(least) & value.at_most(greatest)
+}
+
+/// An integer that changes evenly, in 64 bits, and the range in which its own type agrees.
+struct Line {
+    start: Value,
+    slope: Value,
+    range: (i64, i64),
+}
+
+impl Line {
+    fn of(value: Value, signed: bool, counter: Value) -> Option<Self> {
+        if let Some((op @ (Op::SExt | Op::ZExt), narrow)) = value.operation().filter(|_| value.uses(counter)) {
+            let line = Self::of(narrow[0], op == Op::SExt, counter)?;
+            return Some(Self { range: (if signed { line.range.0 } else { 0 }, line.range.1), ..line });
+        }
+        let ty = value.ty();
+        let (slope, _) = Polynomial::of(value).linear_in(counter)?;
+        let start = value.replaced(counter, 0.into()).cast(if signed { Op::SExt } else { Op::ZExt }, Type::I64);
+        let (least, greatest) = ty.signed_range();
+        let range = match (ty == Type::I64, signed) {
+            (true, _) => (if signed { -HUGE } else { 0 }, HUGE),
+            (false, true) => (least, greatest),
+            (false, false) => (0, 2 * greatest + 1),
+        };
+        Some(Self { start, slope: slope.to_value(ty).resized(Type::I64), range })
+    }
+
+    fn stays_in_range(&self, last: Value) -> Value {
+        let (least, greatest) = self.range;
+        in_range(self.start, least, greatest) & in_range(self.start + self.slope * last, least, greatest)
+    }
+}

@@ -1,0 +1,55 @@
+//! Why a loop stays as it was.
+
+use std::fmt;
+
+/// A loop's reason for not running in parallel.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Decline {
+    /// The kind of reason.
+    pub cause: Cause,
+    /// The particulars and the way out, in the user's own names.
+    pub detail: String,
+}
+
+/// A kind of reason. Its name is a stable code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cause {
+    /// The loop calls a function with unknown effects.
+    Call,
+    /// It holds an instruction or a type that no device has.
+    Unsupported,
+    /// Its number of iterations is not known when it starts.
+    Uncounted,
+    /// A variable passes from one iteration to the next.
+    Carried,
+    /// Only the order of a floating-point sum or product stands in the way.
+    Order,
+    /// An iteration uses memory that another writes.
+    Dependence,
+    /// The addresses that it touches cannot be bounded before it starts.
+    Irregular,
+    /// It is too small ever to gain.
+    Small,
+    /// It exceeds one of the compiler's limits.
+    Budget,
+    /// A fault in Gridlift.
+    Internal,
+}
+
+impl Cause {
+    /// A reason of this kind.
+    pub fn because(self, detail: impl Into<String>) -> Decline {
+        Decline { cause: self, detail: detail.into() }
+    }
+
+    /// The stable code.
+    pub fn code(self) -> String {
+        format!("{self:?}").to_lowercase()
+    }
+}
+
+impl fmt::Display for Decline {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} [{}]", self.detail, self.cause.code())
+    }
+}

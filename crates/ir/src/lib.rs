@@ -1,0 +1,31 @@
+//! The representation that regions, host plans and kernels share.
+//!
+//! It is predicated SSA. Pure arithmetic is a graph of interned [`Value`]s that belong to no place in the program and
+//! never trap. Everything with an effect is a [`Stmt`], which runs in order under a guard and may define variables.
+
+mod builder;
+mod decline;
+mod fold;
+pub mod logic;
+mod op;
+mod polynomial;
+mod program;
+mod rewrite;
+mod simplify;
+mod stmt;
+pub mod text;
+mod types;
+mod value;
+mod verify;
+
+pub use builder::{Builder, Cell};
+pub use decline::{Cause, Decline};
+pub use fold::{Choice, Fold, Law};
+pub use op::{FloatOrder, Op};
+pub use polynomial::{Monomial, Polynomial};
+pub use program::{Program, Region, Role, Routine, Slot};
+pub use rewrite::{Substitution, free_variables, remove_dead};
+pub use stmt::{Block, Callee, Carried, Kind, Loop, Memory, Place, Stmt, Target, any_stmt, walk, walk_mut};
+pub use types::{Scalar, Type};
+pub use value::{Node, Value};
+pub use verify::verify;

@@ -1,0 +1,75 @@
+//! The units that stages pass to each other.
+
+use crate::{Block, Type, Value};
+
+/// A stretch of the user's function. Every way through its body ends in an exit.
+#[derive(Clone, Debug)]
+pub struct Region {
+    /// What the function provides.
+    pub inputs: Vec<Slot>,
+    /// For each exit, where its values go. The variables only give their types.
+    pub outputs: Vec<Vec<Slot>>,
+    /// The size of the record that holds all slots.
+    pub record_bytes: i64,
+    /// What it does.
+    pub body: Block,
+}
+
+/// A field of the record through which a region and its function exchange values.
+#[derive(Clone, Copy, Debug)]
+pub struct Slot {
+    /// What the field holds.
+    pub variable: Value,
+    /// Bytes from the start of the record.
+    pub offset: i64,
+}
+
+impl Region {
+    /// The variables that the function provides.
+    pub fn input_variables(&self) -> Vec<Value> {
+        self.inputs.iter().map(|slot| slot.variable).collect()
+    }
+}
+
+/// All that is generated for the host, or for a device.
+#[derive(Clone, Debug, Default)]
+pub struct Program {
+    /// Each is the [`Value::symbol`] of its name.
+    pub routines: Vec<Routine>,
+}
+
+/// A generated function.
+#[derive(Clone, Debug)]
+pub struct Routine {
+    /// Its symbol.
+    pub name: String,
+    /// Who calls it.
+    pub role: Role,
+    /// The variables that receive its arguments.
+    pub parameters: Vec<Value>,
+    /// The type that it returns.
+    pub result: Option<Type>,
+    /// What it does.
+    pub body: Block,
+}
+
+/// Who calls a [`Routine`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// The user's function, into which it is inlined.
+    Entry,
+    /// The runtime or other generated code, on any processor that runs the user's function.
+    Host,
+    /// The thread pool, on a processor with vector registers of this many bytes.
+    Task {
+        /// The width that it was written for.
+        vector_bytes: u32,
+    },
+    /// A GPU.
+    Kernel {
+        /// The exact number of threads in a group.
+        group_size: u32,
+        /// The numbers of the arrays that it takes after its parameters.
+        arrays: Vec<u32>,
+    },
+}

@@ -1,0 +1,309 @@
+//! Statements: everything that has an effect or an order.
+
+use std::rc::Rc;
+
+use gridlift_maths::Function;
+
+use crate::{Op, Type, Value};
+
+/// Statements in the order in which they run.
+pub type Block = Vec<Stmt>;
+
+/// One effect. Variables that it defines are visible to the rest of its block, and are zero if it does not run.
+#[derive(Clone, Debug)]
+pub struct Stmt {
+    /// It runs where this holds. A vector here is a mask.
+    pub guard: Value,
+    /// The line in the user's source, or 0.
+    pub line: u32,
+    /// What it does.
+    pub kind: Kind,
+}
+
+/// What a statement does.
+#[derive(Clone, Debug)]
+#[allow(missing_docs, reason = "the variants explain their fields")]
+pub enum Kind {
+    /// Reads `place` into `result`.
+    Load { result: Value, place: Place },
+    /// Writes `value` to `place`.
+    Store { place: Place, value: Value },
+    /// Combines `value` into `place` by an operation for which order does not matter.
+    Update { place: Place, op: Op, value: Value, atomic: bool },
+    /// Contributes `operands` to one of the nest's [`Fold`](crate::Fold)s.
+    Accumulate { fold: usize, operands: Vec<Value> },
+    /// Calls a function.
+    Call { callee: Callee, arguments: Vec<Value>, results: Vec<Value> },
+    /// Points `result` at uninitialised memory that lasts to the end of the block.
+    Reserve { result: Value, bytes: i64, memory: Memory },
+    /// Repeats a block.
+    Loop(Box<Loop>),
+    /// Runs a block under one guard. Its variables stay visible after it.
+    Group(Block),
+    /// Waits for all threads of a GPU group, and orders their accesses.
+    Barrier,
+    /// Leaves at once, from any depth.
+    Exit { target: Target, values: Vec<Value> },
+}
+
+/// Where an [`Kind::Exit`] goes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Target {
+    /// Back into the user's function, by the region's exit with this number.
+    Source(u32),
+    /// Out of a generated routine.
+    Return,
+    /// Nowhere: the code is right only if this never runs, and the guard must show so. The text says what went wrong.
+    Broken(&'static str),
+}
+
+/// Where an access goes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Place {
+    /// The first byte, or one address for each lane.
+    pub address: Value,
+    /// What is known about the address.
+    pub memory: Memory,
+    /// The address is a multiple of this.
+    pub align: u32,
+    /// The bytes between the lanes of a vector at one address, unless they are adjacent.
+    pub stride: Option<Value>,
+}
+
+/// A kind of memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Memory {
+    /// Any of the host's.
+    Host,
+    /// The array with this number in the nest's declaration. Different arrays do not overlap where either is written.
+    Array(u32),
+    /// Reserved by this thread.
+    Private,
+    /// Reserved by this GPU group.
+    Shared,
+}
+
+/// A function that a statement calls.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Callee {
+    /// A function of the maths library, which leaves `errno` alone. A second result is the error's number, or 0.
+    Maths(Function),
+    /// A function of the maths library, which may set `errno`.
+    MathsWithErrno(Function),
+    /// `memset`, with a fourth argument that the address is a multiple of.
+    Fill,
+    /// `memmove`, with a fourth argument that the addresses are multiples of.
+    Copy,
+    /// `malloc` or `calloc`.
+    Allocate(Rc<str>),
+    /// `free`.
+    Free,
+    /// Any other function, by name. Only the host can run it.
+    Named(Rc<str>),
+    /// The function that the first argument points to.
+    Pointer,
+}
+
+/// A loop. Its body runs while `counter < limit`, and each time after the first only if `repeat` held.
+#[derive(Clone, Debug)]
+pub struct Loop {
+    /// Counts iterations from 0, in 64 bits.
+    pub counter: Value,
+    /// Known before the loop starts.
+    pub limit: Option<Value>,
+    /// Evaluated at the end of the body.
+    pub repeat: Value,
+    /// Values that pass between iterations or out of the loop. No other variable of the body is visible after it.
+    pub carried: Vec<Carried>,
+    /// One iteration.
+    pub body: Block,
+    /// How often the back end should unroll it, where the mapping has an opinion.
+    pub unroll: Option<u32>,
+    /// No iteration touches memory that another writes.
+    pub independent: bool,
+}
+
+/// A value that a loop passes on.
+#[derive(Clone, Copy, Debug)]
+pub struct Carried {
+    /// The variable that holds it during an iteration.
+    pub current: Value,
+    /// What the first iteration sees.
+    pub initial: Value,
+    /// What the following iteration sees.
+    pub next: Value,
+    /// The variable that holds the last `next`, or `initial` if the body never ran.
+    pub result: Value,
+}
+
+impl Place {
+    /// A naturally aligned scalar, or adjacent ones.
+    pub fn new(address: Value, memory: Memory, ty: Type) -> Self {
+        Self { address, memory, align: ty.bytes() as u32, stride: None }
+    }
+}
+
+impl Carried {
+    /// Starts a carried value that does not yet change.
+    pub fn new(initial: Value) -> Self {
+        let current = Value::variable(initial.ty());
+        Self { current, initial, next: current, result: Value::variable(initial.ty()) }
+    }
+}
+
+impl Loop {
+    /// A loop of `limit` iterations that carries nothing.
+    pub fn counted(counter: Value, limit: Value, body: Block) -> Self {
+        let repeat = true.into();
+        Self { counter, limit: Some(limit), repeat, carried: Vec::new(), body, unroll: None, independent: false }
+    }
+
+    /// The number of iterations, if it is known before the loop starts.
+    pub fn trips(&self) -> Option<Value> {
+        self.limit.filter(|_| self.repeat.is_true())
+    }
+
+    /// The variables that may differ between iterations.
+    pub fn varying(&self) -> std::collections::HashSet<Value> {
+        let mut found: std::collections::HashSet<_> = self.carried.iter().map(|carried| carried.current).collect();
+        found.insert(self.counter);
+        walk(&self.body, &mut |stmt| found.extend(stmt.definitions().into_iter().chain(stmt.bound_inside())));
+        found
+    }
+}
+
+impl Stmt {
+    /// A statement with no place in the source.
+    pub fn new(guard: Value, kind: Kind) -> Self {
+        Self { guard, line: 0, kind }
+    }
+
+    /// Another statement with this one's guard and line.
+    pub fn with_kind(&self, kind: Kind) -> Self {
+        Self { guard: self.guard, line: self.line, kind }
+    }
+
+    /// The loop, if it is one.
+    pub fn as_loop(&self) -> Option<&Loop> {
+        if let Kind::Loop(inner) = &self.kind { Some(inner) } else { None }
+    }
+
+    /// The statements inside it.
+    pub fn body(&self) -> &[Stmt] {
+        match &self.kind {
+            Kind::Loop(inner) => &inner.body,
+            Kind::Group(body) => body,
+            _ => &[],
+        }
+    }
+
+    /// The block inside it.
+    pub fn body_mut(&mut self) -> Option<&mut Block> {
+        match &mut self.kind {
+            Kind::Loop(inner) => Some(&mut inner.body),
+            Kind::Group(body) => Some(body),
+            _ => None,
+        }
+    }
+
+    /// The place that it accesses, and the type that it moves.
+    pub fn access(&self) -> Option<(Place, Type)> {
+        match self.kind {
+            Kind::Load { place, result: value } | Kind::Store { place, value } | Kind::Update { place, value, .. } => {
+                Some((place, value.ty()))
+            }
+            _ => None,
+        }
+    }
+
+    /// The place that it accesses.
+    pub fn place_mut(&mut self) -> Option<&mut Place> {
+        match &mut self.kind {
+            Kind::Load { place, .. } | Kind::Store { place, .. } | Kind::Update { place, .. } => Some(place),
+            _ => None,
+        }
+    }
+
+    /// The place that it stores to or updates.
+    pub fn written(&self) -> Option<Place> {
+        if let Kind::Store { place, .. } | Kind::Update { place, .. } = self.kind { Some(place) } else { None }
+    }
+
+    /// The variables that it leaves to the rest of its block.
+    pub fn definitions(&self) -> Vec<Value> {
+        match &self.kind {
+            Kind::Load { result, .. } | Kind::Reserve { result, .. } => vec![*result],
+            Kind::Call { results, .. } => results.clone(),
+            Kind::Loop(inner) => inner.carried.iter().map(|carried| carried.result).collect(),
+            Kind::Group(body) => body.iter().flat_map(Self::definitions).collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// The variables that it gives to its body.
+    pub fn bound_inside(&self) -> Vec<Value> {
+        let of_loop =
+            |inner: &Loop| inner.carried.iter().map(|carried| carried.current).chain([inner.counter]).collect();
+        self.as_loop().map_or_else(Vec::new, of_loop)
+    }
+
+    /// The values that it evaluates before it starts, the guard among them.
+    pub fn operands(&self) -> Vec<Value> {
+        let mut found = vec![self.guard];
+        found.extend(self.access().iter().flat_map(|(place, _)| [place.address].into_iter().chain(place.stride)));
+        match &self.kind {
+            Kind::Store { value, .. } | Kind::Update { value, .. } => found.push(*value),
+            Kind::Accumulate { operands: values, .. }
+            | Kind::Call { arguments: values, .. }
+            | Kind::Exit { values, .. } => {
+                found.extend(values);
+            }
+            Kind::Loop(inner) => found.extend(inner.carried.iter().map(|carried| carried.initial).chain(inner.limit)),
+            Kind::Load { .. } | Kind::Reserve { .. } | Kind::Group(_) | Kind::Barrier => {}
+        }
+        found
+    }
+
+    /// The values that it evaluates after each run of its body.
+    pub fn trailing_operands(&self) -> Vec<Value> {
+        let of_loop = |inner: &Loop| inner.carried.iter().map(|carried| carried.next).chain([inner.repeat]).collect();
+        self.as_loop().map_or_else(Vec::new, of_loop)
+    }
+
+    /// Whether it matters even if nothing uses its variables. What its body does is not counted.
+    pub fn has_effect(&self) -> bool {
+        !matches!(
+            self.kind,
+            Kind::Load { .. }
+                | Kind::Reserve { .. }
+                | Kind::Loop(_)
+                | Kind::Group(_)
+                | Kind::Call { callee: Callee::Maths(_), .. }
+        )
+    }
+}
+
+/// Visits every statement at any depth, each before its body.
+pub fn walk<'a>(block: &'a [Stmt], visit: &mut impl FnMut(&'a Stmt)) {
+    for stmt in block {
+        visit(stmt);
+        walk(stmt.body(), visit);
+    }
+}
+
+/// Visits every statement at any depth, each before its body.
+pub fn walk_mut(block: &mut [Stmt], visit: &mut impl FnMut(&mut Stmt)) {
+    for stmt in block {
+        visit(stmt);
+        if let Some(body) = stmt.body_mut() {
+            walk_mut(body, visit);
+        }
+    }
+}
+
+/// Whether any statement at any depth passes a test.
+pub fn any_stmt(block: &[Stmt], test: impl Fn(&Stmt) -> bool) -> bool {
+    let mut found = false;
+    walk(block, &mut |stmt| found = found || test(stmt));
+    found
+}

@@ -1,0 +1,220 @@
+// The parts of LLVM that its C interface lacks. `src/llvm/shim.rs` declares these functions.
+
+#include "llvm/AsmParser/Parser.h"
+#include "llvm/IR/DiagnosticInfo.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/Module.h"
+#include "llvm/IR/Verifier.h"
+#include "llvm/Linker/Linker.h"
+#include "llvm/MC/MCSubtargetInfo.h"
+#include "llvm/MC/TargetRegistry.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Support/SourceMgr.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+#include "llvm/Transforms/Utils/SSAUpdater.h"
+
+using namespace llvm;
+
+struct Field {
+  Value *value;
+  int64_t offset;
+  // The value is a phi of the region's first loop, and stands for what that phi starts as.
+  bool initial;
+};
+
+struct Exit {
+  BasicBlock *from;
+  uint64_t successor;
+  const Field *fields;
+  uint64_t field_count;
+};
+
+struct Site {
+  BasicBlock *entry;
+  bool entry_is_header;
+  BasicBlock *const *blocks;
+  uint64_t block_count;
+  const Field *inputs;
+  uint64_t input_count;
+  const Exit *exits;
+  uint64_t exit_count;
+  int64_t record_bytes;
+};
+
+using Transform = bool (*)(Module *);
+
+namespace {
+
+using BlockSet = SmallPtrSet<BasicBlock *, 32>;
+
+struct Gridlift : PassInfoMixin<Gridlift> {
+  Transform transform;
+  explicit Gridlift(Transform transform) : transform(transform) {}
+  PreservedAnalyses run(Module &module, ModuleAnalysisManager &) {
+    return transform(&module) ? PreservedAnalyses::none() : PreservedAnalyses::all();
+  }
+};
+
+// The lifted path skips the region's lifetime markers, so their variables must live for the whole call.
+void dropLifetimes(ArrayRef<BasicBlock *> blocks) {
+  SmallPtrSet<Value *, 8> variables;
+  for (BasicBlock *block : blocks)
+    for (Instruction &instruction : *block)
+      if (instruction.isLifetimeStartOrEnd() && isa<AllocaInst>(instruction.getOperand(0)))
+        variables.insert(instruction.getOperand(0));
+  for (Value *variable : variables)
+    for (User *user : make_early_inc_range(variable->users()))
+      if (cast<Instruction>(user)->isLifetimeStartOrEnd())
+        cast<Instruction>(user)->eraseFromParent();
+}
+
+// The function now calls the runtime, which keeps state, starts threads and passes pointers to them.
+void dropPromises(Function &function) {
+  for (auto kind : {Attribute::Memory, Attribute::NoSync, Attribute::NoFree, Attribute::Speculatable})
+    function.removeFnAttr(kind);
+}
+
+// Returns a block that runs just before the region, and only jumps to it.
+BasicBlock *openEntry(const Site &site, BlockSet &inside) {
+  if (!site.entry_is_header) {
+    inside.insert(SplitBlock(site.entry, site.entry->getTerminator()));
+    return site.entry;
+  }
+  SmallVector<BasicBlock *> outside;
+  for (BasicBlock *from : predecessors(site.entry))
+    if (!inside.contains(from) && !is_contained(outside, from))
+      outside.push_back(from);
+  return SplitBlockPredecessors(site.entry, outside, ".gridlift");
+}
+
+void mergeDefinitions(Instruction *original, ArrayRef<Instruction *> copies, const BlockSet &inside) {
+  SSAUpdater updater;
+  updater.Initialize(original->getType(), original->getName());
+  updater.AddAvailableValue(original->getParent(), original);
+  for (Instruction *copy : copies)
+    updater.AddAvailableValue(copy->getParent(), copy);
+  SmallVector<Use *> later;
+  for (Use &use : original->uses())
+    if (!inside.contains(cast<Instruction>(use.getUser())->getParent()))
+      later.push_back(&use);
+  for (Use *use : later)
+    updater.RewriteUse(*use);
+}
+
+} // namespace
+
+extern "C" {
+
+void gridlift_shim_register(PassBuilder &builder, Transform transform) {
+  builder.registerOptimizerEarlyEPCallback(
+      [=](ModulePassManager &passes, OptimizationLevel level, ThinOrFullLTOPhase phase) {
+        // A thin link runs this point again, with callees from other files in reach. A full link does not.
+        if (level != OptimizationLevel::O0 && phase != ThinOrFullLTOPhase::ThinLTOPreLink)
+          passes.addPass(Gridlift(transform));
+      });
+}
+
+bool gridlift_shim_has_feature(Function *function, const char *feature) {
+  std::string error;
+  const Triple &triple = function->getParent()->getTargetTriple();
+  const Target *target = TargetRegistry::lookupTarget(triple, error);
+  if (!target)
+    return false;
+  std::unique_ptr<MCSubtargetInfo> subtarget(
+      target->createMCSubtargetInfo(triple, function->getFnAttribute("target-cpu").getValueAsString(),
+                                    function->getFnAttribute("target-features").getValueAsString()));
+  return subtarget && subtarget->checkFeatures(feature);
+}
+
+// Adds textual IR to the module, after running `pipeline` on it. Returns an error message to free, or null.
+char *gridlift_shim_link(Module *module, const char *text, const char *pipeline) {
+  LLVMContext &context = module->getContext();
+  bool discards = context.shouldDiscardValueNames();
+  context.setDiscardValueNames(false);
+  SMDiagnostic diagnostic;
+  std::unique_ptr<Module> added = parseAssemblyString(text, diagnostic, context);
+  context.setDiscardValueNames(discards);
+  if (!added)
+    return strdup((diagnostic.getMessage() + ": " + diagnostic.getLineContents()).str().c_str());
+  added->setDataLayout(module->getDataLayout());
+  added->setTargetTriple(module->getTargetTriple());
+  std::string faults;
+  raw_string_ostream stream(faults);
+  if (verifyModule(*added, &stream))
+    return strdup(faults.c_str());
+  {
+    PassBuilder builder;
+    LoopAnalysisManager loops;
+    FunctionAnalysisManager functions;
+    CGSCCAnalysisManager components;
+    ModuleAnalysisManager modules;
+    builder.registerModuleAnalyses(modules);
+    builder.registerCGSCCAnalyses(components);
+    builder.registerFunctionAnalyses(functions);
+    builder.registerLoopAnalyses(loops);
+    builder.crossRegisterProxies(loops, functions, components, modules);
+    ModulePassManager passes;
+    if (Error error = builder.parsePassPipeline(passes, pipeline))
+      return strdup(toString(std::move(error)).c_str());
+    passes.run(*added, modules);
+  }
+  return Linker::linkModules(*module, std::move(added)) ? strdup("the generated code does not link") : nullptr;
+}
+
+// Calls `enter` before the region, and takes the exit that it names, counted from 1, or else the region itself.
+void gridlift_shim_divert(const Site &site, Function *enter) {
+  Function &function = *site.entry->getParent();
+  ArrayRef<BasicBlock *> blocks(site.blocks, site.block_count);
+  BlockSet inside(blocks.begin(), blocks.end());
+  BasicBlock *before = openEntry(site, inside);
+  auto *jump = cast<BranchInst>(before->getTerminator());
+  BasicBlock *original = jump->getSuccessor(0);
+
+  IRBuilder<> builder(&*function.getEntryBlock().getFirstInsertionPt());
+  AllocaInst *record = builder.CreateAlloca(ArrayType::get(builder.getInt8Ty(), site.record_bytes));
+  record->setAlignment(Align(8));
+  auto address = [&](const Field &field) { return builder.CreatePtrAdd(record, builder.getInt64(field.offset)); };
+
+  builder.SetInsertPoint(jump);
+  for (const Field &field : ArrayRef(site.inputs, site.input_count)) {
+    Value *value = field.initial ? cast<PHINode>(field.value)->getIncomingValueForBlock(before) : field.value;
+    builder.CreateAlignedStore(builder.CreateFreeze(value), address(field), Align(8));
+  }
+  CallInst *call = builder.CreateCall(enter, {record});
+  SwitchInst *choice = builder.CreateSwitch(call, original);
+  jump->eraseFromParent();
+
+  MapVector<Instruction *, SmallVector<Instruction *>> copies;
+  for (auto [number, exit] : enumerate(ArrayRef(site.exits, site.exit_count))) {
+    BasicBlock *from = exit.from == before ? original : exit.from;
+    BasicBlock *to = from->getTerminator()->getSuccessor(exit.successor);
+    BasicBlock *landing = BasicBlock::Create(function.getContext(), "gridlift.done", &function, to);
+    choice->addCase(builder.getInt32(number + 1), landing);
+    builder.SetInsertPoint(landing);
+    for (const Field &field : ArrayRef(exit.fields, exit.field_count))
+      copies[cast<Instruction>(field.value)].push_back(
+          builder.CreateAlignedLoad(field.value->getType(), address(field), Align(8)));
+    builder.CreateBr(to);
+    for (PHINode &phi : to->phis())
+      phi.addIncoming(phi.getIncomingValueForBlock(from), landing);
+  }
+  for (auto &[value, loads] : copies)
+    mergeDefinitions(value, loads, inside);
+
+  dropLifetimes(blocks);
+  dropPromises(function);
+  InlineFunctionInfo inlining;
+  enter->setLinkage(GlobalValue::InternalLinkage);
+  if (InlineFunction(*call, inlining).isSuccess())
+    enter->eraseFromParent();
+}
+
+void gridlift_shim_remark(Instruction *at, bool lifted, const char *name, const char *text) {
+  if (lifted)
+    at->getContext().diagnose(OptimizationRemark("gridlift", name, at) << text);
+  else
+    at->getContext().diagnose(OptimizationRemarkMissed("gridlift", name, at) << text);
+}
+}

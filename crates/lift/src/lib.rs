@@ -1,0 +1,12 @@
+//! The edge between LLVM and Gridlift: finds regions in a function, translates them, and diverts them to new code.
+//!
+//! Finding and translating only read the function, so one with nothing to lift stays exactly as it was.
+
+mod flow;
+pub mod llvm;
+mod site;
+mod survey;
+mod translate;
+
+pub use site::{Extent, Site};
+pub use survey::{LoopId, Survey};

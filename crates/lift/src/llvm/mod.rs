@@ -1,0 +1,8 @@
+//! Handles to LLVM's objects. They stay valid while the pass that received the module runs.
+
+mod read;
+mod shim;
+
+pub use read::{Block, Item, Layout, Module, Ty};
+pub use shim::register;
+pub(crate) use shim::{RawExit, RawField, divert};

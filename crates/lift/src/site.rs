@@ -1,0 +1,124 @@
+//! A region's place in its function: the ways in and out, and the values that cross them.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use gridlift_ir::{Decline, Region, Slot, Value};
+use llvm_sys::LLVMOpcode::LLVMPHI;
+
+use crate::LoopId;
+use crate::flow::Flow;
+use crate::llvm::{self, Block, Item, RawExit, RawField};
+use crate::translate::{self, Context};
+
+/// The blocks of a region.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Extent {
+    /// The header of its first loop, or else a block of which it holds only the final branch.
+    pub(crate) entry: usize,
+    pub(crate) entry_is_header: bool,
+    pub(crate) blocks: BTreeSet<usize>,
+    /// Its outermost loops.
+    pub loops: Vec<LoopId>,
+}
+
+/// An edge out of a region, and the region's values that are still needed there.
+pub(crate) struct Departure {
+    pub from: usize,
+    pub to: usize,
+    pub live: Vec<Item>,
+}
+
+/// A translated region, and what it takes to divert the function around the original.
+pub struct Site {
+    /// The translation.
+    pub region: Region,
+    /// The loop that each counter belongs to. A callee's loops have none.
+    pub loops: HashMap<Value, LoopId>,
+    entry: (Block, bool),
+    blocks: Vec<Block>,
+    inputs: Vec<RawField>,
+    exits: Vec<RawExit>,
+}
+
+impl Site {
+    pub(crate) fn new(context: &Context, flow: &Flow, extent: &Extent) -> Result<Self, Decline> {
+        let departures = departures(flow, extent);
+        let translated = translate::region(context, flow, extent, &departures)?;
+        let mut record_bytes = 0;
+        let mut allot = |value: Item, initial: bool, variables: Option<&[Value]>| -> Result<_, Decline> {
+            let offset = record_bytes;
+            record_bytes += (context.layout.size(value.ty()) + 7) / 8 * 8;
+            let parts = context.parts(value.ty())?.into_iter().enumerate();
+            let slots = parts.map(|(index, (ty, inner))| Slot {
+                variable: variables.map_or_else(|| Value::variable(ty), |known| known[index]),
+                offset: offset + inner,
+            });
+            Ok((RawField { value, offset, initial }, slots.collect::<Vec<_>>()))
+        };
+        let (mut inputs, mut input_slots, mut exits, mut outputs) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        for input in &translated.inputs {
+            let (field, slots) = allot(input.item, input.initial, Some(&input.variables))?;
+            inputs.push(field);
+            input_slots.extend(slots);
+        }
+        for Departure { from, to, live } in &departures {
+            let (fields, slots): (Vec<_>, Vec<_>) =
+                live.iter().map(|&v| allot(v, false, None)).collect::<Result<_, _>>()?;
+            let successor = flow.successors[*from].iter().position(|next| next == to).unwrap_or_default();
+            exits.push(RawExit { from: flow.blocks[*from], successor, fields });
+            outputs.push(slots.concat());
+        }
+        Ok(Self {
+            region: Region { inputs: input_slots, outputs, record_bytes, body: translated.body },
+            loops: translated.loops,
+            entry: (flow.blocks[extent.entry], extent.entry_is_header),
+            blocks: extent.blocks.iter().map(|&block| flow.blocks[block]).collect(),
+            inputs,
+            exits,
+        })
+    }
+
+    /// Inlines `enter` before the region. It takes the region's record, and returns 0 to run the original, or else one
+    /// more than the number of the exit to take.
+    ///
+    /// A function's sites are diverted last first, so that later ones' inputs are still the values they were.
+    pub fn divert(&self, enter: Item) {
+        llvm::divert(self.entry, &self.blocks, &self.inputs, &self.exits, self.region.record_bytes, enter);
+    }
+}
+
+fn departures(flow: &Flow, extent: &Extent) -> Vec<Departure> {
+    let mut found = Vec::new();
+    let sources: BTreeSet<usize> = extent.blocks.iter().copied().chain([extent.entry]).collect();
+    for &from in &sources {
+        let targets: BTreeSet<_> = flow.successors[from].iter().filter(|to| !extent.blocks.contains(to)).collect();
+        found.extend(targets.into_iter().map(|&to| Departure { from, to, live: Vec::new() }));
+    }
+    for value in extent.blocks.iter().flat_map(|&block| flow.blocks[block].instructions()) {
+        let edges = live_edges(flow, extent, value);
+        found.iter_mut().filter(|exit| edges.contains(&(exit.from, exit.to))).for_each(|exit| exit.live.push(value));
+    }
+    found
+}
+
+/// The edges outside the region along which `value` is still needed.
+fn live_edges(flow: &Flow, extent: &Extent, value: Item) -> HashSet<(usize, usize)> {
+    let into = |block: usize| flow.predecessors[block].iter().map(move |&from| (from, block));
+    let mut pending = Vec::new();
+    for user in value.users() {
+        let Some(block) = flow.home(user).filter(|block| !extent.blocks.contains(block)) else { continue };
+        if user.is(LLVMPHI) {
+            let ways = user.incoming().into_iter().filter(|&(_, incoming)| incoming == value);
+            pending.extend(ways.filter_map(|(from, _)| Some((*flow.number.get(&from)?, block))));
+        } else {
+            pending.extend(into(block));
+        }
+    }
+    let mut edges = HashSet::new();
+    while let Some(edge) = pending.pop() {
+        if edges.insert(edge) && !extent.blocks.contains(&edge.0) {
+            pending.extend(into(edge.0));
+        }
+    }
+    edges
+}

@@ -1,0 +1,120 @@
+//! Divides a function into the largest stretches that have loops and no effect but writes to memory.
+
+use std::cell::RefCell;
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use gridlift_ir::Decline;
+
+use crate::flow::Flow;
+use crate::llvm::Item;
+use crate::site::{Extent, Site};
+use crate::translate::{self, Context};
+
+/// One of a function's loops.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct LoopId(pub(crate) usize);
+
+/// What is known about one function's loops.
+pub struct Survey {
+    flow: Flow,
+    context: Context,
+    /// For each block that has been looked at, what keeps it out of regions.
+    obstacles: RefCell<HashMap<usize, Option<Decline>>>,
+}
+
+impl Survey {
+    /// Returns `None` if the function has no well-formed loop.
+    pub fn of(function: Item) -> Option<Self> {
+        let flow = Flow::of(function).filter(|flow| !flow.loops.is_empty())?;
+        Some(Self { flow, context: Context::of(function), obstacles: RefCell::default() })
+    }
+
+    /// All loops, outer and earlier ones first.
+    pub fn loops(&self) -> Vec<LoopId> {
+        self.flow.loops.keys().copied().map(LoopId).collect::<BTreeSet<_>>().into_iter().collect()
+    }
+
+    /// The loop around another.
+    pub fn parent(&self, id: LoopId) -> Option<LoopId> {
+        self.flow.parent[id.0].map(LoopId)
+    }
+
+    /// The instruction that gives a loop's place in the source.
+    pub fn location(&self, id: LoopId) -> Item {
+        self.flow.loop_branch(id.0)
+    }
+
+    /// The first thing in a loop that no region can hold.
+    pub fn obstacle(&self, id: LoopId) -> Option<Decline> {
+        self.flow.members(id.0).into_iter().find_map(|block| {
+            let mut known = self.obstacles.borrow_mut();
+            known.entry(block).or_insert_with(|| translate::obstacle(&self.context, self.flow.blocks[block])).clone()
+        })
+    }
+
+    /// Translates one stretch.
+    pub fn lift(&self, extent: &Extent) -> Result<Site, Decline> {
+        Site::new(&self.context, &self.flow, extent)
+    }
+
+    /// The stretches, in the function's order. None holds a loop of `barred`, or a loop inside one.
+    pub fn extents(&self, barred: &HashSet<LoopId>) -> Vec<Extent> {
+        let mut found = Vec::new();
+        self.divide(None, barred, &mut found);
+        found.sort_by_key(|extent| extent.entry);
+        found
+    }
+
+    /// Looks among the blocks and loops directly inside the loop `level`.
+    fn divide(&self, level: Option<usize>, barred: &HashSet<LoopId>, found: &mut Vec<Extent>) {
+        let flow = &self.flow;
+        let all = level.map_or_else(|| (0..flow.blocks.len()).collect(), |header| flow.members(header));
+        let nodes: Vec<usize> = all.into_iter().filter(|&node| flow.parent[node] == level).collect();
+        let fits = |node: usize| !barred.contains(&LoopId(node)) && self.obstacle(LoopId(node)).is_none();
+        let loops: Vec<usize> = nodes.iter().copied().filter(|node| flow.loops.contains_key(node)).collect();
+        let Some(&last_loop) = loops.last() else { return };
+        let mut taken = HashSet::new();
+        for start in level.into_iter().chain(nodes.iter().copied()).take_while(|&start| start <= last_loop) {
+            let is_loop = Some(start) != level && flow.loops.contains_key(&start);
+            let opens = if is_loop { fits(start) } else { translate::is_branch(flow.blocks[start].terminator()) };
+            if taken.contains(&start) || !opens {
+                continue;
+            }
+            let mut inside: BTreeSet<usize> =
+                if is_loop { flow.members(start) } else { vec![start] }.into_iter().collect();
+            let mut joined = Vec::new();
+            for &node in nodes.iter().filter(|&&node| start < node && node <= last_loop && !taken.contains(&node)) {
+                if flow.predecessors[node].iter().all(|&from| from >= node || inside.contains(&from)) && fits(node) {
+                    inside.extend(flow.members(node));
+                    joined.push(node);
+                }
+            }
+            if let Some(extent) = self.trim((start, is_loop), &joined, &loops) {
+                taken.extend(extent.blocks.iter().copied().chain([extent.entry]));
+                found.push(extent);
+            }
+        }
+        for &header in loops.iter().filter(|&header| !taken.contains(header) && !barred.contains(&LoopId(*header))) {
+            self.divide(Some(header), barred, found);
+        }
+    }
+
+    /// Keeps what lies between the last point that all loops follow and the ends of the loops.
+    fn trim(&self, (start, is_loop): (usize, bool), joined: &[usize], level_loops: &[usize]) -> Option<Extent> {
+        let flow = &self.flow;
+        let nodes: Vec<usize> = is_loop.then_some(start).into_iter().chain(joined.iter().copied()).collect();
+        let loops: Vec<usize> = nodes.iter().copied().filter(|node| level_loops.contains(node)).collect();
+        let mut entry = loops.iter().copied().reduce(|a, b| flow.common_dominator(a, b))?;
+        entry = loops.iter().copied().find(|header| flow.loops[header].contains(&entry)).unwrap_or(entry);
+        let entry_is_header = loops.contains(&entry);
+        let mut blocks = BTreeSet::new();
+        for &node in
+            nodes.iter().rev().filter(|&&node| flow.dominates(entry, node) && (node != entry || entry_is_header))
+        {
+            if loops.contains(&node) || flow.successors[node].iter().any(|next| blocks.contains(next)) {
+                blocks.extend(flow.members(node));
+            }
+        }
+        Some(Extent { entry, entry_is_header, blocks, loops: loops.into_iter().map(LoopId).collect() })
+    }
+}

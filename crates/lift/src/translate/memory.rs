@@ -1,0 +1,71 @@
+//! Addresses, loads and stores.
+
+use gridlift_ir::{Decline, Kind, Memory, Place, Type, Value};
+
+use super::{Parts, Translator, source_name, unsupported};
+use crate::llvm::Item;
+
+/// The largest local variable that each thread gets a copy of.
+const MOST_PRIVATE_BYTES: i64 = 32 << 10;
+
+fn place(address: Value, offset: i64, ty: Type, align: u32) -> Place {
+    Place { align: align.min(ty.bytes() as u32), ..Place::new(address.offset(offset), Memory::Host, ty) }
+}
+
+impl Translator<'_> {
+    pub(super) fn element_address(&mut self, item: Item) -> Result<Value, Decline> {
+        let (layout, operands) = (self.context.layout, item.operands());
+        let (mut address, mut ty) = (self.scalar(operands[0])?, item.indexed_type());
+        for (position, &index) in operands[1..].iter().enumerate() {
+            if position > 0 && ty.is_struct() {
+                let field = index.integer().ok_or_else(|| unsupported("a vector of addresses", item))? as u32;
+                address = address.offset(layout.member_offset(ty, field));
+                ty = ty.member(field);
+            } else {
+                ty = if position > 0 { ty.member(0) } else { ty };
+                address = address.offset(self.scalar(index)?.resized(Type::I64) * layout.size(ty));
+            }
+        }
+        Ok(address)
+    }
+
+    pub(super) fn load(&mut self, item: Item) -> Result<Parts, Decline> {
+        let (address, results) = (self.plain_address(item, 0)?, self.variables_for(item)?);
+        for (&result, (ty, offset)) in results.iter().zip(self.context.parts(item.ty())?) {
+            self.push(true.into(), Kind::Load { result, place: place(address, offset, ty, item.alignment()) });
+        }
+        Ok(results)
+    }
+
+    pub(super) fn store(&mut self, item: Item) -> Result<Parts, Decline> {
+        let (address, stored) = (self.plain_address(item, 1)?, item.operand(0));
+        for (value, (ty, offset)) in self.value(stored)?.into_iter().zip(self.context.parts(stored.ty())?) {
+            self.push(true.into(), Kind::Store { value, place: place(address, offset, ty, item.alignment()) });
+        }
+        Ok(Vec::new())
+    }
+
+    fn plain_address(&mut self, access: Item, operand: u32) -> Result<Value, Decline> {
+        if !access.is_plain_access() {
+            return Err(unsupported("a volatile or atomic access", access));
+        }
+        self.scalar(access.operand(operand))
+    }
+
+    pub(super) fn read(&mut self, condition: Value, address: Value, ty: Type) -> Value {
+        let result = Value::variable(ty);
+        self.push(condition, Kind::Load { result, place: Place::new(address, Memory::Host, ty) });
+        result
+    }
+
+    pub(super) fn reserve(&mut self, variable: Item) -> Result<Parts, Decline> {
+        let size = |count: i64| count.saturating_mul(self.context.layout.size(variable.allocated_type()));
+        let bytes = variable.operand(0).integer().map(size).filter(|&bytes| bytes <= MOST_PRIVATE_BYTES);
+        let bytes = bytes.ok_or_else(|| unsupported("a large or variable-length local array", variable))?;
+        let result = Value::variable(Type::PTR).named(&source_name(variable));
+        let guard = std::mem::replace(&mut self.guard, true.into());
+        self.push(true.into(), Kind::Reserve { result, bytes, memory: Memory::Private });
+        self.guard = guard;
+        Ok(vec![result])
+    }
+}

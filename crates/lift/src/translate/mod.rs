@@ -1,0 +1,257 @@
+//! LLVM IR to Gridlift's. Structs and vectors become their scalar parts, and callees are inlined.
+
+mod arithmetic;
+mod calls;
+mod control;
+mod library;
+mod locals;
+mod memory;
+
+use std::collections::{BTreeSet, HashMap};
+
+use gridlift_ir::{Block, Cause, Decline, Kind, Stmt, Type, Value};
+use llvm_sys::LLVMOpcode::{self, *};
+use llvm_sys::LLVMTypeKind::{LLVMDoubleTypeKind, LLVMFloatTypeKind, LLVMPointerTypeKind, LLVMVoidTypeKind};
+
+use crate::LoopId;
+use crate::flow::Flow;
+use crate::llvm::{self, Item, Layout, Ty};
+use crate::site::{Departure, Extent};
+
+/// The most instructions in a region, callees included.
+const MOST_INSTRUCTIONS: u32 = 20_000;
+/// The most scalars in one struct or vector value.
+const MOST_PARTS: u64 = 64;
+/// How many steps of integer arithmetic before a region are redone in it, to show how its sizes relate.
+const RECOMPUTED_DEPTH: u32 = 8;
+
+/// The scalars of one LLVM value.
+type Parts = Vec<Value>;
+
+/// Facts about the function that holds the regions.
+pub(crate) struct Context {
+    function: Item,
+    pub layout: Layout,
+    fuses: bool,
+}
+
+pub(crate) struct Input {
+    pub item: Item,
+    /// `item` is a phi of the region's first loop, and this is its first value.
+    pub initial: bool,
+    pub variables: Parts,
+}
+
+#[derive(Default)]
+pub(crate) struct Translated {
+    pub inputs: Vec<Input>,
+    pub body: Block,
+    pub loops: HashMap<Value, LoopId>,
+}
+
+struct Translator<'a> {
+    context: &'a Context,
+    output: Translated,
+    /// The values of the function being translated. An inlined call has a table of its own.
+    known: HashMap<Item, Parts>,
+    /// The functions being inlined, outermost first.
+    callers: Vec<Item>,
+    recomputed_depth: u32,
+    instructions: u32,
+    /// The guard and line of new statements.
+    guard: Value,
+    line: u32,
+}
+
+pub(crate) fn region(
+    context: &Context,
+    flow: &Flow,
+    extent: &Extent,
+    exits: &[Departure],
+) -> Result<Translated, Decline> {
+    let mut translator = Translator::new(context, RECOMPUTED_DEPTH);
+    let body = control::Body { flow, blocks: &extent.blocks, exits };
+    translator.whole_region(&body, extent)?;
+    Ok(translator.output)
+}
+
+/// The first thing in a block that no region can hold.
+pub(crate) fn obstacle(context: &Context, block: llvm::Block) -> Option<Decline> {
+    let mut translator = Translator::new(context, 0);
+    block.instructions().into_iter().find_map(|item| match item.opcode() {
+        Some(LLVMPHI) => context.parts(item.ty()).err(),
+        Some(LLVMBr | LLVMSwitch) => None,
+        _ => translator.instruction(item).err(),
+    })
+}
+
+pub(crate) fn is_branch(terminator: Item) -> bool {
+    terminator.is(LLVMBr) || terminator.is(LLVMSwitch)
+}
+
+fn at_line(item: Item) -> String {
+    if item.block().is_some() && item.line() > 0 { format!(" (line {})", item.line()) } else { String::new() }
+}
+
+fn unsupported(what: &str, item: Item) -> Decline {
+    Cause::Unsupported.because(format!("it holds {what}{}", at_line(item)))
+}
+
+/// What the source calls a value, without what the optimiser has added.
+fn source_name(item: Item) -> String {
+    item.name().split('.').find(|part| !part.is_empty()).unwrap_or_default().to_owned()
+}
+
+impl Context {
+    pub fn of(function: Item) -> Self {
+        Self { function, layout: function.module().layout(), fuses: function.fuses() }
+    }
+
+    /// The scalars in a type, with their offsets in memory.
+    pub fn parts(&self, ty: Ty) -> Result<Vec<(Type, i64)>, Decline> {
+        let scalar = match (ty.kind(), ty.member_count()) {
+            (LLVMVoidTypeKind, _) => return Ok(Vec::new()),
+            (LLVMFloatTypeKind, _) => Some(Type::F32),
+            (LLVMDoubleTypeKind, _) => Some(Type::F64),
+            (LLVMPointerTypeKind, _) => (ty.address_space() == 0).then_some(Type::PTR),
+            // A vector of truth values is packed into bits.
+            (_, Some(count @ 1..=MOST_PARTS)) if ty.is_struct() || ty.member(0).integer_bits() != Some(1) => {
+                let mut parts = Vec::new();
+                for index in 0..count as u32 {
+                    let offset = self.layout.member_offset(ty, index);
+                    parts.extend(self.parts(ty.member(index))?.into_iter().map(|(part, inner)| (part, offset + inner)));
+                }
+                return Ok(parts);
+            }
+            _ => ty.integer_bits().and_then(Type::integer),
+        };
+        let name = || ty.describe().replace("x86_fp80", "long double");
+        let decline = || Cause::Unsupported.because(format!("it computes with `{}`, which GPUs do not have", name()));
+        scalar.map(|scalar| vec![(scalar, 0)]).ok_or_else(decline)
+    }
+
+    fn types(&self, item: Item) -> Result<Vec<Type>, Decline> {
+        Ok(self.parts(item.ty())?.into_iter().map(|(ty, _)| ty).collect())
+    }
+}
+
+impl<'a> Translator<'a> {
+    fn new(context: &'a Context, recomputed_depth: u32) -> Self {
+        let (output, known, callers) = Default::default();
+        Self { context, output, known, callers, recomputed_depth, instructions: 0, guard: true.into(), line: 0 }
+    }
+
+    fn push(&mut self, condition: Value, kind: Kind) {
+        self.output.body.push(Stmt { guard: self.guard & condition, line: self.line, kind });
+    }
+
+    fn instruction(&mut self, item: Item) -> Result<(), Decline> {
+        self.instructions += 1;
+        if self.instructions > MOST_INSTRUCTIONS {
+            return Err(Cause::Budget.because(format!("it has more than {MOST_INSTRUCTIONS} instructions")));
+        }
+        self.line = item.line();
+        let parts = match item.opcode() {
+            Some(LLVMLoad) => self.load(item)?,
+            Some(LLVMStore) => self.store(item)?,
+            Some(LLVMAlloca) if !self.callers.is_empty() => self.reserve(item)?,
+            Some(LLVMCall) => self.call(item)?,
+            Some(LLVMInvoke) => return Err(calls::unknown(item)),
+            _ => self.pure(item)?,
+        };
+        self.known.insert(item, parts);
+        Ok(())
+    }
+
+    fn value(&mut self, item: Item) -> Result<Parts, Decline> {
+        if let Some(parts) = self.known.get(&item) {
+            return Ok(parts.clone());
+        }
+        let parts = match self.constant(item)? {
+            Some(parts) => parts,
+            None => self.recomputed(item).map_or_else(|| self.input(item, false), Ok)?,
+        };
+        self.known.insert(item, parts.clone());
+        Ok(parts)
+    }
+
+    fn scalar(&mut self, item: Item) -> Result<Value, Decline> {
+        match self.value(item)?[..] {
+            [value] => Ok(value),
+            _ => Err(unsupported("a vector operation", item)),
+        }
+    }
+
+    fn constant(&mut self, item: Item) -> Result<Option<Parts>, Decline> {
+        let types = self.context.types(item)?;
+        if item.is_zero_or_undefined() {
+            return Ok(Some(types.into_iter().map(|ty| Value::constant(ty, 0)).collect()));
+        }
+        if let Some(count) = item.ty().member_count().filter(|_| item.is_constant()) {
+            let Some(members) = (0..count as u32).map(|index| item.element(index)).collect::<Option<Vec<_>>>() else {
+                return Ok(None);
+            };
+            return Ok(Some(
+                members.into_iter().map(|member| self.value(member)).collect::<Result<Vec<_>, _>>()?.concat(),
+            ));
+        }
+        let integer = item.integer().map(|bits| Value::constant(types[0], bits));
+        // A NaN's bits do not survive the conversion to `f64`.
+        let real = || item.real().filter(|real| !real.is_nan()).map(|real| Value::float(types[0], real));
+        Ok(integer.or_else(real).map(|value| vec![value]))
+    }
+
+    fn recomputed(&mut self, item: Item) -> Option<Parts> {
+        const CHEAP: [LLVMOpcode; 16] = [
+            LLVMAdd,
+            LLVMSub,
+            LLVMMul,
+            LLVMShl,
+            LLVMAShr,
+            LLVMLShr,
+            LLVMAnd,
+            LLVMOr,
+            LLVMXor,
+            LLVMICmp,
+            LLVMSelect,
+            LLVMSExt,
+            LLVMZExt,
+            LLVMTrunc,
+            LLVMPtrToInt,
+            LLVMSDiv,
+        ];
+        let depth = self.recomputed_depth;
+        let bounds = ["llvm.smax", "llvm.smin", "llvm.umax", "llvm.umin"].iter().any(|name| item.calls(name));
+        let is_integer = item.ty().integer_bits().is_some() && (bounds || CHEAP.contains(&item.opcode()?));
+        // Every address is traced to its base, so that one array is not mistaken for two.
+        if !(item.is(LLVMGetElementPtr) || is_integer && depth > 0) {
+            return None;
+        }
+        self.recomputed_depth = depth.saturating_sub(1);
+        let parts = if bounds { self.call(item) } else { self.pure(item) };
+        self.recomputed_depth = depth;
+        parts.ok()
+    }
+
+    fn input(&mut self, item: Item, initial: bool) -> Result<Parts, Decline> {
+        if let Some(input) = self.output.inputs.iter().find(|input| input.item == item && input.initial == initial) {
+            return Ok(input.variables.clone());
+        }
+        let variables = self.variables_for(item)?;
+        self.output.inputs.push(Input { item, initial, variables: variables.clone() });
+        Ok(variables)
+    }
+
+    fn variables_for(&self, item: Item) -> Result<Parts, Decline> {
+        let mut name = source_name(item);
+        if name.is_empty() && item.is(LLVMLoad) {
+            name = source_name(item.operand(0));
+        }
+        Ok(self.context.types(item)?.into_iter().map(|ty| Value::variable(ty).named(&name)).collect())
+    }
+}
+
+/// The blocks of a whole function.
+fn all_blocks(flow: &Flow) -> BTreeSet<usize> {
+    (0..flow.blocks.len()).collect()
+}
