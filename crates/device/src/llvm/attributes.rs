@@ -75,6 +75,12 @@ impl Value<'_> {
         unsafe { LLVMRemoveEnumAttributeAtIndex(self.checked(LLVMIsAFunction), LLVMAttributeFunctionIndex, kind(name)) }
     }
 
+    /// Whether a function states the range of its result.
+    pub fn declares_range(self) -> bool {
+        let function = self.checked(LLVMIsAFunction);
+        !unsafe { LLVMGetEnumAttributeAtIndex(function, LLVMAttributeReturnIndex, kind("range")) }.is_null()
+    }
+
     /// The ends of a call's own `range` attribute, as signed numbers.
     pub fn range_attribute(self) -> Option<(i64, i64)> {
         let call = self.checked(LLVMIsACallInst);

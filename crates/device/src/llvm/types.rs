@@ -45,6 +45,10 @@ impl Context {
         Type::new(unsafe { LLVMFloatTypeInContext(self.0) })
     }
 
+    pub(crate) fn double(&self) -> Type<'_> {
+        Type::new(unsafe { LLVMDoubleTypeInContext(self.0) })
+    }
+
     pub(crate) fn structure(&self, fields: &[Type<'_>]) -> Type<'_> {
         Type::new(unsafe { LLVMStructTypeInContext(self.0, fields.as_ptr().cast_mut().cast(), fields.len() as u32, 0) })
     }

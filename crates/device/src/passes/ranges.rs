@@ -106,7 +106,8 @@ fn narrow_call(call: Value<'_>, bound: Range<u64>, hardware: Range<u64>) {
         within(within(range, &attribute, bits), &range_metadata(call), bits)
     };
     let narrowed = stated(bound);
-    if narrowed != stated(hardware) {
+    let declared = if call.callee().is_some_and(Value::declares_range) { hardware } else { 0..u64::MAX };
+    if narrowed != stated(declared) {
         call.set_range_attribute(narrowed.start, narrowed.end & mask(bits));
     }
 }

@@ -60,3 +60,21 @@ pub fn files(folder: &str) -> Vec<(PathBuf, String)> {
     assert!(!files.is_empty());
     files
 }
+
+/// Runs kernel passes. Returns the module and the remarks.
+#[track_caller]
+pub fn opt(passes: &str, module: &str) -> (String, String) {
+    let output = succeed(backend().args(["opt", "--passes", passes, "-"]), module.as_bytes());
+    (text(output.stdout), text(output.stderr))
+}
+
+/// Runs LLVM's own `opt`.
+#[track_caller]
+pub fn llvm_opt(arguments: &[&str], module: &str) -> String {
+    text(succeed(Command::new("opt-22").arg("-S").args(arguments), module.as_bytes()).stdout)
+}
+
+/// The seeds of generated tests: a quick share, unless `GRIDLIFT_TEST_MODULES` asks for more.
+pub fn seeds() -> std::ops::Range<u64> {
+    0..env::var("GRIDLIFT_TEST_MODULES").map_or(60, |count| count.parse().expect("a number of modules"))
+}

@@ -3,7 +3,7 @@
 use gridlift_maths::{Function, Operand};
 
 use super::exact;
-use crate::llvm::{Builder, Kind, Type, Value};
+use crate::llvm::{Builder, Kind, Opcode, RealPredicate, Type, Value};
 use crate::vendor::{Vendor, builtin_symbol};
 
 /// A device maths library.
@@ -58,8 +58,49 @@ impl<'c> Lowering<'_, 'c> {
                 exact::call(builder, name, real, arguments)
             }
             name if libclc && function.is_exact() => exact::call(builder, name, real, arguments),
+            _ if libclc => self.around_libclc(function, arguments),
             _ => self.call(function, arguments),
         }]
+    }
+
+    /// Keeps libclc away from the arguments that it gets wrong.
+    fn around_libclc(&self, function: Function, arguments: &[Value<'c>]) -> Value<'c> {
+        let (builder, x, real) = (&self.builder, arguments[0], arguments[0].ty());
+        let below = |value, limit: f64| builder.fcmp(RealPredicate::LLVMRealOLT, value, real.real(limit));
+        let size = |value| builder.intrinsic("llvm.fabs", &[value]);
+        match (function.name(), real.kind()) {
+            // These flush a subnormal result to zero, but its square root is normal.
+            (name @ ("exp" | "exp2"), Kind::Float) => {
+                let tiny = below(x, if name == "exp" { -87.0 } else { -126.0 });
+                let result = self.call(function, &[builder.select(tiny, builder.fmul(x, real.real(0.5)), x)]);
+                builder.select(tiny, builder.fmul(result, result), result)
+            }
+            ("erfc" | "lgamma" | "tgamma", Kind::Float) => {
+                let wide = builder.cast(Opcode::LLVMFPExt, x, builder.context().double());
+                builder.cast(Opcode::LLVMFPTrunc, self.around_libclc(function, &[wide]), real)
+            }
+            // It loses the sign of a tiny argument, whose reciprocal is the answer, and overflows where it should
+            // underflow. Far enough down, all that counts is the sign, which repeats with period 2.
+            ("tgamma", _) => {
+                let even =
+                    builder.fmul(builder.intrinsic("llvm.ceil", &[builder.fmul(x, real.real(0.5))]), real.real(2.0));
+                let far = builder.fadd(builder.binary(Opcode::LLVMFSub, x, even), real.real(-184.0));
+                let start = builder.select(below(x, -184.0), far, x);
+                let (low, steps) = (below(x, -170.0), (0..16).map(|step| builder.fadd(start, real.real(step.into()))));
+                let divisor = builder.select(low, steps.reduce(|a, b| builder.fmul(a, b)).unwrap_or(x), real.real(1.0));
+                let gamma = self.call(function, &[builder.select(low, builder.fadd(start, real.real(16.0)), x)]);
+                let tiny = below(size(x), f64::EPSILON / 4.0);
+                let [top, bottom] = [(real.real(1.0), gamma), (x, divisor)].map(|(a, b)| builder.select(tiny, a, b));
+                builder.binary(Opcode::LLVMFDiv, top, bottom)
+            }
+            // It overflows on a huge exponent. All from 2^64 on are even, and give 0, 1 or infinity alike.
+            ("pow", Kind::Double) => {
+                let (y, limit) = (arguments[1], real.real(2f64.powi(64)));
+                let huge = builder.fcmp(RealPredicate::LLVMRealOGT, size(y), limit);
+                self.call(function, &[x, builder.select(huge, builder.intrinsic("llvm.copysign", &[limit, y]), y)])
+            }
+            _ => self.call(function, arguments),
+        }
     }
 
     fn saturate(&self, long: Value<'c>) -> Value<'c> {

@@ -11,8 +11,6 @@ use crate::analysis::flow::{loop_depths, ordered_blocks};
 use crate::llvm::{IntPredicate, Opcode, Value};
 use crate::vendor::{GLOBAL_SPACE, SHARED_SPACE};
 
-/// Memory is fetched in sectors of this many bytes.
-const SECTOR: i64 = 32;
 const BANKS: i64 = 32;
 const BANK_BYTES: i64 = 4;
 /// A loop is taken to run this many times.
@@ -81,8 +79,10 @@ impl Addresses {
     /// The memory traffic of a sub-group of these threads, where one that coalesces fully costs the least possible.
     /// Threads that share an address gain nothing by it, so strides known only at run time never cause a change.
     pub fn cost(&self, threads: &[u64]) -> u64 {
+        // Memory is fetched in sectors, which are twice as long on chips with 64 lanes.
+        let sector = if threads.len() > 32 { 64 } else { 32 };
         let cost = |access: &Access| {
-            let unit = if access.shared { BANK_BYTES } else { SECTOR };
+            let unit = if access.shared { BANK_BYTES } else { sector };
             let units = |&thread: &u64| {
                 let address = access.addresses[thread as usize];
                 address.div_euclid(unit)..=address.saturating_add(access.bytes - 1).div_euclid(unit)
@@ -93,7 +93,7 @@ impl Addresses {
                 let in_bank = |bank| touched.iter().filter(|word| word.rem_euclid(BANKS) == bank).count() as i64;
                 (0..BANKS).map(in_bank).fold(bytes / (BANKS * BANK_BYTES), i64::max)
             } else {
-                (touched.len() as i64).max(bytes / SECTOR)
+                (touched.len() as i64).max(bytes / sector)
             }
         };
         self.accesses.iter().map(|access| access.weight * cost(access) as u64).sum()
