@@ -194,7 +194,7 @@ impl Dispatch<'_> {
         let result = self.gpu_plan().and_then(|plan| {
             gpu.transact(call, host::Copier { pool, threads }, self.logged, |transaction| {
                 let (ending, _) = self.run_plan(plan, transaction);
-                left_by_plan = Some(Errno::save());
+                left_by_plan.get_or_insert_with(Errno::save).update();
                 ending
             })
         });

@@ -52,6 +52,8 @@ pub struct Settings {
     pub threads: Option<usize>,
     /// The file that receives a record of each run.
     pub log: Option<PathBuf>,
+    /// Whether unchanged arrays stay on the device.
+    pub resident: bool,
     /// The device for `auto`.
     pub card: Card,
     /// The MPI processes that share this machine.
@@ -73,6 +75,7 @@ impl Settings {
             threads: threads.or_else(|| parse_threads(variable("OMP_NUM_THREADS")?.split(',').next()?)),
             // The program may change its folder later.
             log: env::var_os("GRIDLIFT_LOG").and_then(|file| path::absolute(file).ok()),
+            resident: switch("GRIDLIFT_RESIDENT"),
             card,
             local_ranks: LOCAL_RANKS.iter().find_map(number).unwrap_or(1).max(1),
         }
@@ -90,6 +93,10 @@ fn checked<T>(name: &str, expected: &str, parse: impl Fn(&str) -> Option<T>) -> 
         log::warn(&format!("ignoring {name}={text}; it takes {expected}"));
     }
     value
+}
+
+fn switch(name: &str) -> bool {
+    checked(name, "0 or 1", |text| ["0", "1"].iter().position(|word| *word == text)) == Some(1)
 }
 
 fn parse_threads(text: &str) -> Option<usize> {

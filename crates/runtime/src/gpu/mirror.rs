@@ -9,6 +9,7 @@ use std::ops::Range;
 use rangemap::RangeSet;
 
 use super::device::{Buffer, Device, Location, Strip};
+use super::resident::Resident;
 use super::stock::{Allocation, Stock};
 use crate::host::Copier;
 use crate::memory::{Block, common, encloses, length, program, span, within};
@@ -20,6 +21,45 @@ const ALIGNMENT: u64 = 256;
 const PROBE_BYTES: u64 = 32 << 20;
 /// No driver takes a longer pitch.
 const LONGEST_PITCH: u64 = i32::MAX as u64;
+/// The part of the device's memory that resident copies may fill between transactions.
+const RESIDENT_QUARTERS: u64 = 3;
+const EVERYTHING: Range<u64> = 0..u64::MAX;
+
+/// The device memory that outlives a transaction.
+#[derive(Default)]
+pub struct Holdings {
+    /// If the user allows copies of arrays to stay.
+    pub resident: Option<Resident>,
+    stock: Stock,
+    /// By their first address. No two touch.
+    homes: BTreeMap<u64, Home>,
+}
+
+impl Holdings {
+    /// Whether copies of arrays have stayed.
+    pub fn has_copies(&self) -> bool {
+        !self.homes.is_empty()
+    }
+
+    /// Gives up the homes that hold nothing for a later transaction, and all of them if they crowd the device.
+    fn tidy(&mut self, device: &mut dyn Device) {
+        let useful = |home: &Home| self.resident.as_ref().is_some_and(|resident| resident.holds_part_of(&home.range));
+        for (_, home) in self.homes.extract_if(.., |_, home| !useful(home)) {
+            self.stock.give(device, home.allocation);
+        }
+        let held: u64 = self.homes.values().map(|home| home.allocation.bytes).sum();
+        if held > device.properties().memory_bytes / 4 * RESIDENT_QUARTERS {
+            self.forget(&EVERYTHING);
+            self.tidy(device);
+        }
+    }
+
+    fn forget(&mut self, range: &Range<u64>) {
+        if let Some(resident) = &mut self.resident {
+            resident.forget(range);
+        }
+    }
+}
 
 /// A device, seen through host addresses.
 pub struct Mirror<'a> {
@@ -33,9 +73,9 @@ pub struct Mirror<'a> {
     pub bytes_in: u64,
     /// From device to host, so far.
     pub bytes_out: u64,
-    stock: &'a mut Stock,
-    /// By their first address. No two touch.
-    homes: BTreeMap<u64, Home>,
+    held: &'a mut Holdings,
+    /// Whether the host has every value that the device has.
+    settled: bool,
 }
 
 #[derive(Clone)]
@@ -59,9 +99,30 @@ impl Home {
 }
 
 impl<'a> Mirror<'a> {
-    /// An empty one.
-    pub fn new(device: &'a mut dyn Device, stock: &'a mut Stock, copier: Copier<'a>) -> Self {
-        Self { device, copier, stock, present: RangeSet::new(), bytes_in: 0, bytes_out: 0, homes: BTreeMap::new() }
+    /// One that has only the resident copies which are still right.
+    pub fn new(device: &'a mut dyn Device, held: &'a mut Holdings, copier: Copier<'a>) -> Self {
+        let present = held.resident.as_mut().map(Resident::survivors).unwrap_or_default();
+        held.tidy(device);
+        Self { device, copier, held, present, bytes_in: 0, bytes_out: 0, settled: false }
+    }
+
+    /// Whether copies may outlive the transaction.
+    pub fn is_resident(&self) -> bool {
+        self.held.resident.is_some()
+    }
+
+    /// Ends a commit. No other thread can have written the `owned` ranges, so they are equal on both sides.
+    pub fn settle(&mut self, owned: impl Iterator<Item = Range<u64>>) {
+        self.settled = true;
+        if let Some(resident) = &mut self.held.resident {
+            resident.watch(owned);
+        }
+    }
+
+    /// Notes that the contents of a new block do not matter.
+    pub fn disregard(&mut self, block: &Range<u64>) {
+        self.held.forget(block);
+        self.present.insert(block.clone());
     }
 
     /// Gives a range one home, moving in whatever it touches.
@@ -77,14 +138,14 @@ impl<'a> Mirror<'a> {
             None => self.build(length(&range) / if old.is_empty() { 64 } else { 8 }, range)?,
         };
         for old in &old {
-            self.homes.remove(&old.range.start);
+            self.held.homes.remove(&old.range.start);
         }
-        self.homes.insert(home.range.start, home.clone());
+        self.held.homes.insert(home.range.start, home.clone());
         let mut moved = Ok(());
         for old in old.iter().filter(|old| old.allocation.buffer != home.allocation.buffer) {
             let (to, from) = (home.locate(old.range.start), old.locate(old.range.start));
             moved = moved.and_then(|()| self.device.copy(to, from, length(&old.range)));
-            self.stock.give(self.device, old.allocation);
+            self.held.stock.give(self.device, old.allocation);
         }
         moved
     }
@@ -92,9 +153,10 @@ impl<'a> Mirror<'a> {
     /// Forgets a range, and gives up the homes that lie inside it.
     pub fn evict(&mut self, range: &Range<u64>) {
         self.present.remove(range.clone());
+        self.held.forget(range);
         for home in self.homes_touching(range).iter().filter(|home| encloses(range, &home.range)) {
-            self.homes.remove(&home.range.start);
-            self.stock.give(self.device, home.allocation);
+            self.held.homes.remove(&home.range.start);
+            self.held.stock.give(self.device, home.allocation);
         }
     }
 
@@ -130,6 +192,7 @@ impl<'a> Mirror<'a> {
     /// All of the range that is not a temporary's is mapped.
     pub unsafe fn fetch(&mut self, range: &Range<u64>) -> Result<()> {
         let Some(missing) = self.missing(range) else { return Ok(()) };
+        self.watch_missing(&missing);
         // SAFETY: the caller's promise.
         self.fill(missing.start, unsafe { program::bytes(missing) })
     }
@@ -141,7 +204,10 @@ impl<'a> Mirror<'a> {
         for start in missing.clone().step_by(PROBE_BYTES as usize) {
             if let Some(part) = self.missing(&(start..missing.end.min(start + PROBE_BYTES))) {
                 let copy = &mut copy[within(part.start, &part)];
-                self.copier.copy_where_mapped(part.start, copy)?;
+                self.watch_missing(&part);
+                if !self.copier.copy_where_mapped(part.start, copy)? {
+                    self.held.forget(&part);
+                }
                 self.fill(part.start, copy)?;
             }
         }
@@ -164,6 +230,13 @@ impl<'a> Mirror<'a> {
         Ok(())
     }
 
+    /// Comes before the host's bytes are read, so that no write can slip in between.
+    fn watch_missing(&mut self, range: &Range<u64>) {
+        if let Some(resident) = &mut self.held.resident {
+            resident.watch(self.present.gaps(range));
+        }
+    }
+
     /// From the first byte of the range that is not present to the last.
     fn missing(&self, range: &Range<u64>) -> Option<Range<u64>> {
         self.present.gaps(range).reduce(|first, next| first.start..next.end)
@@ -173,7 +246,7 @@ impl<'a> Mirror<'a> {
         let mut with_slack = |slack: u64| {
             let base = range.start.saturating_sub(slack) / ALIGNMENT * ALIGNMENT;
             let bytes = (range.end + slack + ALIGNMENT).next_multiple_of(ALIGNMENT) - base;
-            Ok(Home { range: range.clone(), base, allocation: self.stock.take(self.device, bytes)? })
+            Ok(Home { range: range.clone(), base, allocation: self.held.stock.take(self.device, bytes)? })
         };
         match with_slack(slack) {
             Err(Refusal { reason: Reason::Memory, .. }) => with_slack(0),
@@ -187,18 +260,22 @@ impl<'a> Mirror<'a> {
     }
 
     fn home_of(&self, address: u64) -> Option<&Home> {
-        self.homes.range(..=address).next_back().map(|(_, home)| home).filter(|home| home.range.contains(&address))
+        self.held.homes.range(..=address).next_back().map(|(_, home)| home).filter(|home| home.range.contains(&address))
     }
 
     fn homes_touching(&self, range: &Range<u64>) -> Vec<Home> {
-        let downwards = self.homes.range(..=range.end).rev().map(|(_, home)| home);
+        let downwards = self.held.homes.range(..=range.end).rev().map(|(_, home)| home);
         downwards.take_while(|home| home.range.end >= range.start).cloned().collect()
     }
 }
 
 impl Drop for Mirror<'_> {
     fn drop(&mut self) {
-        self.homes.values().for_each(|home| self.stock.give(self.device, home.allocation));
+        if !self.settled {
+            self.held.forget(&EVERYTHING);
+        }
+        self.held.tidy(self.device);
+        self.held.stock.trim(self.device);
     }
 }
 

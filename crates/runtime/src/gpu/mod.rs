@@ -5,8 +5,11 @@ mod device;
 mod drivers;
 mod grid;
 mod mirror;
+mod resident;
 mod stock;
 mod stopwatch;
+#[cfg(test)]
+mod tests;
 mod transaction;
 
 use std::collections::HashMap;
@@ -14,12 +17,14 @@ use std::collections::HashMap;
 use gridlift_abi::Region;
 
 use self::device::{Device, Function};
-use self::mirror::Mirror;
-use self::stock::Stock;
+use self::mirror::{Holdings, Mirror};
+use self::resident::Resident;
 use self::transaction::Transaction;
 use crate::choice::GpuOffer;
 use crate::host::Copier;
-use crate::outcome::{Api, Reason, Result, Tally};
+use crate::log;
+use crate::outcome::{Api, Reason, Refusal, Result, Tally};
+use crate::process::Process;
 use crate::region::Call;
 use crate::run::Ending;
 use crate::settings::Card;
@@ -74,7 +79,7 @@ impl Gpus {
 /// An open device, and what it keeps between transactions.
 pub struct Gpu {
     device: Box<dyn Device>,
-    stock: Stock,
+    held: Holdings,
     /// Each region's kernels, by its ID.
     programs: HashMap<u64, Result<Vec<Function>>>,
     errors: u32,
@@ -82,7 +87,14 @@ pub struct Gpu {
 
 impl Gpu {
     fn new(device: Box<dyn Device>) -> Self {
-        Self { device, stock: Stock::default(), programs: HashMap::new(), errors: 0 }
+        let mut held = Holdings::default();
+        if Process::current().settings().resident {
+            let warn = |error: &_| {
+                log::warn(&format!("ignoring GRIDLIFT_RESIDENT, which needs the userfaultfd of Linux 6.7: {error}"))
+            };
+            held.resident = Resident::new().inspect_err(warn).ok();
+        }
+        Self { device, held, programs: HashMap::new(), errors: 0 }
     }
 
     /// Its family.
@@ -107,23 +119,28 @@ impl Gpu {
         call: &Call,
         copier: Copier,
         timed: bool,
-        plan: impl FnOnce(&mut Transaction) -> Ending,
+        mut plan: impl FnMut(&mut Transaction) -> Ending,
     ) -> Result<Tally> {
         if self.errors >= MOST_ERRORS {
             return Err(Reason::Error.because("the device keeps failing"));
         }
-        let kernels = call.kernels().into_iter().zip(self.prepare(call)?).collect();
+        let kernels: Vec<_> = call.kernels().into_iter().zip(self.prepare(call)?).collect();
         self.device.enter()?;
-        let mirror = Mirror::new(&mut *self.device, &mut self.stock, copier);
-        let mut transaction = Transaction::new(mirror, kernels, timed);
-        let result = match plan(&mut transaction) {
-            Ending { refusal: Some(refusal), .. } => Err(refusal),
-            Ending { own_time, .. } => {
-                transaction.commit().map(|tally| Tally { serial_time: tally.serial_time + own_time, ..tally })
+        let result = loop {
+            let crowded = self.held.has_copies();
+            let mirror = Mirror::new(&mut *self.device, &mut self.held, copier);
+            let mut transaction = Transaction::new(mirror, kernels.clone(), timed);
+            match plan(&mut transaction) {
+                // A discarded transaction evicts every resident copy, which may make room.
+                Ending { refusal: Some(Refusal { reason: Reason::Memory, .. }), .. } if crowded => {}
+                Ending { refusal: Some(refusal), .. } => break Err(refusal),
+                Ending { own_time, .. } => {
+                    break transaction
+                        .commit()
+                        .map(|tally| Tally { serial_time: tally.serial_time + own_time, ..tally });
+                }
             }
         };
-        drop(transaction);
-        self.stock.trim(&mut *self.device);
         self.device.leave();
         let broke = result.as_ref().is_err_and(|refusal| refusal.reason == Reason::Error);
         self.errors = if broke { self.errors + 1 } else { 0 };

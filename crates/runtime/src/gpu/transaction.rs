@@ -40,6 +40,8 @@ pub struct Transaction<'a> {
     recent: VecDeque<Shape>,
     /// Where the device may have newer values than the host.
     dirty: RangeSet<u64>,
+    /// Bytes that the region certainly touches, which no other thread may write. Kept only for resident copies.
+    owned: RangeSet<u64>,
     /// The slots of temporaries: the number ever used, and those free again.
     slots: u64,
     free_slots: Vec<u64>,
@@ -62,6 +64,7 @@ impl<'a> Transaction<'a> {
             arrays: Vec::new(),
             recent: VecDeque::new(),
             dirty: RangeSet::new(),
+            owned: RangeSet::new(),
             slots: 0,
             free_slots: Vec::new(),
             allocated: Vec::new(),
@@ -79,6 +82,7 @@ impl<'a> Transaction<'a> {
         self.mirror.device.finish()?;
         // SAFETY: the changes are those that the plan declared.
         unsafe { mem::take(&mut self.changes).commit(&mut self.mirror) }?;
+        self.mirror.settle(self.owned.intersection(&self.dirty));
         self.allocated.clear();
         for (address, free) in self.doomed.drain(..) {
             // SAFETY: the program frees this block.
@@ -147,6 +151,7 @@ impl<'a> Transaction<'a> {
         self.mirror.evict(block);
         self.changes.forget(block);
         self.dirty.remove(block.clone());
+        self.owned.remove(block.clone());
         self.recent.retain(|shape| !meet(&shape.hull(), block));
     }
 
@@ -177,6 +182,13 @@ impl Executor for Transaction<'_> {
         coalesce(self.arrays.iter().flatten().cloned(), 0).iter().try_for_each(|range| self.mirror.house(range))?;
 
         let in_program = || accesses.iter().filter(|access| access.shape.hull().start < TEMPORARIES.start);
+        if self.mirror.is_resident() {
+            for access in in_program().filter(|access| access.is_exact()) {
+                let coarse = access.shapes().filter(|shape| !shape.is_fine_grained());
+                let news: Vec<_> = coarse.filter(|shape| self.owned.gaps(&shape.hull()).next().is_some()).collect();
+                self.owned.extend(news.iter().flat_map(Shape::runs));
+            }
+        }
         // Snapshots come first, so that their upload serves the reads too; overwritten bytes come last, so that they
         // do not pass for present while the same nest still needs their old values.
         in_program()
@@ -289,7 +301,7 @@ impl Executor for Transaction<'_> {
 
     fn allocated(&mut self, block: Range<u64>, free: Free) {
         self.changes.forget(&block);
-        self.mirror.present.insert(block.clone());
+        self.mirror.disregard(&block);
         self.allocated.push((block, free));
     }
 

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::slice;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::{Division, Pool};
 use crate::memory::program;
@@ -35,14 +36,14 @@ impl Copier<'_> {
     }
 
     /// [`program::copy_where_mapped`], on the threads.
-    pub fn copy_where_mapped(self, address: u64, to: &mut [u8]) -> Result<()> {
-        let failure = OnceLock::new();
-        self.fill(to, |offset, part| {
-            if let Err(refusal) = program::copy_where_mapped(address + offset as u64, part) {
-                failure.get_or_init(|| refusal);
-            }
+    pub fn copy_where_mapped(self, address: u64, to: &mut [u8]) -> Result<bool> {
+        let (failure, whole) = (OnceLock::new(), AtomicBool::new(true));
+        self.fill(to, |offset, part| match program::copy_where_mapped(address + offset as u64, part) {
+            Ok(true) => {}
+            Ok(false) => whole.store(false, Ordering::Relaxed),
+            Err(refusal) => drop(failure.set(refusal)),
         });
-        failure.into_inner().map_or(Ok(()), Err)
+        failure.into_inner().map_or(Ok(whole.into_inner()), Err)
     }
 
     /// Calls `work` on parts of a slice, each with its offset.

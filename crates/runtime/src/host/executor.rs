@@ -107,7 +107,7 @@ impl Executor for Cores<'_> {
     }
 
     fn read_where_mapped(&mut self, address: u64, to: &mut [u8]) -> Result<()> {
-        program::copy_where_mapped(address, to)
+        program::copy_where_mapped(address, to).map(drop)
     }
 
     unsafe fn write(&mut self, address: u64, from: &[u8]) -> Result<()> {

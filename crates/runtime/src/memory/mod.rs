@@ -2,9 +2,11 @@
 
 mod access;
 mod block;
+pub mod mappings;
 mod overlap;
 pub mod program;
 mod shape;
+mod tracker;
 
 use std::ops::Range;
 
@@ -12,6 +14,7 @@ pub use access::Access;
 pub use block::Block;
 pub use overlap::find_overlap;
 pub use shape::Shape;
+pub use tracker::Tracker;
 
 /// Whether two ranges share a byte. Neither may be empty.
 pub fn meet(a: &Range<u64>, b: &Range<u64>) -> bool {

@@ -77,7 +77,7 @@ mod tests {
 
     fn access(array: u32, flags: u32, start: u64, cells: u64) -> Access {
         let declared = Use { array, flags, start, run: 16, count: [cells, 1, 1], stride: [8, 0, 0], row_offset: 0 };
-        Access::resolve(&declared, program::copy_where_mapped).unwrap().unwrap()
+        Access::resolve(&declared, |address, to| program::copy_where_mapped(address, to).map(drop)).unwrap().unwrap()
     }
 
     fn rows(array: u32, flags: u32, pointers: &[u64]) -> Access {

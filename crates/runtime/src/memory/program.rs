@@ -23,10 +23,11 @@ pub unsafe fn bytes_mut<'a>(range: Range<u64>) -> &'a mut [u8] {
     unsafe { slice::from_raw_parts_mut(range.start as *mut u8, length(&range) as usize) }
 }
 
-/// Copies from an address that may not be readable, with zeros where it is not.
+/// Copies from an address that may not be readable, with zeros where it is not. Returns whether all of it was.
 ///
 /// The kernel does the copy, so even a page that another thread unmaps meanwhile cannot fault.
-pub fn copy_where_mapped(mut address: u64, mut to: &mut [u8]) -> Result<()> {
+pub fn copy_where_mapped(mut address: u64, mut to: &mut [u8]) -> Result<bool> {
+    let mut whole = true;
     while !to.is_empty() {
         let local = libc::iovec { iov_base: to.as_mut_ptr().cast(), iov_len: to.len() };
         let remote = libc::iovec { iov_base: address as *mut _, iov_len: to.len() };
@@ -37,6 +38,7 @@ pub fn copy_where_mapped(mut address: u64, mut to: &mut [u8]) -> Result<()> {
             (_, error) if error.raw_os_error() == Some(libc::EFAULT) => {
                 let rest_of_page = to.len().min((PAGE - address % PAGE) as usize);
                 to[..rest_of_page].fill(0);
+                whole = false;
                 rest_of_page
             }
             (_, error) => return Err(Reason::Unavailable.because(format!("process_vm_readv failed: {error}"))),
@@ -44,7 +46,7 @@ pub fn copy_where_mapped(mut address: u64, mut to: &mut [u8]) -> Result<()> {
         address += done as u64;
         to = &mut to[done..];
     }
-    Ok(())
+    Ok(whole)
 }
 
 #[cfg(test)]
@@ -63,7 +65,7 @@ mod tests {
             start as u64
         };
         let mut copy = vec![1; page + 20];
-        copy_where_mapped(start + PAGE - 10, &mut copy).unwrap();
+        assert_eq!(copy_where_mapped(start + PAGE - 10, &mut copy), Ok(false));
         assert_eq!(copy, [vec![7; 10], vec![0; page], vec![7; 10]].concat());
     }
 }

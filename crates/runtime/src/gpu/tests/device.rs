@@ -1,0 +1,111 @@
+//! A device made of vectors, whose one kernel runs a [`Step`].
+
+use std::time::Duration;
+
+use super::step::Step;
+use crate::gpu::device::{Argument, Buffer, Device, Function, Location, Mark, Properties, Strip};
+use crate::host::Copier;
+use crate::outcome::{Api, Reason, Result};
+use crate::region::Call;
+
+const POISON: u8 = 0xa5;
+
+pub struct Simulated {
+    /// A launch names one of these by its last argument.
+    pub steps: Vec<Step>,
+    /// The calls that succeed before one fails.
+    pub calls_left: u64,
+    buffers: Vec<Option<Vec<u8>>>,
+    properties: Properties,
+}
+
+impl Simulated {
+    pub fn new() -> Self {
+        let properties = Properties {
+            api: Api::Cuda,
+            is_host: false,
+            memory_bytes: 1 << 30,
+            most_threads_x: 1 << 20,
+            most_groups: [1 << 20; 3],
+            f32_rate: 1.0,
+            f64_rate: 1.0,
+        };
+        Self { steps: Vec::new(), calls_left: u64::MAX, buffers: Vec::new(), properties }
+    }
+
+    fn call(&mut self) -> Result<()> {
+        self.calls_left = self.calls_left.wrapping_sub(1);
+        if self.calls_left == u64::MAX { Err(Reason::Error.because("injected")) } else { Ok(()) }
+    }
+
+    fn bytes(&mut self, at: Location, length: usize) -> &mut [u8] {
+        &mut self.buffers[at.buffer.0 as usize].as_mut().expect("the buffer is live")[at.offset as usize..][..length]
+    }
+}
+
+impl Device for Simulated {
+    fn properties(&self) -> &Properties {
+        &self.properties
+    }
+
+    fn load(&mut self, _: &Call) -> Result<Vec<Function>> {
+        Ok(vec![Function(0)])
+    }
+
+    fn allocate(&mut self, bytes: u64) -> Result<Buffer> {
+        self.call()?;
+        self.buffers.push(Some(vec![POISON; bytes as usize]));
+        Ok(Buffer(self.buffers.len() as u64 - 1))
+    }
+
+    fn free(&mut self, buffer: Buffer) {
+        self.buffers[buffer.0 as usize].take().expect("the buffer is live");
+    }
+
+    fn upload(&mut self, to: Location, from: &[u8], _: Copier) -> Result<()> {
+        self.call().map(|()| self.bytes(to, from.len()).copy_from_slice(from))
+    }
+
+    fn upload_strip(&mut self, to: Location, from: &[u8], strip: Strip) -> Result<()> {
+        self.call()?;
+        for start in (0..strip.count).map(|index| index * strip.pitch) {
+            let piece = &from[start as usize..][..strip.width as usize];
+            self.bytes(Location { offset: to.offset + start, ..to }, piece.len()).copy_from_slice(piece);
+        }
+        Ok(())
+    }
+
+    fn download(&mut self, to: &mut [u8], from: Location, _: Copier) -> Result<()> {
+        // A failed download leaves rubbish.
+        to.fill(POISON);
+        self.call().map(|()| to.copy_from_slice(self.bytes(from, to.len())))
+    }
+
+    fn copy(&mut self, to: Location, from: Location, bytes: u64) -> Result<()> {
+        let moved = self.bytes(from, bytes as usize).to_vec();
+        self.call().map(|()| self.bytes(to, moved.len()).copy_from_slice(&moved))
+    }
+
+    fn launch(&mut self, _: Function, _: u32, _: [u32; 3], arguments: &[Argument]) -> Result<()> {
+        self.call()?;
+        let [_, _, _, Argument::Buffer(buffer), Argument::Word(base), Argument::Word(step)] = *arguments else {
+            panic!("the arguments do not match the signature: {arguments:?}");
+        };
+        self.steps[step as usize].run(self.buffers[buffer.0 as usize].as_mut().expect("the buffer is live"), base);
+        Ok(())
+    }
+
+    fn finish(&mut self) -> Result<()> {
+        self.call()
+    }
+
+    fn mark(&mut self) -> Result<Mark> {
+        self.call().map(|()| Mark(0))
+    }
+
+    fn time_between(&mut self, _: Mark, _: Mark) -> Result<Duration> {
+        self.call().map(|()| Duration::ZERO)
+    }
+
+    fn forget(&mut self, _: Mark) {}
+}

@@ -1,0 +1,135 @@
+//! Transactions on a simulated device, against the same steps run in place.
+
+mod device;
+mod step;
+
+use std::ops::Range;
+
+use fastrand::Rng;
+use gridlift_abi::{Launch, Parameter, Use};
+
+use self::device::Simulated;
+use self::step::{Step, contiguous};
+use super::device::Function;
+use super::mirror::{Holdings, Mirror};
+use super::resident::Resident;
+use super::transaction::Transaction;
+use crate::host::{Copier, Pool};
+use crate::memory::{Access, length, program};
+use crate::outcome::{Result, Tally};
+use crate::region::Kernel;
+use crate::run::Executor;
+
+const KERNEL: Kernel =
+    Kernel { name: c"step", group_size: 1, shared_bytes: 0, parameters: &[Parameter::Array, Parameter::Word] };
+
+struct Bench {
+    arena: Range<u64>,
+    device: Simulated,
+    held: Holdings,
+    pool: Pool,
+}
+
+impl Bench {
+    fn new(bytes: usize, resident: bool) -> Self {
+        let (both, private) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
+        // SAFETY: makes a fresh mapping.
+        let start = unsafe { libc::mmap(std::ptr::null_mut(), bytes, both, private, -1, 0) } as u64;
+        let mut held = Holdings::default();
+        held.resident = resident.then(Resident::new).and_then(|resident| resident.ok());
+        let bench = Self { arena: start..start + bytes as u64, device: Simulated::new(), held, pool: Pool::new(2) };
+        Rng::with_seed(0).fill(memory(&bench.arena));
+        bench
+    }
+
+    /// Runs the steps as a region would: on the device, and in place if that fails. `meanwhile` is another thread.
+    fn check(&mut self, steps: Vec<Step>, meanwhile: &[u64]) -> Result<Tally> {
+        let mut expected = memory(&self.arena).to_vec();
+        steps.iter().for_each(|step| step.run(&mut expected, self.arena.start));
+        meanwhile.iter().for_each(|address| expected[(address - self.arena.start) as usize] ^= 0xff);
+
+        self.device.steps = steps.clone();
+        let mirror = Mirror::new(&mut self.device, &mut self.held, Copier { pool: &self.pool, threads: 2 });
+        let mut transaction = Transaction::new(mirror, vec![(KERNEL, Function(0))], true);
+        let queued = (0..).zip(&steps).try_for_each(|(index, step)| {
+            let resolve = |declared| Access::resolve(declared, |_, _| Ok(())).unwrap().unwrap();
+            transaction.declare(&[resolve(&step.read), resolve(&step.written)])?;
+            // SAFETY: one word for each parameter.
+            unsafe { transaction.launch(&Launch { kernel: 0, groups: [1; 3], arguments: [0, index].as_ptr() }) }
+        });
+        meanwhile.iter().for_each(|&address| memory(&(address..address + 1))[0] ^= 0xff);
+        let result = queued.and_then(|()| transaction.commit());
+        drop(transaction);
+        if result.is_err() {
+            steps.iter().for_each(|step| step.run(memory(&self.arena), self.arena.start));
+        }
+        assert!(memory(&self.arena) == expected, "{steps:#?}");
+        result
+    }
+
+    fn part(&self, offsets: Range<u64>) -> Range<u64> {
+        self.arena.start + offsets.start..self.arena.start + offsets.end
+    }
+}
+
+fn memory(range: &Range<u64>) -> &'static mut [u8] {
+    // SAFETY: the range is in a test's own arena, which is never unmapped.
+    unsafe { program::bytes_mut(range.clone()) }
+}
+
+fn copy_step(from: Range<u64>, to: Range<u64>) -> Step {
+    Step { read: contiguous(from, Use::READ | Use::EXACT), written: contiguous(to, Use::WRITE | Use::EXACT) }
+}
+
+#[test]
+fn random_regions_commit_exactly_their_writes_or_nothing_that_matters() {
+    for resident in [false, true] {
+        let (mut bench, mut random) = (Bench::new(160 << 10, resident), Rng::with_seed(7));
+        let mut failures = 0;
+        for _ in 0..1500 {
+            let steps: Vec<_> = (0..random.usize(1..7)).map(|_| Step::random(&mut random, &bench.arena)).collect();
+            let mut others: Vec<_> = (0..random.usize(0..9)).map(|_| random.u64(bench.arena.clone())).collect();
+            others.retain(|&address| !steps.iter().any(|step| step.touches(address)));
+            bench.device.calls_left = if random.u8(0..8) == 0 { random.u64(0..20) } else { u64::MAX };
+            failures += usize::from(bench.check(steps, &others).is_err());
+            memory(&bench.arena)[random.usize(0..length(&bench.arena) as usize)] ^= 1;
+        }
+        assert!((50..250).contains(&failures), "{failures}");
+    }
+}
+
+#[test]
+fn a_failure_at_any_point_of_a_large_commit_spares_the_inputs() {
+    const MEGABYTE: u64 = 1 << 20;
+    let mut bench = Bench::new(6 << 20, false);
+    let [a, b, c] = [0, 2, 4].map(|start| bench.part(start * MEGABYTE..(start + 1) * MEGABYTE + 9));
+    let steps = vec![copy_step(a.clone(), b.clone()), copy_step(b, c.clone()), copy_step(c, a.clone())];
+    let tally = (0..).find_map(|calls| {
+        bench.device.calls_left = calls;
+        bench.check(steps.clone(), &[]).ok()
+    });
+    assert_eq!(tally.map(|tally| (tally.bytes_in, tally.bytes_out)), Some((length(&a), 3 * length(&a))));
+}
+
+#[test]
+fn a_resident_array_is_uploaded_again_only_where_the_host_changed_it() {
+    let mut bench = Bench::new(1 << 20, true);
+    let (input, output) = (bench.part(0..512 << 10), bench.part(600 << 10..700 << 10));
+    let tracks = bench.held.resident.is_some();
+    let [forth, back] = [(&input, &output), (&output, &bench.part(900 << 10..901 << 10))]
+        .map(|(from, to)| copy_step(from.clone(), to.clone()));
+    let mut assert_uploads = |step: &Step, bytes: u64| {
+        let uploaded = bench.check(vec![step.clone()], &[]).unwrap().bytes_in;
+        assert_eq!(uploaded, if tracks { bytes } else { step.read.run });
+    };
+    assert_uploads(&forth, length(&input));
+    assert_uploads(&forth, 0);
+    assert_uploads(&back, 0);
+    // SAFETY: `sysconf` has no preconditions.
+    let page = unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as u64;
+    memory(&input)[70_000] ^= 1;
+    assert_uploads(&forth, page);
+    // SAFETY: the pages are the test's own.
+    unsafe { libc::madvise(input.start as *mut _, length(&input) as usize, libc::MADV_DONTNEED) };
+    assert_uploads(&forth, length(&input));
+}
