@@ -2,37 +2,37 @@
 
 use std::sync::atomic::AtomicBool;
 use std::sync::{MutexGuard, PoisonError};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use gridlift_abi::{Plan, Region};
 
 use crate::choice::{self, History, LEAST_WORK, Machine, Place};
 use crate::gpu::{Gpu, Gpus};
 use crate::host::{self, Cores, Errno, FloatMode, LEAST_SHARE};
-use crate::log;
 use crate::outcome::{Api, Outcome, Reason, Refusal, Result, Site};
 use crate::process::Process;
 use crate::region::Call;
 use crate::run::{self, Ending, Executor};
 use crate::settings::{Card, Wish};
+use crate::verify::{self, Witness, Written};
+use crate::{log, original};
 
 /// With `GRIDLIFT_DEVICE=cpu`, any task set with this share of the region's work uses the threads, however small.
 const FORCED_SHARE: f64 = 1e-5;
 
 /// Runs the call, or returns `false` for the caller to do so.
 pub fn run(call: &Call) -> bool {
+    if verify::is_witness() {
+        return false;
+    }
     let (errno, mode) = (Errno::save(), FloatMode::current());
     FloatMode::DEFAULT.install();
-    let start = Instant::now();
     let process = Process::current();
-    let log = process.settings().log.as_deref();
-    let mut dispatch = Dispatch { call, process, errno, mode, logged: log.is_some() };
-    let outcome = dispatch.place();
-    if let Some(path) = log {
-        log::append(path, call, &outcome, start.elapsed());
-    }
+    let logged = process.settings().log.is_some();
+    let mut dispatch = Dispatch { call, process, errno, mode, logged, written: None, on_trial: None };
+    let ran = dispatch.run();
     dispatch.mode.install();
-    outcome.site != Site::Original
+    ran
 }
 
 struct Dispatch<'a> {
@@ -42,9 +42,59 @@ struct Dispatch<'a> {
     errno: Errno,
     mode: FloatMode,
     logged: bool,
+    /// What the plan writes, if that is to be verified.
+    written: Option<Written>,
+    /// Set if the cost model wants the time of the original loops.
+    on_trial: Option<Machine>,
 }
 
 impl Dispatch<'_> {
+    fn run(&mut self) -> bool {
+        let mut witness = None;
+        if self.is_verified() {
+            original::hook(self.call);
+            match Witness::call(self.call) {
+                Ok(None) => return false,
+                Ok(called) => (witness, self.written) = (called, Some(Written::default())),
+                Err(error) => log::warn(&format!("cannot verify {}: {error}", self.call.function())),
+            }
+        }
+        let start = Instant::now();
+        let outcome = self.place();
+        let (elapsed, ran) = (start.elapsed(), outcome.site != Site::Original);
+        self.record(&outcome, elapsed);
+        if let Some((witness, written)) = witness.zip(self.written.take()).filter(|_| ran) {
+            verify::compare(self.call, witness, &written, elapsed);
+        }
+        ran
+    }
+
+    fn is_verified(&self) -> bool {
+        let settings = self.process.settings();
+        let is_small = settings.wish == Wish::Auto && self.call.estimate.parallel_work < LEAST_WORK;
+        settings.verify && settings.wish != Wish::Off && !is_small
+    }
+
+    /// Writes the log, after the original loops if they are to run. Where they may end the program it does so at once.
+    fn record(&self, outcome: &Outcome, elapsed: Duration) {
+        let log = self.process.settings().log.as_deref();
+        let mut entry = log.map(|path| log::Entry::new(path, self.call, outcome, elapsed));
+        let is_risky = outcome.refusal.as_ref().is_some_and(|refusal| matches!(refusal.reason, Reason::Guard | Reason::Flag));
+        if outcome.site != Site::Original || is_risky || entry.is_none() && self.on_trial.is_none() {
+            return entry.into_iter().for_each(log::Entry::append);
+        }
+        let (estimate, trial) = (*self.call.estimate, self.on_trial.map(|machine| (self.call.record(), machine)));
+        original::time(self.call, move |time| {
+            if let Some((time, (record, machine))) = time.zip(trial)
+                && let Ok(mut history) = record.history.try_lock()
+            {
+                history.record(Place::Original, &estimate, &machine, Some(time.as_secs_f64()));
+            }
+            entry.iter_mut().for_each(|entry| entry.add_original(time.unwrap_or_default()));
+            entry.into_iter().for_each(log::Entry::append);
+        });
+    }
+
     fn place(&mut self) -> Outcome {
         match self.process.settings().wish {
             Wish::Off => self.skip_below(f64::INFINITY, Reason::Unavailable.because("GRIDLIFT_DEVICE is off")),
@@ -81,6 +131,10 @@ impl Dispatch<'_> {
             gpus.open_best(self.process.settings().card);
             (place, machine) = self.choose(Some(gpus));
         }
+        if place == Place::Original {
+            self.on_trial = Some(machine);
+            return Reason::Small.because("the original loops may be the fastest at this size").into();
+        }
         let mut gpus = gpus.filter(|_| place == Place::Gpu);
         let mut gpu = gpus.as_deref_mut().and_then(Gpus::opened);
         if let Some(Err(refusal)) = gpu.as_mut().map(|gpu| gpu.prepare(self.call)) {
@@ -94,8 +148,9 @@ impl Dispatch<'_> {
             (None, _) => self.on_cores(machine.threads),
         };
         drop(gpus);
-        if let Some(mut history) = self.history() {
-            let seconds = (outcome.site != Site::Original).then(|| start.elapsed().as_secs_f64());
+        let seconds = (outcome.site != Site::Original).then(|| start.elapsed().as_secs_f64());
+        // A CPU plan that gives up has cost next to nothing.
+        if let Some(mut history) = self.history().filter(|_| seconds.is_some() || place == Place::Gpu) {
             history.record(place, estimate, &machine, seconds);
         }
         if place == Place::Gpu { self.recover(outcome) } else { outcome }
@@ -103,7 +158,7 @@ impl Dispatch<'_> {
 
     fn choose(&self, gpus: Option<&mut Gpus>) -> (Place, Machine) {
         let machine = Machine {
-            threads: if self.call.region.cpu_plan.is_some() { self.threads() } else { 1 },
+            threads: if self.call.region.cpu_plan.is_some() { self.threads() } else { 0 },
             pool_is_warm: self.process.pool().is_warm(),
             gpu: gpus.as_ref().and_then(|gpus| gpus.offer(self.call)),
         };
@@ -162,7 +217,7 @@ impl Dispatch<'_> {
         self.mode = mode;
         let mut tally = cores.tally();
         tally.serial_time += ending.own_time;
-        Outcome { site: Site::Cpu, tally, refusal: ending.refusal }
+        Outcome { site: Site::Cpu, device_name: None, tally, refusal: ending.refusal }
     }
 
     fn gpu_plan(&self) -> Result<Plan> {
@@ -201,15 +256,15 @@ impl Dispatch<'_> {
         drop(left_by_plan);
         result.map_or_else(Outcome::from, |tally| {
             self.errno.update();
-            Outcome { site, tally, refusal: None }
+            Outcome { site, device_name: self.logged.then(|| gpu.name().into()), tally, refusal: None }
         })
     }
 
     /// Runs a plan in the program's `errno` and floating-point mode, and returns the mode that it leaves.
-    fn run_plan(&self, plan: Plan, executor: &mut dyn Executor) -> (Ending, FloatMode) {
+    fn run_plan(&mut self, plan: Plan, executor: &mut dyn Executor) -> (Ending, FloatMode) {
         self.errno.restore();
         self.mode.install();
-        let ending = run::run_plan(self.call, plan, executor, self.logged);
+        let ending = run::run_plan(self.call, plan, executor, self.logged, self.written.as_mut());
         let mode = FloatMode::current();
         FloatMode::DEFAULT.install();
         (ending, mode)

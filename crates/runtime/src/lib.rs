@@ -9,11 +9,13 @@ mod gpu;
 mod host;
 mod log;
 mod memory;
+mod original;
 mod outcome;
 mod process;
 mod region;
 mod run;
 mod settings;
+mod verify;
 
 use gridlift_abi::{Entry, Estimate, Region};
 

@@ -6,45 +6,71 @@ use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, SystemTime};
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::outcome::{Outcome, Site};
 use crate::region::Call;
 
-/// Appends one record. The file is opened each time, so the program may close descriptors as it likes.
-pub fn append(path: &Path, call: &Call, outcome: &Outcome, elapsed: Duration) {
-    let now = SystemTime::now().duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
-    let tally = &outcome.tally;
-    let mut record = json!({
-        "function": call.function(),
-        "file": call.file(),
-        "line": call.region.line,
-        "device": match outcome.site {
-            Site::Original => "original",
-            Site::Cpu => "cpu",
-            Site::Gpu(api) => api.name(),
-        },
-        "pid": std::process::id(),
-        "start": now.saturating_sub(elapsed).as_secs_f64(),
-        "work": call.estimate.parallel_work,
-        "seconds": elapsed.as_secs_f64(),
-        "device_seconds": tally.device_time.as_secs_f64(),
-        "serial_seconds": tally.serial_time.as_secs_f64(),
-        "launches": tally.launches,
-        "threads": tally.threads.max(1),
-        "bytes_in": tally.bytes_in,
-        "bytes_out": tally.bytes_out,
-    });
-    if let Some(refusal) = &outcome.refusal {
-        record["reason"] = refusal.reason.name().into();
-        record["detail"] = refusal.detail.as_ref().into();
+/// One line of the log, not yet written.
+pub struct Entry {
+    path: &'static Path,
+    record: Value,
+}
+
+impl Entry {
+    /// Describes a call that began `elapsed` ago.
+    pub fn new(path: &'static Path, call: &Call, outcome: &Outcome, elapsed: Duration) -> Self {
+        let now = SystemTime::now().duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
+        let tally = &outcome.tally;
+        let mut record = json!({
+            "function": call.function(),
+            "file": call.file(),
+            "line": call.region.line,
+            "device": match outcome.site {
+                Site::Original => "original",
+                Site::Cpu => "cpu",
+                Site::Gpu(api) => api.name(),
+            },
+            "pid": std::process::id(),
+            "start": now.saturating_sub(elapsed).as_secs_f64(),
+            "work": call.estimate.parallel_work,
+            "seconds": elapsed.as_secs_f64(),
+            "device_seconds": tally.device_time.as_secs_f64(),
+            "serial_seconds": tally.serial_time.as_secs_f64(),
+            "launches": tally.launches,
+            "threads": tally.threads.max(1),
+            "bytes_in": tally.bytes_in,
+            "bytes_out": tally.bytes_out,
+        });
+        if let Some(name) = &outcome.device_name {
+            record["device_name"] = name.as_str().into();
+        }
+        if let Some(first_launch) = tally.first_launch {
+            record["lead_seconds"] = elapsed.saturating_sub(first_launch.elapsed()).as_secs_f64().into();
+        }
+        if let Some(refusal) = &outcome.refusal {
+            record["reason"] = refusal.reason.name().into();
+            record["detail"] = refusal.detail.as_ref().into();
+        }
+        Self { path, record }
     }
-    // One write in append mode, so the lines of threads and processes never mix.
-    let line = format!("{record}\n");
-    let file = OpenOptions::new().create(true).append(true).open(path);
-    if let Err(error) = file.and_then(|mut file| file.write_all(line.as_bytes())) {
-        static WARNED: AtomicBool = AtomicBool::new(false);
-        warn_once(&WARNED, &format!("cannot write the log {}: {error}", path.display()));
+
+    /// Adds the time of the original loops.
+    pub fn add_original(&mut self, time: Duration) {
+        for field in ["seconds", "serial_seconds"] {
+            self.record[field] = (self.record[field].as_f64().unwrap_or_default() + time.as_secs_f64()).into();
+        }
+    }
+
+    /// Appends it. The file is opened each time, so the program may close descriptors as it likes.
+    pub fn append(self) {
+        // One write in append mode, so the lines of threads and processes never mix.
+        let line = format!("{}\n", self.record);
+        let file = OpenOptions::new().create(true).append(true).open(self.path);
+        if let Err(error) = file.and_then(|mut file| file.write_all(line.as_bytes())) {
+            static WARNED: AtomicBool = AtomicBool::new(false);
+            warn_once(&WARNED, &format!("cannot write the log {}: {error}", self.path.display()));
+        }
     }
 }
 

@@ -1,7 +1,7 @@
 //! What came of a run: where it went, what it cost, and why it fell back.
 
 use std::borrow::Cow;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 /// The result of anything that can send a region back to the host.
 pub type Result<T, E = Refusal> = std::result::Result<T, E>;
@@ -83,6 +83,8 @@ pub struct Tally {
     pub device_time: Duration,
     /// The user's statements on a single thread.
     pub serial_time: Duration,
+    /// When the first kernel was queued.
+    pub first_launch: Option<Instant>,
     /// Kernels or task sets.
     pub launches: u64,
     /// The most in one launch.
@@ -110,6 +112,8 @@ pub enum Site {
 pub struct Outcome {
     /// Where it ran.
     pub site: Site,
+    /// The GPU's name.
+    pub device_name: Option<String>,
     /// What that cost.
     pub tally: Tally,
     /// The first thing that went against it.

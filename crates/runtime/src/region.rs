@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::{ptr, slice};
 
-use gridlift_abi::{Estimate, ImageKind, Parameter, Plan, Region, RegionState, Run};
+use gridlift_abi::{AfterOriginal, Estimate, ImageKind, Parameter, Plan, Region, RegionState, Run};
 
 use crate::choice::History;
 
@@ -112,6 +112,11 @@ impl<'a> Call<'a> {
     /// Makes later calls with less parallel work skip the runtime.
     pub fn skip_below(&self, work: f64) {
         self.state().least_work.store(work.to_bits(), Ordering::Relaxed);
+    }
+
+    /// Makes the object call this each time its original loops end.
+    pub fn set_after_original(&self, hook: AfterOriginal) {
+        self.state().after_original.store(hook as *mut (), Ordering::Relaxed);
     }
 
     /// The region's record, made on first use.

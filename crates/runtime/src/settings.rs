@@ -54,6 +54,8 @@ pub struct Settings {
     pub log: Option<PathBuf>,
     /// Whether unchanged arrays stay on the device.
     pub resident: bool,
+    /// Whether the original loops run too.
+    pub verify: bool,
     /// The device for `auto`.
     pub card: Card,
     /// The MPI processes that share this machine.
@@ -76,6 +78,7 @@ impl Settings {
             // The program may change its folder later.
             log: env::var_os("GRIDLIFT_LOG").and_then(|file| path::absolute(file).ok()),
             resident: switch("GRIDLIFT_RESIDENT"),
+            verify: switch("GRIDLIFT_VERIFY"),
             card,
             local_ranks: LOCAL_RANKS.iter().find_map(number).unwrap_or(1).max(1),
         }

@@ -6,7 +6,7 @@ use gridlift_abi::Estimate;
 
 use super::{Machine, Place};
 
-const PLACES: [Place; 3] = [Place::OneCore, Place::AllCores, Place::Gpu];
+const PLACES: [Place; 4] = [Place::OneCore, Place::AllCores, Place::Gpu, Place::Original];
 /// A place that seems slower is tried once the others have used this many times its cost, and then ever more rarely.
 const PATIENCE: f64 = 25.0;
 /// A run that gave up counts as this many times slower than expected.
@@ -16,9 +16,9 @@ const FAILURE_PENALTY: f64 = 16.0;
 #[derive(Default)]
 pub struct History {
     /// By the binary exponent of the work, because caches make rates depend on size.
-    sizes: BTreeMap<u64, [Seen; 3]>,
+    sizes: BTreeMap<u64, [Seen; 4]>,
     /// The latest ratio at any size.
-    latest: [Option<f64>; 3],
+    latest: [Option<f64>; 4],
     /// What the pool would have saved so far.
     pool_forgone_seconds: f64,
 }
@@ -37,7 +37,8 @@ impl History {
     /// `gpu_forgone_seconds` adds up over all regions, reaches its set-up time. That is never worse than twice the best.
     pub fn choose(&mut self, estimate: &Estimate, machine: &Machine, gpu_forgone_seconds: &mut f64) -> Place {
         let expected = PLACES.map(|place| self.ratio(place, estimate) * machine.seconds(place, estimate));
-        let mut best = Place::OneCore;
+        let original_wins = expected[Place::Original as usize] < expected[Place::OneCore as usize];
+        let mut best = if original_wins { Place::Original } else { Place::OneCore };
         for (place, forgone) in [(Place::AllCores, &mut self.pool_forgone_seconds), (Place::Gpu, gpu_forgone_seconds)] {
             let (gain, setup) = (expected[best as usize] - expected[place as usize], machine.setup_seconds(place));
             if gain > 0.0 && setup > 0.0 {
@@ -75,7 +76,7 @@ impl History {
         }
     }
 
-    fn seen(&mut self, estimate: &Estimate) -> &mut [Seen; 3] {
+    fn seen(&mut self, estimate: &Estimate) -> &mut [Seen; 4] {
         self.sizes.entry(estimate.parallel_work.to_bits() >> 52).or_default()
     }
 
@@ -85,6 +86,11 @@ impl History {
             Place::OneCore => Place::AllCores,
             Place::AllCores => Place::OneCore,
             Place::Gpu => Place::Gpu,
+            // Until they are timed, the original loops count as no faster than the plan, and no faster than nominal.
+            Place::Original => {
+                let unseen = self.ratio(Place::OneCore, estimate).max(1.0);
+                return self.seen(estimate)[place as usize].ratio.unwrap_or(unseen);
+            }
         };
         let [own, kin] = [place, kin].map(|place| (self.seen(estimate)[place as usize].ratio, place as usize));
         own.0.or(kin.0).or(self.latest[own.1]).or(self.latest[kin.1]).unwrap_or(1.0)

@@ -34,12 +34,14 @@ pub enum Place {
     AllCores,
     /// The GPU plan.
     Gpu,
+    /// The caller's own loops.
+    Original,
 }
 
 /// What one call can use.
 #[derive(Clone, Copy, Debug)]
 pub struct Machine {
-    /// CPU threads.
+    /// CPU threads; 0 if the region has no CPU plan.
     pub threads: usize,
     /// Whether they are started.
     pub pool_is_warm: bool,
@@ -84,7 +86,7 @@ pub fn is_mostly_serial(estimate: &Estimate) -> bool {
 
 /// A choice that is the same at every call of this size, whatever ran before.
 pub fn by_sizes(estimate: &Estimate, machine: &Machine) -> Place {
-    let cores = if machine.threads > 1 { Place::AllCores } else { Place::OneCore };
+    let cores = [Place::Original, Place::OneCore, Place::AllCores][machine.threads.min(2)];
     // Also asking about the unseen GPU makes the answer the same before and after the driver starts.
     let wins = |gpu| {
         let cold = Machine { gpu: Some(GpuOffer { started: false, loaded: false, ..gpu }), ..*machine };
@@ -101,7 +103,8 @@ impl Machine {
             computing.max(estimate.bytes / HOST_BYTES_PER_SECOND)
         };
         match (place, self.gpu) {
-            (Place::OneCore, _) => on_cores(1.0),
+            (Place::Original, _) => on_cores(1.0),
+(Place::OneCore, _) if self.threads > 0 => on_cores(1.0),
             (Place::AllCores, _) if self.threads > 1 => {
                 WAKE_SECONDS + estimate.launches * TASK_SET_SECONDS + on_cores(self.threads as f64)
             }

@@ -17,7 +17,7 @@ fn machine(gpu: GpuOffer) -> Machine {
 }
 
 /// The places of successive calls on a machine where each place is slower than nominal by the given factor.
-fn simulate(mut machine: Machine, estimate: Estimate, slowness: [f64; 3], calls: usize) -> Vec<Place> {
+fn simulate(mut machine: Machine, estimate: Estimate, slowness: [f64; 4], calls: usize) -> Vec<Place> {
     let (mut history, mut forgone) = (History::default(), 0.0);
     let call = |_| {
         let place = history.choose(&estimate, &machine, &mut forgone);
@@ -33,7 +33,7 @@ fn simulate(mut machine: Machine, estimate: Estimate, slowness: [f64; 3], calls:
 }
 
 fn first_place(gpu: GpuOffer, estimate: Estimate) -> Place {
-    simulate(machine(gpu), estimate, [1.0; 3], 1)[0]
+    simulate(machine(gpu), estimate, [1.0; 4], 1)[0]
 }
 
 fn count(places: &[Place], wanted: Place) -> usize {
@@ -63,26 +63,26 @@ fn one_pass_over_memory_never_pays_for_the_bus() {
 
 #[test]
 fn mid_sized_calls_together_earn_the_start_up() {
-    let places = simulate(machine(FAST), product(600.0), [1.0; 3], 200);
+    let places = simulate(machine(FAST), product(600.0), [1.0; 4], 200);
     assert_eq!(count(&places[..20], Place::Gpu), 0);
     assert!(count(&places[40..], Place::Gpu) >= 158);
 }
 
 #[test]
 fn a_region_settles_where_it_is_really_fastest() {
-    let cases = [([1.0, 1.0, 300.0], Place::AllCores), ([1.0, 20.0, 3000.0], Place::OneCore)];
+    let cases = [([1.0, 1.0, 300.0, 2.0], Place::AllCores), ([1.0, 20.0, 3000.0, 2.0], Place::OneCore)];
     for (slowness, fastest) in cases {
         // One core is tried only when that costs a twenty-fifth of the time so far: after 200 calls on 8 threads.
         let places = simulate(machine(FAST), product(2000.0), slowness, 450);
         assert!(count(&places[250..], fastest) >= 196, "{slowness:?}");
     }
-    let places = simulate(machine(FAST), element_wise(1e8), [30.0, 30.0, 1.0], 50);
+    let places = simulate(machine(FAST), element_wise(1e8), [30.0, 30.0, 1.0, 30.0], 50);
     assert!(count(&places, Place::Gpu) >= 48);
 }
 
 #[test]
 fn a_gpu_that_keeps_giving_up_is_left_alone() {
-    let places = simulate(machine(FAST), product(4000.0), [1.0, 1.0, f64::INFINITY], 100);
+    let places = simulate(machine(FAST), product(4000.0), [1.0, 1.0, f64::INFINITY, 1.0], 100);
     assert!(count(&places, Place::Gpu) <= 3);
 }
 
@@ -92,4 +92,18 @@ fn a_choice_by_sizes_ignores_what_is_already_paid() {
     for (n, place) in [(600.0, Place::AllCores), (4000.0, Place::Gpu)] {
         assert_eq!([by_sizes(&product(n), &warm), by_sizes(&product(n), &machine(GpuOffer::UNSEEN))], [place; 2]);
     }
+}
+
+#[test]
+fn a_plan_that_is_slower_than_the_original_loops_is_dropped() {
+    let two_cores = Machine { threads: 2, pool_is_warm: false, gpu: None };
+    let places = simulate(two_cores, element_wise(1e7), [3.0, 3.0, 1.0, 1.0], 400);
+    assert!(count(&places[100..], Place::Original) >= 294);
+}
+
+#[test]
+fn a_region_without_a_cpu_plan_waits_for_the_gpu_in_its_original_loops() {
+    let places = simulate(Machine { threads: 0, ..machine(FAST) }, product(400.0), [1.0; 4], 100);
+    assert_eq!((places[0], places[99]), (Place::Original, Place::Gpu));
+    assert_eq!(count(&places, Place::Original) + count(&places, Place::Gpu), 100);
 }

@@ -52,6 +52,8 @@ pub enum Argument {
 pub struct Properties {
     /// Its family.
     pub api: Api,
+    /// What its driver calls it.
+    pub name: String,
     /// Whether it is really the host's processor.
     pub is_host: bool,
     /// Its memory.

@@ -102,6 +102,11 @@ impl Gpu {
         self.device.properties().api
     }
 
+    /// What its driver calls it.
+    pub fn name(&self) -> &str {
+        &self.device.properties().name
+    }
+
     /// Loads a region's kernels, once.
     pub fn prepare(&mut self, call: &Call) -> Result<Vec<Function>> {
         let load = || {
@@ -141,6 +146,10 @@ impl Gpu {
                 }
             }
         };
+        if result.is_err() {
+            // A queued copy must not land in a staging buffer that the next transaction is using.
+            let _ = self.device.finish();
+        }
         self.device.leave();
         let broke = result.as_ref().is_err_and(|refusal| refusal.reason == Reason::Error);
         self.errors = if broke { self.errors + 1 } else { 0 };

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::ffi::c_void;
 use std::mem;
 use std::ops::Range;
+use std::time::Instant;
 
 use gridlift_abi::{Launch, Parameter};
 use rangemap::RangeSet;
@@ -239,6 +240,7 @@ impl Executor for Transaction<'_> {
             })
         };
         let threads = launch.groups.into_iter().fold(u64::from(kernel.group_size), u64::saturating_mul);
+        self.tally.first_launch.get_or_insert_with(Instant::now);
         self.tally.launches += 1;
         self.tally.threads = self.tally.threads.max(threads);
         match &mut self.stopwatch {

@@ -14,6 +14,7 @@ use crate::host;
 use crate::memory::{Access, find_overlap};
 use crate::outcome::{Reason, Refusal, Result};
 use crate::region::Call;
+use crate::verify::Written;
 
 /// Frees a block of the program's.
 pub type Free = unsafe extern "C" fn(*mut c_void);
@@ -96,10 +97,12 @@ struct Context<'a> {
     accesses: Vec<Access>,
     refusal: Option<Refusal>,
     service_time: Option<Duration>,
+    /// Kept for `GRIDLIFT_VERIFY`.
+    written: Option<&'a mut Written>,
 }
 
 /// Runs one of the call's plans.
-pub fn run_plan(call: &Call, plan: Plan, executor: &mut dyn Executor, timed: bool) -> Ending {
+pub fn run_plan<'a>(call: &Call, plan: Plan, executor: &'a mut dyn Executor, timed: bool, written: Option<&'a mut Written>) -> Ending {
     let mut context = Context {
         head: Run {
             services: &services::TABLE,
@@ -111,6 +114,7 @@ pub fn run_plan(call: &Call, plan: Plan, executor: &mut dyn Executor, timed: boo
         accesses: Vec::new(),
         refusal: None,
         service_time: timed.then_some(Duration::ZERO),
+        written,
     };
     let start = Instant::now();
     // SAFETY: the services take `run` for a context, which it is.
@@ -124,8 +128,14 @@ impl Context<'_> {
     fn declare(&mut self, uses: &[Use], name: impl Fn(u32) -> String) -> Result<()> {
         self.accesses.clear();
         for declared in uses {
-            self.accesses
-                .extend(Access::resolve(declared, |address, to| self.executor.read_where_mapped(address, to))?);
+            let access = Access::resolve(declared, |address, to| self.executor.read_where_mapped(address, to))?;
+            if let (Some(written), Some(access)) = (&mut self.written, &access)
+                && access.writes()
+                && !self.executor.is_temporary(&access.hull())
+            {
+                written.add(declared, access, name(declared.array));
+            }
+            self.accesses.extend(access);
         }
         match find_overlap(&self.accesses) {
             Some((written, other)) if written == other => {

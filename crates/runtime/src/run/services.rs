@@ -96,6 +96,7 @@ unsafe extern "C" fn allocated(run: *mut Run, address: u64, bytes: u64, free: Fr
     attend(run, |context| {
         let block = address..address + bytes.max(1);
         context.inspections.written(&block);
+        context.written.iter_mut().for_each(|written| written.ignore(block.clone()));
         context.executor.allocated(block, free);
     });
 }

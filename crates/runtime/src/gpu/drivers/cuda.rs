@@ -75,7 +75,8 @@ pub fn open(card: Card) -> Result<Box<dyn Device>> {
         let f32_rate = f64::from(attribute(MULTIPROCESSOR_COUNT)?) * LANES * f64::from(attribute(CLOCK_RATE)?) * 1e3;
         let properties = Properties {
             api: Api::Cuda,
-            is_host: false,
+            name: common.name_of(device)?,
+is_host: false,
             memory_bytes: query!(common.total_memory, device)?,
             most_threads_x: u64::MAX,
             most_groups: [i32::MAX as u64, 65_535, 65_535],

@@ -64,6 +64,7 @@ const DEVICE_ADDRESS_BITS: u32 = 0x100d;
 const DEVICE_SINGLE_FP_CONFIG: u32 = 0x101b;
 const DEVICE_GLOBAL_MEM_SIZE: u32 = 0x101f;
 const DEVICE_LOCAL_MEM_SIZE: u32 = 0x1023;
+const DEVICE_NAME: u32 = 0x102b;
 const DEVICE_EXTENSIONS: u32 = 0x1030;
 const DEVICE_DOUBLE_FP_CONFIG: u32 = 0x1032;
 const DEVICE_IL_VERSION: u32 = 0x105b;
@@ -130,7 +131,8 @@ pub fn open(card: Card) -> Result<Box<dyn Device>> {
     let f32_rate = number(info, device, DEVICE_MAX_COMPUTE_UNITS) as f64 * LANES_PER_UNIT * megahertz * 1e6;
     let properties = Properties {
         api: Api::OpenCl,
-        is_host: is_host(&device),
+        name: text(info, device, DEVICE_NAME).trim().to_owned(),
+is_host: is_host(&device),
         memory_bytes: number(info, device, DEVICE_GLOBAL_MEM_SIZE),
         most_threads_x: i32::MAX as u64,
         most_groups: [i32::MAX as u64, 65_535, 65_535],

@@ -1,6 +1,6 @@
 //! What CUDA and HIP have in common: the same functions, under two names, on one stream.
 
-use std::ffi::{c_char, c_int, c_uint};
+use std::ffi::{CStr, c_char, c_int, c_uint};
 use std::time::Duration;
 
 use super::check_fit;
@@ -26,6 +26,7 @@ function_table! {
         init = ["cuInit", "hipInit"]: fn(c_uint) -> Status;
         device_count = ["cuDeviceGetCount", "hipGetDeviceCount"]: fn(*mut c_int) -> Status;
         device = ["cuDeviceGet", "hipDeviceGet"]: fn(*mut c_int, c_int) -> Status;
+        name = ["cuDeviceGetName", "hipDeviceGetName"]: fn(*mut u8, c_int, c_int) -> Status;
         attribute = ["cuDeviceGetAttribute", "hipDeviceGetAttribute"]: fn(*mut c_int, c_int, c_int) -> Status;
         total_memory = ["cuDeviceTotalMem_v2", "hipDeviceTotalMem"]: fn(*mut u64, c_int) -> Status;
         create_stream = ["cuStreamCreate", "hipStreamCreateWithFlags"]: fn(*mut Handle, c_uint) -> Status;
@@ -85,6 +86,16 @@ macro_rules! query {
 }
 
 pub(super) use {call, query};
+
+impl Functions {
+    /// What the driver calls a device.
+    pub(super) fn name_of(&self, device: c_int) -> Result<String> {
+        let mut name = [0; 256];
+        // SAFETY: passes as much room as it says.
+        unsafe { call!(self.name, name.as_mut_ptr(), name.len() as c_int, device) }?;
+        Ok(CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into_owned())
+    }
+}
 
 /// Where the two drivers differ.
 pub trait Vendor: Send {

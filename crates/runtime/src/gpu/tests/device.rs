@@ -23,7 +23,8 @@ impl Simulated {
     pub fn new() -> Self {
         let properties = Properties {
             api: Api::Cuda,
-            is_host: false,
+            name: String::new(),
+is_host: false,
             memory_bytes: 1 << 30,
             most_threads_x: 1 << 20,
             most_groups: [1 << 20; 3],

@@ -1,0 +1,72 @@
+//! `GRIDLIFT_VERIFY`: runs the original loops too, and compares.
+//!
+//! They run in a forked copy of the process, the witness, so nothing has to be undone.
+
+mod summary;
+mod witness;
+mod written;
+
+use std::io;
+use std::ops::Range;
+use std::time::Duration;
+
+use gridlift_abi::Region;
+
+pub use self::witness::{Witness, after_original, is_witness};
+pub use self::written::Written;
+use crate::log;
+use crate::memory::{length, mappings, meet, program};
+use crate::region::Call;
+
+const CHUNK_BYTES: u64 = 1 << 20;
+
+/// Has the witness run the original loops, and compares all that a finished plan wrote.
+pub fn compare(call: &Call, witness: Witness, written: &Written, elapsed: Duration) {
+    let place = format!("{}:{}: {}", call.file(), call.region.line, call.function());
+    match first_difference(witness, written) {
+        Ok((original, difference)) => {
+            let is_first = summary::add(&place, original, elapsed.saturating_sub(written.own_time()), difference.is_some());
+            if let Some(difference) = difference.filter(|_| is_first) {
+                let allowed = call.has(Region::BITS_DEPEND_ON_PLACE);
+                let excuse = if allowed { " (a maths library or a reordered sum may change last bits here)" } else { "" };
+                log::warn(&format!("{place}: {difference}{excuse}"));
+            }
+        }
+        Err(error) => log::warn(&format!("{place}: cannot verify: {error}")),
+    }
+}
+
+fn first_difference(mut witness: Witness, written: &Written) -> io::Result<(Duration, Option<String>)> {
+    let shared: Vec<_> = mappings::all()?.into_iter().filter(|mapping| mapping.is_shared).collect();
+    if written.ranges().any(|range| shared.iter().any(|mapping| meet(&mapping.range, &range))) {
+        return Err(io::Error::other("the loop writes shared memory, which running it twice would spoil"));
+    }
+    let original = witness.run_original()?;
+    for range in written.ranges() {
+        for start in range.clone().step_by(CHUNK_BYTES as usize) {
+            let [ours, theirs] = both(&mut witness, start..range.end.min(start + CHUNK_BYTES))?;
+            if let Some(offset) = ours.iter().zip(&theirs).position(|(ours, theirs)| ours != theirs) {
+                let (name, element) = written.element_at(start + offset as u64);
+                let [ours, theirs] = both(&mut witness, element)?.map(|bytes| show(&bytes));
+                return Ok((original, Some(format!("{name} is {ours}, but the original loop gives {theirs}"))));
+            }
+        }
+    }
+    Ok((original, None))
+}
+
+fn both(witness: &mut Witness, range: Range<u64>) -> io::Result<[Vec<u8>; 2]> {
+    let mut ours = vec![0; length(&range) as usize];
+    program::copy_where_mapped(range.start, &mut ours).map_err(|refusal| io::Error::other(refusal.detail))?;
+    Ok([ours, witness.read(range)?])
+}
+
+/// The element's type is not known, so its bits come with what they would mean as a floating-point number.
+fn show(bytes: &[u8]) -> String {
+    let bits: String = bytes.iter().rev().map(|byte| format!("{byte:02x}")).collect();
+    match (bytes.try_into(), bytes.try_into()) {
+        (Ok(wide), _) => format!("0x{bits} ({:e} as a double)", f64::from_le_bytes(wide)),
+        (_, Ok(narrow)) => format!("0x{bits} ({:e} as a float)", f32::from_le_bytes(narrow)),
+        _ => format!("0x{bits}"),
+    }
+}

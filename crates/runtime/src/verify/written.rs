@@ -1,0 +1,81 @@
+//! The program's memory that a plan has declared as written, with names for it.
+
+use std::ops::Range;
+use std::time::{Duration, Instant};
+
+use gridlift_abi::Use;
+use rangemap::{RangeMap, RangeSet};
+
+use crate::memory::program::PAGE;
+use crate::memory::{Access, Shape, length};
+
+/// Every written byte, with its array.
+#[derive(Default)]
+pub struct Written {
+    arrays: RangeMap<u64, Array>,
+    ignored: RangeSet<u64>,
+    own_time: Duration,
+}
+
+#[derive(Clone, PartialEq, Eq)]
+struct Array {
+    name: String,
+    /// The address of element 0.
+    origin: u64,
+    element_bytes: u64,
+}
+
+impl Written {
+    /// Takes note of a use that writes.
+    pub fn add(&mut self, declared: &Use, access: &Access, name: String) {
+        let start = Instant::now();
+        let element_bytes = u64::from(declared.flags >> Use::ELEMENT_SHIFT);
+        let origin = |first: u64| first.wrapping_sub(declared.row_offset as u64);
+        if access.rows.is_empty() {
+            self.insert(access.shape, &Array { name: name.clone(), origin: origin(declared.start), element_bytes });
+        }
+        for (index, row) in access.rows.iter().enumerate() {
+            let array = Array { name: format!("{name}[row {index}]"), origin: origin(row.bytes.start), element_bytes };
+            Shape::contiguous(row.bytes.clone()).into_iter().for_each(|shape| self.insert(shape, &array));
+        }
+        self.own_time += start.elapsed();
+    }
+
+    /// Leaves out a block that the region itself allocates, because the witness may get another address.
+    pub fn ignore(&mut self, block: Range<u64>) {
+        self.ignored.insert(block);
+    }
+
+    /// The ranges, in the order of their addresses.
+    pub fn ranges(&self) -> impl Iterator<Item = Range<u64>> {
+        self.arrays.iter().flat_map(|(range, _)| self.ignored.gaps(range))
+    }
+
+    /// The name and the bytes of the element that holds an address of [`Self::ranges`].
+    pub fn element_at(&self, address: u64) -> (String, Range<u64>) {
+        let Array { name, origin, element_bytes } = self.arrays.get(&address).expect("the address is written");
+        let offset = address.wrapping_sub(*origin) as i64;
+        let Some(index) = offset.checked_div_euclid(*element_bytes as i64) else {
+            return (format!("byte {offset} of `{name}`"), address..address + 1);
+        };
+        let start = origin.wrapping_add_signed(index * *element_bytes as i64);
+        (format!("`{name}[{index}]`"), start..start + element_bytes)
+    }
+
+    /// What verifying has added to the plan's time.
+    pub fn own_time(&self) -> Duration {
+        self.own_time
+    }
+
+    fn insert(&mut self, shape: Shape, array: &Array) {
+        for range in shape.transfers() {
+            for new in self.arrays.gaps(&range).collect::<Vec<_>>() {
+                // After a fork each first write copies its page. Doing that here keeps it out of the plan's time.
+                let pages = new.start / PAGE * PAGE..new.end;
+                // SAFETY: the advice changes no contents, and fails where the pages cannot be written.
+                unsafe { libc::madvise(pages.start as *mut _, length(&pages) as usize, libc::MADV_POPULATE_WRITE) };
+                self.arrays.insert(new, array.clone());
+            }
+        }
+    }
+}
