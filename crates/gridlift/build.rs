@@ -1,17 +1,16 @@
 //! Builds the runtime as one relocatable object for the command to carry, and gives the command its other names.
 
-use std::env;
-use std::io::ErrorKind;
-use std::os::unix::fs::symlink;
+use std::hash::{DefaultHasher, Hasher};
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 use gridlift_abi::ENTRY_SYMBOL;
 
-/// Cargo cannot name a program `gridlift-c++`, so all of these are links to one executable.
-const ALIASES: [&str; 6] =
-    ["gridlift-cc", "gridlift-c++", "gridlift-fc", "gridlift-rustc", "gridlift-ld", "cargo-gridlift"];
+include!("src/installation/aliases.rs");
+
+const PARTS: [&str; 2] = ["libgridlift_plugin.so", "gridlift-backend"];
 
 fn main() -> Result<()> {
     for input in ["../runtime/src", "../runtime/Cargo.toml", "../abi/src"] {
@@ -22,6 +21,7 @@ fn main() -> Result<()> {
     let out = PathBuf::from(env::var("OUT_DIR")?);
     let archive = build_runtime(&out, &target)?;
     prelink(&archive, &out.join("gridlift-runtime.o"))?;
+    bundle(&out)?;
     link_aliases(out.ancestors().nth(3).context("OUT_DIR is not inside a profile's folder")?)
 }
 
@@ -51,14 +51,24 @@ fn prelink(archive: &Path, object: &Path) -> Result<()> {
         .arg(object))
 }
 
-fn link_aliases(folder: &Path) -> Result<()> {
-    for alias in ALIASES {
-        match symlink("gridlift", folder.join(alias)) {
-            Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
-            result => result.with_context(|| format!("cannot create {alias} in {}", folder.display()))?,
+/// Writes the list of parts that the command carries: none, if the workspace's own build puts them beside it.
+fn bundle(out: &Path) -> Result<()> {
+    println!("cargo::rerun-if-env-changed=GRIDLIFT_PARTS_BESIDE");
+    let (mut list, mut hasher) = (String::new(), DefaultHasher::new());
+    if env::var("GRIDLIFT_PARTS_BESIDE").ok().is_none_or(|value| value != "1") {
+        println!("cargo::rerun-if-changed=..");
+        run(Command::new(env::var("CARGO")?)
+            .args(["build", "--release", "--package=gridlift-plugin", "--package=gridlift-backend", "--target-dir"])
+            .arg(out.join("parts")))?;
+        for name in PARTS {
+            let file = out.join("parts/release").join(name);
+            hasher.write(&fs::read(&file)?);
+            list += &format!("({name:?}, include_bytes!({file:?})),");
         }
     }
-    Ok(())
+    let digest = hasher.finish();
+    let code = format!("static PARTS: &[(&str, &[u8])] = &[{list}];\nconst DIGEST: u64 = {digest};\n");
+    Ok(fs::write(out.join("bundle.rs"), code)?)
 }
 
 fn run(command: &mut Command) -> Result<()> {

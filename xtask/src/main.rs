@@ -1,24 +1,36 @@
 //! The project's own tasks, behind `./x`. Each runs in the repository's root.
 
-mod environment;
+mod bench;
+mod demo;
+mod lint;
+mod package;
 mod setup;
 mod shell;
 mod test;
 
 use anyhow::{Result, bail};
+use gridlift_harness::environment;
 
 const HELP: &str = "\
+./x demo           set up, build, and run three examples beside clang
 ./x setup          install the compilers, the test OpenCL device and NVIDIA's assembler
 ./x env            print the variables that put them and the built compiler in reach: eval \"$(./x env)\"
 ./x test           set up, lint and run all tests
-./x test ARGS      build, then run `cargo test ARGS` with those variables";
+./x test ARGS      build, then run `cargo test ARGS` with those variables
+./x lint           the linters alone
+./x bench [NAMES]  time the corpus beside clang, Polly and OpenBLAS; without names, update docs/performance.md
+./x package        make a .deb in target/release";
 
 fn main() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let arguments: Vec<&str> = arguments.iter().map(String::as_str).collect();
     match arguments[..] {
         ["setup"] => setup::run(),
-        ["env"] => environment::print(),
+        ["env"] => print_variables(),
+        ["demo"] => demo::run(),
+        ["lint"] => lint::run(),
+        ["bench", ref names @ ..] => bench::run(names),
+        ["package"] => package::run(),
         ["test"] => test::everything(),
         ["test", ref chosen @ ..] => test::only(chosen),
         [] | ["help" | "--help"] => {
@@ -27,4 +39,12 @@ fn main() -> Result<()> {
         }
         _ => bail!("unknown task '{}'; the tasks are\n{HELP}", arguments.join(" ")),
     }
+}
+
+/// For a POSIX shell.
+fn print_variables() -> Result<()> {
+    for (name, value) in environment::variables()? {
+        println!("export {name}='{}'", value.to_string_lossy().replace('\'', r"'\''"));
+    }
+    Ok(())
 }

@@ -5,8 +5,9 @@ use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result};
+use gridlift_harness::environment;
 
-use crate::{environment, shell};
+use crate::shell;
 
 const DEBIAN_PACKAGES: &[&str] = &[
     // The compiler.
@@ -19,37 +20,45 @@ const DEBIAN_PACKAGES: &[&str] = &[
     "lld-22",
     "llvm-22-dev",
     // The tests.
+    "autoconf",
+    "ccache",
+    "chromium",
+    "cmake",
     "intel-opencl-icd",
     "libclang-rt-22-dev",
     "libomp-22-dev",
+    "libopenmpi-dev",
+    "make",
+    "meson",
     "ocl-icd-opencl-dev",
     "python3-venv",
     "shellcheck",
     "spirv-tools",
+    "strace",
 ];
 
 /// Intel's OpenCL runtime for CPUs, which runs the GPU kernels in tests.
 const INTEL_WHEELS: &[&str] = &["intel-opencl-rt==2026.2.1", "intel-cmplr-lib-rt==2026.2.1", "tbb==2023.*"];
-/// `ptxas` and libdevice.
-const NVIDIA_WHEELS: &[&str] = &["nvidia-cuda-nvcc==13.0.88", "nvidia-nvvm==13.0.88"];
+/// `ptxas`, libdevice, and the header that the test double of CUDA is compiled against.
+const NVIDIA_WHEELS: &[&str] = &["nvidia-cuda-nvcc==13.0.88", "nvidia-nvvm==13.0.88", "nvidia-cuda-runtime==13.0.88"];
 
 /// Sets up a Debian 12 machine that has Rust.
 pub fn run() -> Result<()> {
-    install_debian_packages()?;
+    install_debian_packages(DEBIAN_PACKAGES)?;
     let cache = environment::cache()?;
     install_wheels(&cache)?;
     unpack_hip_headers(&cache)
 }
 
-fn install_debian_packages() -> Result<()> {
-    let known =
-        Command::new("dpkg-query")
-            .args(["--show", "--showformat=${Package} ${db:Status-Status}\n"])
-            .output()
-            .with_context(|| format!("this is not Debian; install the equivalents of {}", DEBIAN_PACKAGES.join(" ")))?;
+/// Installs those that are missing.
+pub fn install_debian_packages(packages: &[&str]) -> Result<()> {
+    let known = Command::new("dpkg-query")
+        .args(["--show", "--showformat=${Package} ${db:Status-Status}\n"])
+        .output()
+        .with_context(|| format!("this is not Debian; install the equivalents of {}", packages.join(" ")))?;
     let known = String::from_utf8_lossy(&known.stdout);
     let installed: Vec<_> = known.lines().filter_map(|line| line.strip_suffix(" installed")).collect();
-    let missing: Vec<_> = DEBIAN_PACKAGES.iter().filter(|package| !installed.contains(package)).collect();
+    let missing: Vec<_> = packages.iter().filter(|package| !installed.contains(package)).collect();
     if missing.is_empty() {
         return Ok(());
     }

@@ -1,10 +1,9 @@
 //! Runs other programs.
 
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
-
-use crate::environment;
+use gridlift_harness::environment;
 
 /// Runs a command that must succeed, with its output on the terminal.
 pub fn run(command: &mut Command) -> Result<()> {
@@ -13,6 +12,14 @@ pub fn run(command: &mut Command) -> Result<()> {
     let status = command.status().with_context(|| format!("cannot run {line}"))?;
     ensure!(status.success(), "{line} failed ({status})");
     Ok(())
+}
+
+/// What a command that must succeed prints.
+pub fn output(command: &mut Command) -> Result<String> {
+    let line = describe(command);
+    let output = command.stderr(Stdio::inherit()).output().with_context(|| format!("cannot run {line}"))?;
+    ensure!(output.status.success(), "{line} failed ({})", output.status);
+    Ok(String::from_utf8(output.stdout)?)
 }
 
 /// Runs cargo with the variables of `./x env`.

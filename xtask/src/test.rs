@@ -1,17 +1,13 @@
-//! Lints and tests. Everything uses the release profile, so that each crate is compiled once.
-
-use std::process::Command;
+//! Runs the tests. Everything uses the release profile, so that each crate is compiled once.
 
 use anyhow::Result;
 
-use crate::{setup, shell};
+use crate::{lint, setup, shell};
 
 /// What CI runs.
 pub fn everything() -> Result<()> {
     setup::run()?;
-    shell::cargo(&["fmt", "--all", "--check"])?;
-    shell::run(Command::new("shellcheck").args(["x", ".ci/run"]))?;
-    shell::cargo(&["clippy", "--release", "--workspace", "--all-targets", "--", "-D", "warnings"])?;
+    lint::run()?;
     only(&["--workspace", "--no-fail-fast"])
 }
 

@@ -4,58 +4,67 @@
 
 mod command_line;
 mod compile;
+mod doctor;
 mod installation;
 mod link;
 mod process;
+mod report;
 
 use std::env;
 use std::ffi::OsString;
+use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::process::{Command, ExitCode};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
+use clap::{CommandFactory, Parser};
 
-use crate::command_line::suggestion;
+use crate::command_line::{Gridlift, Subcommand};
 use crate::compile::{FrontEnd, cargo, clang, rustc};
-
-const COMMANDS: [&str; 8] = ["cc", "c++", "fc", "rustc", "opt", "--help", "--version", "--print-link-flags"];
 
 fn main() -> ExitCode {
     let mut arguments = env::args_os();
     let program = arguments.next().unwrap_or_default();
     let arguments: Vec<OsString> = arguments.collect();
-    let name = Path::new(&program).file_name().unwrap_or_default().to_string_lossy();
-    let result = match &*name {
-        "gridlift-ld" => link::run(&arguments),
-        "cargo-gridlift" => cargo::run(&arguments),
-        "gridlift-cc" | "gridlift-c++" | "gridlift-fc" | "gridlift-rustc" => {
-            run(name.trim_start_matches("gridlift-"), &arguments)
-        }
-        _ => match arguments.split_first() {
-            Some((command, rest)) => run(&command.to_string_lossy(), rest),
-            None => {
-                eprint!("{}", include_str!("help.txt"));
-                Ok(ExitCode::FAILURE)
-            }
-        },
+    let result = match &*Path::new(&program).file_name().unwrap_or_default().to_string_lossy() {
+        "gridlift-ld" => Some(link::run(&arguments)),
+        "cargo-gridlift" => Some(cargo::run(&arguments)),
+        name => name.strip_prefix("gridlift-").and_then(|tool| wrap(tool, &arguments)),
     };
-    result.unwrap_or_else(|error| {
-        eprintln!("gridlift: error: {error:#}");
+    let result = result.or_else(|| wrap(arguments.first()?.to_str()?, &arguments[1..]));
+    result.unwrap_or_else(|| run(Gridlift::parse())).unwrap_or_else(|error| {
+        if error.downcast_ref::<io::Error>().is_none_or(|error| error.kind() != ErrorKind::BrokenPipe) {
+            eprintln!("gridlift: error: {error:#}");
+        }
         ExitCode::FAILURE
     })
 }
 
-fn run(command: &str, arguments: &[OsString]) -> Result<ExitCode> {
-    match command {
-        "cc" => return clang::run(FrontEnd::C, arguments),
-        "c++" => return clang::run(FrontEnd::Cxx, arguments),
-        "fc" => return clang::run(FrontEnd::Fortran, arguments),
-        "rustc" => return rustc::run(arguments),
-        "opt" => return opt(arguments),
-        "--help" | "-h" | "help" => print!("{}", include_str!("help.txt")),
-        "--version" | "-V" => println!("gridlift {}", env!("CARGO_PKG_VERSION")),
-        "--print-link-flags" => println!("{}", link::runtime::install()?.display()),
-        _ => bail!("unknown command '{command}'{}", suggestion(command, &COMMANDS)),
+/// Runs a tool whose arguments, `--help` and `--` among them, are not ours to parse.
+fn wrap(tool: &str, arguments: &[OsString]) -> Option<Result<ExitCode>> {
+    Some(match tool {
+        "cc" => clang::run(FrontEnd::C, arguments),
+        "c++" => clang::run(FrontEnd::Cxx, arguments),
+        "fc" => clang::run(FrontEnd::Fortran, arguments),
+        "rustc" => rustc::run(arguments),
+        "opt" => opt(arguments),
+        _ => return None,
+    })
+}
+
+fn run(line: Gridlift) -> Result<ExitCode> {
+    match line.command {
+        None => println!("{}", link::runtime::install()?.display()),
+        Some(Subcommand::Report(request)) => report::run(&request)?,
+        Some(Subcommand::Doctor) => return doctor::run(),
+        Some(Subcommand::Setup) => installation::setup()?,
+        Some(Subcommand::Completions { shell }) => {
+            clap_complete::generate(shell, &mut Gridlift::command(), "gridlift", &mut io::stdout());
+        }
+        Some(Subcommand::Manual) => clap_mangen::Man::new(Gridlift::command()).render(&mut io::stdout())?,
+        Some(Subcommand::Cc | Subcommand::Cxx | Subcommand::Fc | Subcommand::Rustc | Subcommand::Opt) => {
+            unreachable!("wrapped tools never reach the parser")
+        }
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -79,7 +79,8 @@ impl Dispatch<'_> {
     fn record(&self, outcome: &Outcome, elapsed: Duration) {
         let log = self.process.settings().log.as_deref();
         let mut entry = log.map(|path| log::Entry::new(path, self.call, outcome, elapsed));
-        let is_risky = outcome.refusal.as_ref().is_some_and(|refusal| matches!(refusal.reason, Reason::Guard | Reason::Flag));
+        let is_risky =
+            outcome.refusal.as_ref().is_some_and(|refusal| matches!(refusal.reason, Reason::Guard | Reason::Flag));
         if outcome.site != Site::Original || is_risky || entry.is_none() && self.on_trial.is_none() {
             return entry.into_iter().for_each(log::Entry::append);
         }

@@ -1,11 +1,14 @@
-//! Reads command lines: Gridlift's own flags, Polly-ACC's, and response files.
+//! Reads command lines: Gridlift's own commands and flags, Polly-ACC's, and response files.
 
+mod commands;
 pub mod own_flags;
 pub mod polly_acc;
 pub mod response_file;
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
+
+pub use commands::{Gridlift, Subcommand};
 
 /// What follows `prefix` in an argument, which need not be UTF-8.
 pub fn strip_prefix<'a>(argument: &'a OsStr, prefix: &str) -> Option<&'a OsStr> {

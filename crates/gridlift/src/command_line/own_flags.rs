@@ -9,7 +9,14 @@ use gridlift_options::{Options, Target};
 use super::{strip_prefix, suggestion};
 use crate::installation;
 
-const FLAGS: [&str; 4] = ["--gridlift-emit", "--gridlift-targets", "--gridlift-reorder", "--gridlift-exact-math"];
+const FLAGS: [&str; 6] = [
+    "--gridlift-emit",
+    "--gridlift-report",
+    "--gridlift-skip",
+    "--gridlift-targets",
+    "--gridlift-reorder",
+    "--gridlift-exact-math",
+];
 const DEFAULT_AMD_CHIPS: [&str; 3] = ["gfx90a", "gfx942", "gfx1100"];
 
 /// Whether the argument is meant for Gridlift rather than for the wrapped tool.
@@ -29,6 +36,16 @@ pub fn apply(options: &mut Options, argument: &OsStr) -> Result<()> {
             // Cargo runs each compile in its own folder.
             options.emit = strip_prefix(argument, "--gridlift-emit=").map(path::absolute).transpose()?;
         }
+        ("--gridlift-report", None | Some("")) => {
+            bail!("--gridlift-report needs a file, as in --gridlift-report=loops")
+        }
+        ("--gridlift-report", Some(_)) => {
+            options.report = strip_prefix(argument, "--gridlift-report=").map(path::absolute).transpose()?;
+        }
+        ("--gridlift-skip", None | Some("")) => {
+            bail!("--gridlift-skip needs a pattern, as in --gridlift-skip='init_*'")
+        }
+        ("--gridlift-skip", Some(pattern)) => options.skip.push(pattern.into()),
         ("--gridlift-targets", None | Some("")) => {
             bail!("--gridlift-targets needs a list, as in --gridlift-targets=cpu,cuda")
         }

@@ -29,6 +29,10 @@ pub fn run(front_end: FrontEnd, arguments: &[OsString]) -> Result<ExitCode> {
     let plugin = if intent.optimises || (intent.links && intent.lto) { plugin_or_warn() } else { None };
     if let Some(plugin) = plugin {
         added.extend(plugin_flags(front_end, &intent, &plugin));
+        if intent.lto {
+            // Only a thin link runs the part of the pipeline where loops are lifted.
+            arguments.insert(arguments.iter().take_while(|word| *word != "--").count(), "-flto=thin".into());
+        }
     }
     if intent.links
         && let Some(linker) = real_linker(&intent)?

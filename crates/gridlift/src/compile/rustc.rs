@@ -35,6 +35,9 @@ pub fn run(arguments: &[OsString]) -> Result<ExitCode> {
     command.args(&arguments);
     if reaches_our_linker(&arguments) && plugin_or_warn().is_some() {
         check_llvm(&version)?;
+        if !arguments.iter().any(|word| word == "-g" || word.to_string_lossy().contains("debuginfo=")) {
+            command.arg("-Cdebuginfo=line-tables-only");
+        }
         let mut linker_path = OsString::from("-Clink-arg=--ld-path=");
         linker_path.push(installation::alias("gridlift-ld")?);
         command
@@ -45,6 +48,12 @@ pub fn run(arguments: &[OsString]) -> Result<ExitCode> {
             .env(gridlift_options::VARIABLE, own_flags::encode(options)?);
     }
     process::replace_with(&mut command)
+}
+
+/// The version of rustc, if Gridlift can use it.
+pub fn usable_version() -> Result<String> {
+    let version = process::output_of(Command::new("rustc").arg("-vV"))?;
+    check_llvm(&version).map(|()| version.lines().next().unwrap_or_default().to_owned())
 }
 
 /// Expands the response files that hold a flag of Gridlift's. Those of rustc have one argument on each line.

@@ -20,6 +20,9 @@ use crate::{installation, process};
 /// The variable in which a wrapper names the linker that `gridlift-ld` stands in for.
 pub const REAL_LINKER: &str = "GRIDLIFT_REAL_LINKER";
 
+/// By default a file sees only the smallest functions of other files, and a loop nest is rarely one.
+const IMPORT_LIMIT: &str = "-import-instr-limit=1000";
+
 /// Where clang finds the linker of this name, given the arguments that steer its search.
 pub fn find_linker(name: &OsStr, search: &[OsString]) -> Result<PathBuf> {
     let mut question = OsString::from("-print-prog-name=");
@@ -39,7 +42,7 @@ pub fn run(arguments: &[OsString]) -> Result<ExitCode> {
     let mut command = Command::new(&linker);
     let plugin = if survey.has_bitcode { plugin_for(Path::new(&linker)) } else { None };
     if let Some(plugin) = &plugin {
-        command.arg("--load-pass-plugin").arg(plugin);
+        command.arg("--load-pass-plugin").arg(plugin).args(["-mllvm", IMPORT_LIMIT]);
     }
     let wanted = (survey.refers_to_runtime || plugin.is_some()) && !survey.defines_runtime;
     // A partial link leaves the runtime to the final one, and a freestanding program has no C library to run it on.

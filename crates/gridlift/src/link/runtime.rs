@@ -2,7 +2,6 @@
 
 use std::ffi::OsString;
 use std::fs;
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -36,8 +35,6 @@ pub fn write_into(folder: &Path) -> Result<PathBuf> {
 
 /// Puts the object where it lasts, for another driver to link.
 pub fn install() -> Result<PathBuf> {
-    let mut hasher = DefaultHasher::new();
-    OBJECT.hash(&mut hasher);
     let cache = installation::cache().context("there is no cache folder; set HOME or XDG_CACHE_HOME")?;
-    write_into(&cache.join(format!("runtime-{:016x}", hasher.finish())))
+    write_into(&cache.join(format!("runtime-{:016x}", installation::digest(OBJECT))))
 }

@@ -104,7 +104,7 @@ impl Machine {
         };
         match (place, self.gpu) {
             (Place::Original, _) => on_cores(1.0),
-(Place::OneCore, _) if self.threads > 0 => on_cores(1.0),
+            (Place::OneCore, _) if self.threads > 0 => on_cores(1.0),
             (Place::AllCores, _) if self.threads > 1 => {
                 WAKE_SECONDS + estimate.launches * TASK_SET_SECONDS + on_cores(self.threads as f64)
             }

@@ -102,7 +102,13 @@ struct Context<'a> {
 }
 
 /// Runs one of the call's plans.
-pub fn run_plan<'a>(call: &Call, plan: Plan, executor: &'a mut dyn Executor, timed: bool, written: Option<&'a mut Written>) -> Ending {
+pub fn run_plan<'a>(
+    call: &Call,
+    plan: Plan,
+    executor: &'a mut dyn Executor,
+    timed: bool,
+    written: Option<&'a mut Written>,
+) -> Ending {
     let mut context = Context {
         head: Run {
             services: &services::TABLE,

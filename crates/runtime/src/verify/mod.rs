@@ -25,10 +25,12 @@ pub fn compare(call: &Call, witness: Witness, written: &Written, elapsed: Durati
     let place = format!("{}:{}: {}", call.file(), call.region.line, call.function());
     match first_difference(witness, written) {
         Ok((original, difference)) => {
-            let is_first = summary::add(&place, original, elapsed.saturating_sub(written.own_time()), difference.is_some());
+            let is_first =
+                summary::add(&place, original, elapsed.saturating_sub(written.own_time()), difference.is_some());
             if let Some(difference) = difference.filter(|_| is_first) {
                 let allowed = call.has(Region::BITS_DEPEND_ON_PLACE);
-                let excuse = if allowed { " (a maths library or a reordered sum may change last bits here)" } else { "" };
+                let excuse =
+                    if allowed { " (a maths library or a reordered sum may change last bits here)" } else { "" };
                 log::warn(&format!("{place}: {difference}{excuse}"));
             }
         }

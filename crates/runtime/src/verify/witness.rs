@@ -42,7 +42,11 @@ impl Witness {
                     if parent.read_exact(&mut [0]).is_err() {
                         leave();
                     }
-                    DUTY.get_or_init(|| Duty { region: ptr::from_ref(call.region) as usize, parent, start: Instant::now() });
+                    DUTY.get_or_init(|| Duty {
+                        region: ptr::from_ref(call.region) as usize,
+                        parent,
+                        start: Instant::now(),
+                    });
                     Ok(None)
                 }
                 process => Ok(Some(Self { process, child })),

@@ -76,7 +76,7 @@ pub fn open(card: Card) -> Result<Box<dyn Device>> {
         let properties = Properties {
             api: Api::Cuda,
             name: common.name_of(device)?,
-is_host: false,
+            is_host: false,
             memory_bytes: query!(common.total_memory, device)?,
             most_threads_x: u64::MAX,
             most_groups: [i32::MAX as u64, 65_535, 65_535],

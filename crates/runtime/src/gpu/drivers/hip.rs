@@ -52,7 +52,7 @@ pub fn open(card: Card) -> Result<Box<dyn Device>> {
         let properties = Properties {
             api: Api::Hip,
             name: common.name_of(device)?,
-is_host: false,
+            is_host: false,
             memory_bytes: query!(common.total_memory, device)?,
             // A dispatch packet counts threads, in 32 bits.
             most_threads_x: u32::MAX.into(),

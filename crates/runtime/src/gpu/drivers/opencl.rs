@@ -132,7 +132,7 @@ pub fn open(card: Card) -> Result<Box<dyn Device>> {
     let properties = Properties {
         api: Api::OpenCl,
         name: text(info, device, DEVICE_NAME).trim().to_owned(),
-is_host: is_host(&device),
+        is_host: is_host(&device),
         memory_bytes: number(info, device, DEVICE_GLOBAL_MEM_SIZE),
         most_threads_x: i32::MAX as u64,
         most_groups: [i32::MAX as u64, 65_535, 65_535],

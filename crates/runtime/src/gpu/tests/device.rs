@@ -24,7 +24,7 @@ impl Simulated {
         let properties = Properties {
             api: Api::Cuda,
             name: String::new(),
-is_host: false,
+            is_host: false,
             memory_bytes: 1 << 30,
             most_threads_x: 1 << 20,
             most_groups: [1 << 20; 3],

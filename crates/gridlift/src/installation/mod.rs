@@ -1,14 +1,23 @@
 //! Finds Gridlift's own parts, and the vendors' optional libraries.
 
+mod bundle;
+
 use std::env;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
+
+use crate::process;
+
+include!("aliases.rs");
 
 /// The version of LLVM that the plugin is built for.
 pub const LLVM_VERSION: u32 = 22;
 
 const LIBDEVICE: &str = "nvvm/libdevice/libdevice.10.bc";
+const LIBDEVICE_WHEEL: &str = "nvidia-nvvm==13.0.88";
 
 /// The versioned name of one of LLVM's programs.
 pub fn llvm_tool(name: &str) -> String {
@@ -35,7 +44,7 @@ pub fn cache() -> Option<PathBuf> {
     Some(dirs::cache_dir()?.join("gridlift"))
 }
 
-/// NVIDIA's maths library: the one that the user names, else the one from `./x setup`, else a CUDA toolkit's.
+/// NVIDIA's maths library: the one that the user names, else the one from `gridlift setup`, else a CUDA toolkit's.
 pub fn libdevice() -> Result<Option<PathBuf>> {
     if let Some(named) = path_variable("GRIDLIFT_LIBDEVICE") {
         ensure!(named.is_file(), "GRIDLIFT_LIBDEVICE names {}, which is not a file", named.display());
@@ -61,10 +70,34 @@ pub fn rocm_bitcode() -> Option<PathBuf> {
     folders.into_iter().flatten().find(|folder| folder.join("ocml.bc").is_file())
 }
 
+/// A name for cached files that differ when the value does.
+pub fn digest(value: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
+}
+
+/// `gridlift setup`.
+pub fn setup() -> Result<()> {
+    let executable = env::current_exe()?;
+    let folder = executable.parent().context("the command is in no folder")?;
+    link_aliases(folder)?;
+    println!("{} has {}", folder.display(), ALIASES.join(", "));
+    if libdevice()?.is_none() {
+        println!("fetching {LIBDEVICE_WHEEL}, which is under NVIDIA's licence");
+        let target = cache().context("there is no cache folder; set HOME or XDG_CACHE_HOME")?.join("nvidia");
+        let pip = ["-m", "pip", "install", "--no-deps", "--upgrade", LIBDEVICE_WHEEL, "--target"];
+        process::output_of(Command::new("python3").args(pip).arg(target))?;
+    }
+    println!("libdevice is {}", libdevice()?.context("the wheel has no libdevice")?.display());
+    Ok(())
+}
+
 fn own_part(name: &str) -> Option<PathBuf> {
     let executable = env::current_exe().ok()?;
-    let folder = executable.parent()?;
-    [folder, &folder.join("../lib/gridlift")].map(|folder: &Path| folder.join(name)).into_iter().find(|p| p.exists())
+    let unpacked = bundle::folder(&executable).inspect_err(|error| eprintln!("gridlift: warning: {error:#}")).ok()?;
+    Some(unpacked.map_or_else(|| executable.with_file_name(name), |folder| folder.join(name)))
+        .filter(|part| part.exists())
 }
 
 fn path_variable(name: &str) -> Option<PathBuf> {

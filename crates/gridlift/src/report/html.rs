@@ -1,0 +1,120 @@
+//! The report as one page, with no script and nothing to fetch.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::Path;
+
+use maud::{DOCTYPE, Markup, PreEscaped, html};
+
+use super::loops::{Loop, Report, count, duration};
+use super::runs::Record;
+
+/// The lines shown before and after the first line of a loop.
+const CONTEXT: (u32, u32) = (2, 12);
+const PHASES: [&str; 5] = ["copy-in", "kernels", "copy-out", "cores", "original"];
+
+/// The whole page.
+pub fn page(report: &Report) -> Markup {
+    let lifted = report.loops.iter().filter(|entry| entry.verdict.lifted).count();
+    let files: BTreeSet<_> = report.loops.iter().map(|entry| &entry.verdict.file).collect();
+    html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width";
+                title { "Gridlift report" }
+                style { (PreEscaped(include_str!("page.css"))) }
+            }
+            body {
+                h1 { (lifted) " of " (count(report.loops.len() as u64, "loop nest")) " lifted" }
+                @for note in &report.notes { p.note { (note) } }
+                (table(report))
+                @if !report.longest_runs.is_empty() { (time_line(&report.longest_runs)) }
+                @for file in files { (listing(report, file)) }
+            }
+        }
+    }
+}
+
+fn class_of(entry: &Loop) -> &'static str {
+    if entry.verdict.lifted { "lifted" } else { "declined" }
+}
+
+fn table(report: &Report) -> Markup {
+    let slowest = report.loops.first().map_or(0.0, |entry| entry.seconds);
+    html! {
+        table {
+            tr { th { "Loop" } th { "Time" } th { "What happened" } th { "Try" } }
+            @for (index, entry) in report.loops.iter().enumerate() {
+                tr {
+                    td class=(class_of(entry)) {
+                        a href={ "#loop" (index) } { (entry.name) }
+                        small { (entry.verdict.file) ":" (entry.verdict.line) }
+                    }
+                    td.time {
+                        @if !entry.devices.is_empty() { (duration(entry.seconds)) meter value=(entry.seconds) max=(slowest) {} }
+                    }
+                    td {
+                        (entry.verdict.message)
+                        @for (device, total) in &entry.devices { small { (total.describe(device)) } }
+                    }
+                    td { @if let Some(advice) = &entry.advice { code { (advice) } } }
+                }
+            }
+        }
+    }
+}
+
+fn time_line(runs: &[Record]) -> Markup {
+    let start = runs.iter().map(|run| run.start).fold(f64::INFINITY, f64::min);
+    let length = runs.iter().map(|run| run.start + run.seconds - start).fold(f64::MIN_POSITIVE, f64::max);
+    let mut processes = BTreeMap::<_, Vec<_>>::new();
+    runs.iter().for_each(|run| processes.entry(run.pid).or_default().push(run));
+    html! {
+        h2 { "The longest runs, over " (duration(length)) }
+        p.legend { @for name in PHASES { span class=(name) {} (name) } }
+        @for (process, runs) in processes {
+            small { "process " (process) }
+            .lane {
+                @for run in runs {
+                    @for phase in run.phases() {
+                        @let [left, width] = [phase.start - start, phase.seconds].map(|time| 100.0 * time / length);
+                        span class=(phase.name) style=(format!("left:{left:.3}%;width:{width:.3}%"))
+                            title={ (run.function) ": " (phase.name) ", " (duration(phase.seconds)) } {}
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn listing(report: &Report, file: &str) -> Markup {
+    let path = report.paths.get(file).map_or(Path::new(file), |path| path);
+    let bytes = Some(path).filter(|path| path.is_file()).and_then(|path| fs::read(path).ok()).unwrap_or_default();
+    let text = String::from_utf8_lossy(&bytes);
+    let lines: Vec<_> = text.trim_start_matches('\u{feff}').lines().collect();
+    let mut loops = BTreeMap::<_, Vec<_>>::new();
+    for (index, entry) in report.loops.iter().enumerate().filter(|(_, entry)| entry.verdict.file == file) {
+        loops.entry(entry.verdict.line).or_default().push((index, entry));
+    }
+    let around = |line: &u32| line.saturating_sub(CONTEXT.0)..=line.saturating_add(CONTEXT.1);
+    let shown: BTreeSet<u32> = loops.keys().flat_map(around).collect();
+    html! {
+        h2 { (file) }
+        @if lines.is_empty() { p { "The source cannot be read." } }
+        .source {
+            @for &number in &shown {
+                @for (index, entry) in loops.get(&number).into_iter().flatten() {
+                    div id={ "loop" (index) } class={ "remark " (class_of(entry)) } {
+                        b { (entry.name) } " " (entry.verdict.message)
+                        @for mapping in &entry.verdict.mappings { small { (mapping) } }
+                    }
+                }
+                @if let Some(line) = number.checked_sub(1).and_then(|index| lines.get(index as usize)) {
+                    pre.gap[!shown.contains(&number.saturating_add(1))] data-line=(number) { (line) }
+                }
+            }
+        }
+    }
+}

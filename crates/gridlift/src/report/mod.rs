@@ -1,0 +1,58 @@
+//! `gridlift report`: joins the compiler's verdicts on loops with the logs of runs.
+
+mod html;
+mod inputs;
+mod loops;
+mod runs;
+mod terminal;
+mod trace;
+
+use std::ffi::OsString;
+use std::fs;
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+
+use self::inputs::Inputs;
+use self::loops::Report;
+pub use self::runs::Record;
+use self::trace::Trace;
+
+/// The command's arguments.
+#[derive(clap::Args)]
+pub struct Request {
+    /// Source files, a compile_commands.json, built programs, and files from GRIDLIFT_LOG or --gridlift-report
+    #[arg(required = true)]
+    inputs: Vec<PathBuf>,
+    /// Print JSON
+    #[arg(long, conflicts_with = "html")]
+    json: bool,
+    /// Print one self-contained page
+    #[arg(long)]
+    html: bool,
+    /// Also write the runs to a file that Perfetto opens
+    #[arg(long, value_name = "FILE")]
+    trace: Option<PathBuf>,
+    /// Flags for compiling the source files, after full optimisation
+    #[arg(last = true)]
+    flags: Vec<OsString>,
+}
+
+/// Prints the report.
+pub fn run(request: &Request) -> Result<()> {
+    let create = |path: &PathBuf| fs::File::create(path).with_context(|| format!("cannot write {}", path.display()));
+    let mut inputs = Inputs::new(request.trace.as_ref().map(create).transpose()?.map(Trace::begin).transpose()?);
+    for path in &request.inputs {
+        inputs.add(path, &request.flags).with_context(|| path.display().to_string())?;
+    }
+    let report = Report::new(inputs.finish()?);
+    if request.json {
+        writeln!(io::stdout(), "{}", serde_json::to_string_pretty(&report)?)?;
+    } else if request.html {
+        writeln!(io::stdout(), "{}", html::page(&report).into_string())?;
+    } else {
+        terminal::print(&report, &mut anstream::stdout().lock())?;
+    }
+    Ok(())
+}

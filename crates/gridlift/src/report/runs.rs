@@ -1,0 +1,120 @@
+//! Adds up logs of any length in constant memory.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+
+/// The runs that a time line shows.
+const MOST_ON_TIME_LINE: usize = 400;
+
+/// One line of `GRIDLIFT_LOG`.
+#[derive(Deserialize)]
+pub struct Record {
+    pub function: String,
+    pub file: String,
+    pub line: u32,
+    pub device: String,
+    pub device_name: Option<String>,
+    #[serde(default)]
+    pub pid: u32,
+    #[serde(default)]
+    pub start: f64,
+    pub seconds: f64,
+    #[serde(default)]
+    pub lead_seconds: f64,
+    pub device_seconds: f64,
+    pub launches: u64,
+    pub threads: u64,
+    pub bytes_in: u64,
+    pub bytes_out: u64,
+    pub reason: Option<String>,
+    pub detail: Option<String>,
+}
+
+/// A stretch of one run.
+pub struct Phase {
+    /// What it does.
+    pub name: &'static str,
+    /// Since 1970.
+    pub start: f64,
+    /// Its length.
+    pub seconds: f64,
+}
+
+impl Record {
+    /// A run on a GPU has three phases, and any other has one.
+    pub fn phases(&self) -> Vec<Phase> {
+        let lengths: &[_] = match self.device.as_str() {
+            "original" => &[("original", self.seconds)],
+            "cpu" => &[("cores", self.seconds)],
+            _ => &[
+                ("copy-in", self.lead_seconds),
+                ("kernels", self.device_seconds),
+                ("copy-out", (self.seconds - self.lead_seconds - self.device_seconds).max(0.0)),
+            ],
+        };
+        let phase = |end: &mut f64, &(name, seconds)| {
+            Some(Phase { name, start: std::mem::replace(end, *end + seconds), seconds })
+        };
+        lengths.iter().scan(self.start, phase).collect()
+    }
+}
+
+/// The runs of one region on one device.
+#[derive(Default, Serialize)]
+pub struct Total {
+    pub runs: u64,
+    pub seconds: f64,
+    pub device_seconds: f64,
+    pub launches: u64,
+    pub bytes_in: u64,
+    pub bytes_out: u64,
+    /// By the reason for a fallback, how often it came.
+    pub fallbacks: BTreeMap<String, Fallback>,
+}
+
+/// The runs that gave one reason.
+#[derive(Default, Serialize)]
+pub struct Fallback {
+    pub runs: u64,
+    /// That of the first.
+    pub detail: String,
+}
+
+/// A region's file, line and function.
+pub type Place = (String, u32, String);
+
+/// All logs together.
+#[derive(Default)]
+pub struct Runs {
+    /// By region and device.
+    pub totals: BTreeMap<Place, BTreeMap<String, Total>>,
+    /// The processes that wrote them.
+    pub processes: BTreeSet<u32>,
+    /// The longest runs.
+    pub longest: Vec<Record>,
+}
+
+impl Runs {
+    /// Counts a run.
+    pub fn add(&mut self, record: Record) {
+        let devices = self.totals.entry((record.file.clone(), record.line, record.function.clone())).or_default();
+        let total = devices.entry(record.device.clone()).or_default();
+        total.runs += 1;
+        total.seconds += record.seconds;
+        total.device_seconds += record.device_seconds;
+        total.launches = total.launches.saturating_add(record.launches);
+        total.bytes_in = total.bytes_in.saturating_add(record.bytes_in);
+        total.bytes_out = total.bytes_out.saturating_add(record.bytes_out);
+        if let Some(reason) = &record.reason {
+            let first = || Fallback { runs: 0, detail: record.detail.clone().unwrap_or_default() };
+            total.fallbacks.entry(reason.clone()).or_insert_with(first).runs += 1;
+        }
+        self.processes.insert(record.pid);
+        self.longest.push(record);
+        if self.longest.len() >= 2 * MOST_ON_TIME_LINE {
+            self.longest.sort_by(|a, b| b.seconds.total_cmp(&a.seconds));
+            self.longest.truncate(MOST_ON_TIME_LINE);
+        }
+    }
+}

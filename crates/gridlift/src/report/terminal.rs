@@ -1,0 +1,36 @@
+//! The report as text.
+
+use std::io::{self, Write};
+
+use anstyle::{AnsiColor, Style};
+
+use super::loops::{Report, count, duration};
+
+/// Prints it, with colours that the stream may strip.
+pub fn print(report: &Report, out: &mut impl Write) -> io::Result<()> {
+    let bold = Style::new().bold();
+    for entry in &report.loops {
+        let verdict = &entry.verdict;
+        let (word, colour) =
+            if verdict.lifted { ("lifted", AnsiColor::Green) } else { ("not lifted", AnsiColor::Yellow) };
+        let time = if entry.devices.is_empty() { String::new() } else { format!(", {}", duration(entry.seconds)) };
+        let (place, colour) =
+            (printable(&format!("{}:{}: {}", verdict.file, verdict.line, entry.name)), colour.on_default());
+        writeln!(out, "{bold}{place}{bold:#}: {colour}{word}{colour:#}{time}")?;
+        let runs = entry.devices.iter().map(|(device, total)| total.describe(device));
+        let advice = entry.advice.iter().map(|advice| format!("try {advice}"));
+        let details =
+            [verdict.message.clone()].into_iter().chain(verdict.mappings.iter().cloned()).chain(runs).chain(advice);
+        details.filter(|line| !line.is_empty()).try_for_each(|line| writeln!(out, "    {}", printable(&line)))?;
+    }
+    let lifted = report.loops.iter().filter(|entry| entry.verdict.lifted).count();
+    let processes =
+        if report.processes > 1 { format!("; runs of {} processes", report.processes) } else { String::new() };
+    writeln!(out, "{lifted} of {} lifted{processes}", count(report.loops.len() as u64, "loop nest"))?;
+    report.notes.iter().try_for_each(|note| writeln!(out, "note: {}", printable(note)))
+}
+
+/// Names must not steer the terminal.
+fn printable(text: &str) -> String {
+    text.replace(char::is_control, " ")
+}

@@ -1,0 +1,139 @@
+//! Runs one command to its end, and keeps all that it left.
+
+use std::ffi::OsStr;
+use std::fs::{self, File};
+use std::process::{Command, ExitStatus};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail, ensure};
+use serde::Deserialize;
+use wait_timeout::ChildExt;
+
+/// Turns a hang into a failure.
+const LIMIT: Duration = Duration::from_secs(600);
+
+/// A command that has not run yet.
+pub struct Job {
+    command: Command,
+    input: Vec<u8>,
+    logged: bool,
+}
+
+/// A command that has.
+#[derive(Debug)]
+pub struct Run {
+    /// How it ended.
+    pub status: ExitStatus,
+    /// What it printed.
+    pub stdout: String,
+    /// What it complained of.
+    pub stderr: String,
+    /// The runs of regions, if it was [`Job::on`] a device.
+    pub log: Vec<Record>,
+    /// From start to end.
+    pub time: Duration,
+}
+
+/// One line of `GRIDLIFT_LOG`. The fields are documented in `docs/reference.md`.
+#[derive(Clone, Debug, Deserialize)]
+#[expect(missing_docs)]
+pub struct Record {
+    pub function: String,
+    pub file: String,
+    pub line: u32,
+    pub device: String,
+    pub seconds: f64,
+    pub device_seconds: f64,
+    pub serial_seconds: f64,
+    pub launches: u64,
+    pub threads: u64,
+    pub bytes_in: u64,
+    pub bytes_out: u64,
+    pub reason: Option<String>,
+    pub detail: Option<String>,
+}
+
+impl Job {
+    pub(crate) fn new(command: Command) -> Self {
+        Self { command, input: Vec::new(), logged: false }
+    }
+
+    /// Adds an argument, which may hold spaces.
+    pub fn arg(self, argument: impl AsRef<OsStr>) -> Self {
+        self.args([argument])
+    }
+
+    /// Adds several.
+    pub fn args(mut self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
+        self.command.args(arguments);
+        self
+    }
+
+    /// Sets a variable.
+    pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        self.command.env(name, value);
+        self
+    }
+
+    /// Gives it a standard input.
+    pub fn input(self, input: impl Into<Vec<u8>>) -> Self {
+        Self { input: input.into(), ..self }
+    }
+
+    /// Names the device, and keeps the log.
+    pub fn on(self, device: &str) -> Self {
+        Self { logged: true, ..self.env("GRIDLIFT_DEVICE", device) }
+    }
+
+    /// Runs it, whatever its exit status.
+    pub fn run(&mut self) -> Result<Run> {
+        let folder = tempfile::tempdir()?;
+        let [input, output, errors, log] = ["in", "out", "err", "log"].map(|name| folder.path().join(name));
+        fs::write(&input, &self.input)?;
+        self.command.stdin(File::open(input)?).stdout(File::create(&output)?).stderr(File::create(&errors)?);
+        if self.logged {
+            self.command.env("GRIDLIFT_LOG", &log);
+        }
+        let start = Instant::now();
+        let mut child = self.command.spawn().with_context(|| format!("cannot run {}", self.describe()))?;
+        let Some(status) = child.wait_timeout(LIMIT)? else {
+            child.kill()?;
+            child.wait()?;
+            bail!("{} did not end within {LIMIT:?}", self.describe());
+        };
+        let time = start.elapsed();
+        let text = |path| String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).into_owned();
+        let log =
+            text(&log).lines().map(serde_json::from_str).collect::<Result<_, _>>().context("the log is broken")?;
+        Ok(Run { status, stdout: text(&output), stderr: text(&errors), log, time })
+    }
+
+    /// Runs it, and fails unless it succeeds.
+    pub fn succeed(&mut self) -> Result<Run> {
+        let run = self.run()?;
+        ensure!(run.status.success(), "{} failed ({}):\n{}{}", self.describe(), run.status, run.stdout, run.stderr);
+        Ok(run)
+    }
+
+    fn describe(&self) -> String {
+        let words: Vec<_> = [self.command.get_program()].into_iter().chain(self.command.get_args()).collect();
+        words.join(" ".as_ref()).to_string_lossy().into_owned()
+    }
+}
+
+impl Run {
+    /// The runs of the regions in a function. A mangled name only has to contain `name`.
+    pub fn regions(&self, name: &str) -> Vec<&Record> {
+        let is_mangled = |symbol: &str| ["_Z", "_Q", "_R"].iter().any(|prefix| symbol.starts_with(prefix));
+        let matches = |symbol: &str| {
+            let stem = symbol.split('.').next().unwrap_or(symbol);
+            stem.strip_suffix('_').unwrap_or(stem) == name || is_mangled(symbol) && symbol.contains(name)
+        };
+        self.log.iter().filter(|record| matches(&record.function)).collect()
+    }
+
+    /// Whether some region ran on this device.
+    pub fn used(&self, device: &str) -> bool {
+        self.log.iter().any(|record| record.device == device)
+    }
+}

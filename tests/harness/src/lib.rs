@@ -1,0 +1,15 @@
+//! Builds programs with Gridlift and with the plain compilers, runs both, and compares.
+//!
+//! The tests, the fuzzer, the demonstration and the benchmarks all use the built compiler as a user would.
+
+mod compare;
+pub mod corpus;
+pub mod environment;
+mod job;
+mod language;
+mod sandbox;
+
+pub use compare::same_output;
+pub use job::{Job, Record, Run};
+pub use language::Language;
+pub use sandbox::Sandbox;

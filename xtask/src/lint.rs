@@ -1,0 +1,23 @@
+//! Each language's usual linter.
+
+use std::process::Command;
+
+use anyhow::Result;
+
+use crate::shell;
+
+/// The test doubles are linted as they are built, by the tests that use them.
+const C_FOLDERS: [&str; 4] = ["examples", "tests/programs", "tests/projects", "crates/gridlift/src"];
+
+/// Fails at the first complaint.
+pub fn run() -> Result<()> {
+    shell::cargo(&["fmt", "--all", "--check"])?;
+    shell::run(Command::new("shellcheck").args(["x", ".ci/run"]))?;
+    let mpi = shell::output(Command::new("mpicc").arg("--showme:compile"))?;
+    for (compiler, pattern) in [("clang-22", "*.c"), ("clang++-22", "*.cpp")] {
+        let files = shell::output(Command::new("find").args(C_FOLDERS).args(["-name", pattern]))?;
+        let flags = ["-fsyntax-only", "-Wall", "-Wextra", "-Werror", "-fopenmp"];
+        shell::run(Command::new(compiler).args(flags).args(mpi.split_whitespace()).args(files.lines()))?;
+    }
+    shell::cargo(&["clippy", "--release", "--workspace", "--all-targets", "--", "-D", "warnings"])
+}
