@@ -1,0 +1,77 @@
+// The GPU behind the doubles of CUDA and HIP.
+//
+// It runs a kernel's SPIR-V twin through OpenCL, and does queued work as late as it may, so that a missing wait gives a
+// wrong answer. Memory starts as rubbish and ends at a guard page.
+//
+//   DOUBLE_STAGES=DIR   the program's --gridlift-emit folder
+//   DOUBLE_MEMORY=N     the card's bytes
+//   DOUBLE_CARDS=N      the number of cards
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "script.hpp"
+
+namespace card {
+
+struct Signature {
+  size_t parameters = 0;
+  unsigned most_threads = 1024;
+};
+
+struct Module {
+  std::filesystem::path file;
+  std::map<std::string, Signature> kernels;
+  void *program = nullptr;
+};
+
+struct Function {
+  Module *module;
+  std::string name;
+  Signature signature;
+};
+
+struct Event {
+  bool timed;
+  // The length of the queue when it was recorded, or -1.
+  long long position = -1;
+};
+
+struct Dimensions {
+  unsigned x, y, z;
+};
+
+inline int count() { return script::number("DOUBLE_CARDS", 1); }
+inline size_t memory_bytes() { return script::number("DOUBLE_MEMORY", 1LL << 32); }
+
+// The emitted file that an image is a copy of.
+std::filesystem::path file_of(const void *image, const std::string &extension);
+// What a tool prints about a file, which it must accept.
+std::string inspect(const std::string &command, const std::filesystem::path &file);
+
+// Returns 0 if the card is full.
+uint64_t allocate(size_t bytes);
+void release(uint64_t address);
+void *allocate_pinned(size_t bytes);
+
+void upload(uint64_t to, const void *from, size_t bytes);
+void upload_2d(uint64_t to, size_t to_pitch, const void *from, size_t from_pitch, size_t width, size_t height);
+void download(void *to, uint64_t from, size_t bytes);
+void copy(uint64_t to, uint64_t from, size_t bytes);
+
+Function *function(Module *module, const char *name);
+void launch(const Function &function, Dimensions grid, Dimensions block, const void *arguments, size_t bytes);
+
+Event *create_event(bool timed);
+void record(Event *event);
+void wait(Event *event);
+float milliseconds(Event *start, Event *end);
+void destroy(Event *event);
+void finish();
+
+} // namespace card

@@ -1,0 +1,277 @@
+// libcuda.so.1, compiled against NVIDIA's header. It assembles every module with ptxas.
+//
+//   DOUBLE_CHIP=N          90 for sm_90
+//   DOUBLE_PTX_VERSION=N   the newest PTX that the driver reads: 78 for 7.8
+#include <cuda.h>
+
+#include <regex>
+#include <sstream>
+
+#include "card.hpp"
+
+using script::require;
+
+// The header renames this to a version that older drivers lack.
+#undef cuEventElapsedTime
+extern "C" decltype(cuEventElapsedTime_v2) cuEventElapsedTime;
+
+namespace {
+
+bool initialised = false;
+char the_context, the_stream;
+thread_local int context_depth = 0;
+
+int chip() { return script::number("DOUBLE_CHIP", 90); }
+
+void require_device(CUdevice device) {
+  require(initialised, "cuInit comes first");
+  require(device >= 0 && device < card::count(), "a device exists");
+}
+
+void require_stream(CUstream stream) {
+  require(stream == reinterpret_cast<CUstream>(&the_stream), "work goes to the runtime's own stream");
+}
+
+int number_after(const std::string &ptx, const char *pattern) {
+  std::smatch match;
+  require(std::regex_search(ptx, match, std::regex(pattern)), std::string("the PTX has ") + pattern);
+  return std::stoi(match.str(1) + match.str(2));
+}
+
+std::map<std::string, card::Signature> signatures(const std::string &ptx) {
+  std::map<std::string, card::Signature> kernels;
+  for (size_t start = 0; (start = ptx.find(".entry ", start)) != std::string::npos; start++) {
+    size_t name = start + sizeof ".entry", open = ptx.find('(', start);
+    card::Signature &signature = kernels[ptx.substr(name, open - name)];
+    std::istringstream head(ptx.substr(open + 1, ptx.find('{', open) - open));
+    for (std::string word; head >> word;) {
+      if (word == ".param") {
+        require(head >> word && word.ends_with("64"), "a parameter has 64 bits");
+        signature.parameters++;
+      } else if (word == ".maxntid" || word == ".reqntid") {
+        head >> signature.most_threads;
+      }
+    }
+  }
+  return kernels;
+}
+
+card::Event *event_of(CUevent event) { return reinterpret_cast<card::Event *>(event); }
+
+} // namespace
+
+#define CALL()                                                                                                         \
+  if (script::fails(__func__))                                                                                         \
+  return CUDA_ERROR_UNKNOWN
+#define CALL_IN_CONTEXT()                                                                                              \
+  require(context_depth > 0, std::string(__func__) + " has a current context");                                        \
+  CALL()
+
+CUresult cuInit(unsigned flags) {
+  CALL();
+  require(flags == 0, "cuInit takes no flags");
+  initialised = true;
+  return card::count() ? CUDA_SUCCESS : CUDA_ERROR_NO_DEVICE;
+}
+
+CUresult cuDeviceGetCount(int *count) {
+  CALL();
+  require_device(0);
+  *count = card::count();
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGet(CUdevice *device, int ordinal) {
+  CALL();
+  require_device(*device = ordinal);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice device) {
+  CALL();
+  require_device(device);
+  const std::map<CUdevice_attribute, int> known = {
+      {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, 48 << 10},
+      {CU_DEVICE_ATTRIBUTE_CLOCK_RATE, 1'700'000},
+      {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 132},
+      {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, chip() / 10},
+      {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, chip() % 10},
+      {CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO, 2},
+  };
+  require(known.contains(attribute), "attribute " + std::to_string(attribute) + " is one that the runtime means");
+  *value = known.at(attribute);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetName(char *name, int room, CUdevice device) {
+  CALL();
+  require_device(device);
+  std::snprintf(name, room, "Double sm_%d", chip());
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceTotalMem(size_t *bytes, CUdevice device) {
+  CALL();
+  require_device(device);
+  *bytes = card::memory_bytes();
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device) {
+  CALL();
+  require_device(device);
+  script::trace("card " + std::to_string(device));
+  *context = reinterpret_cast<CUcontext>(&the_context);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuCtxPushCurrent(CUcontext context) {
+  CALL();
+  require(context == reinterpret_cast<CUcontext>(&the_context), "a pushed context is live");
+  require(context_depth++ == 0, "every push has its pop");
+  return CUDA_SUCCESS;
+}
+
+CUresult cuCtxPopCurrent(CUcontext *context) {
+  require(context_depth-- > 0, "every pop has its push");
+  CALL();
+  *context = reinterpret_cast<CUcontext>(&the_context);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuStreamCreate(CUstream *stream, unsigned flags) {
+  CALL_IN_CONTEXT();
+  require(flags == CU_STREAM_NON_BLOCKING, "the stream does not wait for the program's own");
+  *stream = reinterpret_cast<CUstream>(&the_stream);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuStreamSynchronize(CUstream stream) {
+  require_stream(stream);
+  // A real wait reports an error only once the stream has stopped.
+  card::finish();
+  CALL_IN_CONTEXT();
+  return CUDA_SUCCESS;
+}
+
+CUresult cuModuleLoadData(CUmodule *module, const void *image) {
+  CALL_IN_CONTEXT();
+  const std::string ptx = static_cast<const char *>(image), head = ptx.substr(0, ptx.find(".address_size"));
+  if (number_after(head, R"(\.version (\d+)\.(\d))") > script::number("DOUBLE_PTX_VERSION", 90))
+    return CUDA_ERROR_UNSUPPORTED_PTX_VERSION;
+  int target = number_after(head, R"(\.target sm_(\d+)())");
+  require(target <= chip(), "the PTX is not for a newer chip");
+  script::trace("image sm_" + std::to_string(target));
+  auto file = card::file_of(image, ".ptx");
+  // This ptxas no longer makes code for the oldest chips, but reads their PTX.
+  card::inspect("ptxas -O0 -o /dev/null -arch=sm_" + std::to_string(std::max(chip(), 75)), file);
+  *module = reinterpret_cast<CUmodule>(new card::Module{file, signatures(ptx)});
+  return CUDA_SUCCESS;
+}
+
+CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *name) {
+  CALL_IN_CONTEXT();
+  *function = reinterpret_cast<CUfunction>(card::function(reinterpret_cast<card::Module *>(module), name));
+  return CUDA_SUCCESS;
+}
+
+CUresult cuFuncGetAttribute(int *value, CUfunction_attribute attribute, CUfunction function) {
+  CALL_IN_CONTEXT();
+  require(attribute == CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, "the attribute is the one that the runtime means");
+  *value = reinterpret_cast<card::Function *>(function)->signature.most_threads;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuLaunchKernel(CUfunction function, unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by,
+                        unsigned bz, unsigned shared_bytes, CUstream stream, void **parameters, void **extra) {
+  CALL_IN_CONTEXT();
+  require_stream(stream);
+  require(shared_bytes == 0 && !parameters, "shared memory is static and arguments are packed");
+  require(extra[0] == CU_LAUNCH_PARAM_BUFFER_POINTER && extra[2] == CU_LAUNCH_PARAM_BUFFER_SIZE &&
+              extra[4] == CU_LAUNCH_PARAM_END,
+          "the extra list is well formed");
+  size_t bytes = *static_cast<size_t *>(extra[3]);
+  require(bytes <= 4096, "the arguments fit 4 KiB");
+  card::launch(*reinterpret_cast<card::Function *>(function), {gx, gy, gz}, {bx, by, bz}, extra[1], bytes);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuMemAlloc(CUdeviceptr *address, size_t bytes) {
+  CALL_IN_CONTEXT();
+  return (*address = card::allocate(bytes)) ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
+}
+
+CUresult cuMemFree(CUdeviceptr address) {
+  CALL_IN_CONTEXT();
+  card::release(address);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuMemHostAlloc(void **start, size_t bytes, unsigned flags) {
+  CALL_IN_CONTEXT();
+  require(flags == 0, "pinned memory is ordinary");
+  *start = card::allocate_pinned(bytes);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void *from, size_t bytes, CUstream stream) {
+  CALL_IN_CONTEXT();
+  require_stream(stream);
+  card::upload(to, from, bytes);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuMemcpy2DAsync(const CUDA_MEMCPY2D *copy, CUstream stream) {
+  CALL_IN_CONTEXT();
+  require_stream(stream);
+  require(copy->srcMemoryType == CU_MEMORYTYPE_HOST && copy->dstMemoryType == CU_MEMORYTYPE_DEVICE, "a strip goes up");
+  require(!(copy->srcXInBytes | copy->srcY | copy->dstXInBytes | copy->dstY), "a strip starts at its pointers");
+  card::upload_2d(copy->dstDevice, copy->dstPitch, copy->srcHost, copy->srcPitch, copy->WidthInBytes, copy->Height);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuMemcpyDtoHAsync(void *to, CUdeviceptr from, size_t bytes, CUstream stream) {
+  CALL_IN_CONTEXT();
+  require_stream(stream);
+  card::download(to, from, bytes);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream) {
+  CALL_IN_CONTEXT();
+  require_stream(stream);
+  card::copy(to, from, bytes);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuEventCreate(CUevent *event, unsigned flags) {
+  CALL_IN_CONTEXT();
+  require(flags == CU_EVENT_DEFAULT || flags == CU_EVENT_DISABLE_TIMING, "an event's flags are known");
+  *event = reinterpret_cast<CUevent>(card::create_event(flags == CU_EVENT_DEFAULT));
+  return CUDA_SUCCESS;
+}
+
+CUresult cuEventRecord(CUevent event, CUstream stream) {
+  CALL_IN_CONTEXT();
+  require_stream(stream);
+  card::record(event_of(event));
+  return CUDA_SUCCESS;
+}
+
+CUresult cuEventSynchronize(CUevent event) {
+  CALL_IN_CONTEXT();
+  card::wait(event_of(event));
+  return CUDA_SUCCESS;
+}
+
+CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end) {
+  CALL_IN_CONTEXT();
+  *milliseconds = card::milliseconds(event_of(start), event_of(end));
+  return CUDA_SUCCESS;
+}
+
+CUresult cuEventDestroy(CUevent event) {
+  CALL_IN_CONTEXT();
+  card::destroy(event_of(event));
+  return CUDA_SUCCESS;
+}

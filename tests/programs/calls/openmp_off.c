@@ -1,0 +1,2 @@
+// lifts: annotated one_row
+#include "parts/pragmas.h"

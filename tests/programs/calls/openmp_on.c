@@ -1,0 +1,3 @@
+// flags: -fopenmp
+// lifts: one_row
+#include "parts/pragmas.h"

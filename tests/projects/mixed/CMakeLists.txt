@@ -1,0 +1,7 @@
+cmake_minimum_required(VERSION 3.18)
+project(mixed C CXX)
+add_library(smooth STATIC smooth.c)
+add_library(square SHARED square.cpp)
+add_executable(mixed main.c)
+target_compile_definitions(mixed PRIVATE WITH_SQUARE)
+target_link_libraries(mixed smooth square)

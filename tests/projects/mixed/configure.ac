@@ -1,0 +1,8 @@
+AC_INIT([mixed], [1])
+AC_PROG_CC
+AC_PROG_CPP
+AC_CHECK_HEADERS([math.h])
+AC_CHECK_SIZEOF([double])
+AC_SEARCH_LIBS([cos], [m])
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT
