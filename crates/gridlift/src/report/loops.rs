@@ -110,7 +110,7 @@ fn demangle(symbol: &str) -> String {
 }
 
 fn advice(verdict: &Verdict, devices: &BTreeMap<String, Total>) -> Option<String> {
-    let fell_back = |reason: &str| devices.values().any(|total| total.fallbacks.contains_key(reason));
+    let fell_back = |reason: &str| devices.get("cpu").is_some_and(|total| total.fallbacks.contains_key(reason));
     let waits_for_the_bus =
         |total: &Total| total.runs > 1 && total.bytes_in > 0 && total.seconds > 2.0 * total.device_seconds;
     let is_flag = |word: &&str| ["--gridlift-", "-march", "-flto"].iter().any(|start| word.starts_with(start));

@@ -14,7 +14,8 @@ pub use history::History;
 pub const LEAST_WORK: f64 = 1e6;
 
 const CORE_OPERATIONS_PER_SECOND: f64 = 8e9;
-const HOST_BYTES_PER_SECOND: f64 = 40e9;
+const CORE_BYTES_PER_SECOND: f64 = 15e9;
+const HOST_BYTES_PER_SECOND: f64 = 60e9;
 const THREAD_START_SECONDS: f64 = 40e-6;
 const WAKE_SECONDS: f64 = 15e-6;
 const TASK_SET_SECONDS: f64 = 1e-6;
@@ -100,7 +101,7 @@ impl Machine {
     fn seconds(&self, place: Place, estimate: &Estimate) -> f64 {
         let on_cores = |threads: f64| {
             let computing = (estimate.serial_work + estimate.parallel_work / threads) / CORE_OPERATIONS_PER_SECOND;
-            computing.max(estimate.bytes / HOST_BYTES_PER_SECOND)
+            computing.max(estimate.bytes / HOST_BYTES_PER_SECOND.min(threads * CORE_BYTES_PER_SECOND))
         };
         match (place, self.gpu) {
             (Place::Original, _) => on_cores(1.0),

@@ -23,6 +23,13 @@ pub unsafe fn bytes_mut<'a>(range: Range<u64>) -> &'a mut [u8] {
     unsafe { slice::from_raw_parts_mut(range.start as *mut u8, length(&range) as usize) }
 }
 
+/// After a fork, each first write copies its page. Doing that beforehand keeps it out of a measured time.
+pub fn prepare_for_writes(range: &Range<u64>) {
+    let pages = range.start / PAGE * PAGE..range.end;
+    // SAFETY: the advice changes no contents, and fails where the pages cannot be written.
+    unsafe { libc::madvise(pages.start as *mut _, length(&pages) as usize, libc::MADV_POPULATE_WRITE) };
+}
+
 /// Copies from an address that may not be readable, with zeros where it is not. Returns whether all of it was.
 ///
 /// The kernel does the copy, so even a page that another thread unmaps meanwhile cannot fault.

@@ -43,7 +43,7 @@ fn first_difference(mut witness: Witness, written: &Written) -> io::Result<(Dura
     if written.ranges().any(|range| shared.iter().any(|mapping| meet(&mapping.range, &range))) {
         return Err(io::Error::other("the loop writes shared memory, which running it twice would spoil"));
     }
-    let original = witness.run_original()?;
+    let original = witness.run_original(written.ranges())?;
     for range in written.ranges() {
         for start in range.clone().step_by(CHUNK_BYTES as usize) {
             let [ours, theirs] = both(&mut witness, start..range.end.min(start + CHUNK_BYTES))?;

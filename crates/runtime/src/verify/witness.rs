@@ -13,6 +13,9 @@ use crate::host::with_signals_blocked;
 use crate::memory::{length, program};
 use crate::region::Call;
 
+/// Ends the list of written ranges.
+const GO: Range<u64> = 0..0;
+
 /// Set only in a witness.
 static DUTY: OnceLock<Duty> = OnceLock::new();
 
@@ -31,7 +34,7 @@ pub struct Witness {
 impl Witness {
     /// Forks. The child returns `None`, once it is told to go on into the original loops.
     pub fn call(call: &Call) -> io::Result<Option<Self>> {
-        let (child, mut parent) = UnixStream::pair()?;
+        let (child, parent) = UnixStream::pair()?;
         // The child stays inside this closure while it waits, so it takes none of the program's signals meanwhile.
         with_signals_blocked(|| {
             // SAFETY: the child only runs loops, which may allocate, and `fork` keeps the allocator usable.
@@ -39,8 +42,12 @@ impl Witness {
                 ..0 => Err(io::Error::last_os_error()),
                 0 => {
                     drop(child);
-                    if parent.read_exact(&mut [0]).is_err() {
-                        leave();
+                    loop {
+                        match read_range(&parent) {
+                            Ok(GO) => break,
+                            Ok(written) => program::prepare_for_writes(&written),
+                            Err(_) => leave(),
+                        }
                     }
                     DUTY.get_or_init(|| Duty {
                         region: ptr::from_ref(call.region) as usize,
@@ -54,19 +61,23 @@ impl Witness {
         })
     }
 
-    /// Lets it run, and returns how long the loops took.
-    pub fn run_original(&mut self) -> io::Result<Duration> {
-        self.child.write_all(&[1])?;
+    /// Lets it run, and returns how long the loops took. They are expected to write these ranges.
+    pub fn run_original(&mut self, written: impl Iterator<Item = Range<u64>>) -> io::Result<Duration> {
+        written.chain([GO]).try_for_each(|range| self.send(&range))?;
         let nanoseconds = read_word(&self.child).map_err(|_| io::Error::other("the original loop did not finish"))?;
         Ok(Duration::from_nanos(nanoseconds))
     }
 
     /// Its bytes after the loops, with zeros where nothing is mapped.
     pub fn read(&mut self, range: Range<u64>) -> io::Result<Vec<u8>> {
-        self.child.write_all([range.start, length(&range)].map(u64::to_ne_bytes).as_flattened())?;
+        self.send(&range)?;
         let mut bytes = vec![0; length(&range) as usize];
         self.child.read_exact(&mut bytes)?;
         Ok(bytes)
+    }
+
+    fn send(&mut self, range: &Range<u64>) -> io::Result<()> {
+        self.child.write_all([range.start, range.end].map(u64::to_ne_bytes).as_flattened())
     }
 }
 
@@ -95,11 +106,15 @@ pub fn after_original(region: &Region) {
 fn testify(mut parent: &UnixStream, elapsed: Duration) -> io::Result<()> {
     parent.write_all(&(elapsed.as_nanos() as u64).to_ne_bytes())?;
     loop {
-        let (address, length) = (read_word(parent)?, read_word(parent)?);
-        let mut bytes = vec![0; length as usize];
-        program::copy_where_mapped(address, &mut bytes).map_err(|refusal| io::Error::other(refusal.detail))?;
+        let range = read_range(parent)?;
+        let mut bytes = vec![0; length(&range) as usize];
+        program::copy_where_mapped(range.start, &mut bytes).map_err(|refusal| io::Error::other(refusal.detail))?;
         parent.write_all(&bytes)?;
     }
+}
+
+fn read_range(from: &UnixStream) -> io::Result<Range<u64>> {
+    Ok(read_word(from)?..read_word(from)?)
 }
 
 fn read_word(mut from: &UnixStream) -> io::Result<u64> {

@@ -6,8 +6,7 @@ use std::time::{Duration, Instant};
 use gridlift_abi::Use;
 use rangemap::{RangeMap, RangeSet};
 
-use crate::memory::program::PAGE;
-use crate::memory::{Access, Shape, length};
+use crate::memory::{Access, Shape, program};
 
 /// Every written byte, with its array.
 #[derive(Default)]
@@ -70,10 +69,7 @@ impl Written {
     fn insert(&mut self, shape: Shape, array: &Array) {
         for range in shape.transfers() {
             for new in self.arrays.gaps(&range).collect::<Vec<_>>() {
-                // After a fork each first write copies its page. Doing that here keeps it out of the plan's time.
-                let pages = new.start / PAGE * PAGE..new.end;
-                // SAFETY: the advice changes no contents, and fails where the pages cannot be written.
-                unsafe { libc::madvise(pages.start as *mut _, length(&pages) as usize, libc::MADV_POPULATE_WRITE) };
+                program::prepare_for_writes(&new);
                 self.arrays.insert(new, array.clone());
             }
         }
