@@ -64,6 +64,16 @@ SUPPORT void show_bytes(const char *label, const void *data, size_t count) {
 
 #define SHOW(array, count) show_bytes(#array, array, (size_t)(count) * sizeof *(array))
 
+/* A NaN's sign and payload may depend on the device, so all NaNs are made alike first. */
+SUPPORT void show_reals(const char *label, void *data, size_t count, size_t size) {
+  for (size_t i = 0; i < count; i++)
+    if (size == sizeof(float) ? isnan(((float *)data)[i]) : isnan(((double *)data)[i]))
+      memset((char *)data + i * size, 0xff, size);
+  show_bytes(label, data, count * size);
+}
+
+#define SHOW_REALS(array, count) show_reals(#array, array, count, sizeof *(array))
+
 /* For results that a tolerance applies to. */
 #define SHOW_VALUES(array, count)                                                                                      \
   for (int at = 0; at < opaque(count); at += 1 + (count) / 16)                                                         \

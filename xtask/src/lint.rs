@@ -12,10 +12,17 @@ const C_FOLDERS: [&str; 4] = ["examples", "tests/programs", "tests/projects", "c
 /// Fails at the first complaint.
 pub fn run() -> Result<()> {
     shell::cargo(&["fmt", "--all", "--check"])?;
-    shell::run(Command::new("shellcheck").args(["x", ".ci/run"]))?;
+    let scripts = shell::output(Command::new("find").args(["tests", "-name", "*.sh"]))?;
+    shell::run(Command::new("shellcheck").args(["x", ".ci/run"]).args(scripts.lines()))?;
     let mpi = shell::output(Command::new("mpicc").arg("--showme:compile"))?;
     for (compiler, pattern) in [("clang-22", "*.c"), ("clang++-22", "*.cpp")] {
-        let files = shell::output(Command::new("find").args(C_FOLDERS).args(["-name", pattern]))?;
+        let files = shell::output(Command::new("find").args(C_FOLDERS).args([
+            "-name",
+            pattern,
+            "-not",
+            "-path",
+            "*/fuzzed/*",
+        ]))?;
         let flags = ["-fsyntax-only", "-Wall", "-Wextra", "-Werror", "-fopenmp"];
         shell::run(Command::new(compiler).args(flags).args(mpi.split_whitespace()).args(files.lines()))?;
     }

@@ -2,10 +2,12 @@
 
 mod bench;
 mod demo;
+mod fuzz;
 mod lint;
 mod package;
 mod setup;
 mod shell;
+mod soak;
 mod test;
 
 use anyhow::{Result, bail};
@@ -19,6 +21,8 @@ const HELP: &str = "\
 ./x test ARGS      build, then run `cargo test ARGS` with those variables
 ./x lint           the linters alone
 ./x bench [NAMES]  time the corpus beside clang, Polly and OpenBLAS; without names, update docs/performance.md
+./x fuzz N [SEED]  compare N generated loop nests with clang, and shrink each fault to a test
+./x soak [NAMES]   build and test six of Debian's source packages, and Csmith's programs
 ./x package        make a .deb in target/release";
 
 fn main() -> Result<()> {
@@ -30,6 +34,9 @@ fn main() -> Result<()> {
         ["demo"] => demo::run(),
         ["lint"] => lint::run(),
         ["bench", ref names @ ..] => bench::run(names),
+        ["fuzz", count] => fuzz::run(count, "0"),
+        ["fuzz", count, first] => fuzz::run(count, first),
+        ["soak", ref names @ ..] => soak::run(names),
         ["package"] => package::run(),
         ["test"] => test::everything(),
         ["test", ref chosen @ ..] => test::only(chosen),

@@ -10,13 +10,14 @@ use serde::Deserialize;
 use wait_timeout::ChildExt;
 
 /// Turns a hang into a failure.
-const LIMIT: Duration = Duration::from_secs(600);
+const LIMIT: Duration = Duration::from_secs(240);
 
 /// A command that has not run yet.
 pub struct Job {
     command: Command,
     input: Vec<u8>,
     logged: bool,
+    limit: Duration,
 }
 
 /// A command that has.
@@ -55,7 +56,7 @@ pub struct Record {
 
 impl Job {
     pub(crate) fn new(command: Command) -> Self {
-        Self { command, input: Vec::new(), logged: false }
+        Self { command, input: Vec::new(), logged: false, limit: LIMIT }
     }
 
     /// Adds an argument, which may hold spaces.
@@ -80,6 +81,11 @@ impl Job {
         Self { input: input.into(), ..self }
     }
 
+    /// Sets how long it may take.
+    pub fn limit(self, limit: Duration) -> Self {
+        Self { limit, ..self }
+    }
+
     /// Names the device, and keeps the log.
     pub fn on(self, device: &str) -> Self {
         Self { logged: true, ..self.env("GRIDLIFT_DEVICE", device) }
@@ -96,10 +102,10 @@ impl Job {
         }
         let start = Instant::now();
         let mut child = self.command.spawn().with_context(|| format!("cannot run {}", self.describe()))?;
-        let Some(status) = child.wait_timeout(LIMIT)? else {
+        let Some(status) = child.wait_timeout(self.limit)? else {
             child.kill()?;
             child.wait()?;
-            bail!("{} did not end within {LIMIT:?}", self.describe());
+            bail!("{} did not end within {:?}", self.describe(), self.limit);
         };
         let time = start.elapsed();
         let text = |path| String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).into_owned();

@@ -1,0 +1,168 @@
+//! A generated function and its calls.
+
+/// The size parameters come first among the variables. The counter at each depth follows.
+pub const SIZES: usize = 3;
+/// The names of all variables.
+pub const VARIABLES: [&str; 8] = ["n", "m", "p", "i", "j", "k", "l", "q"];
+/// The values of the index array are below this.
+pub const INDEX_LIMIT: i64 = 37;
+
+#[derive(Clone, Debug)]
+pub struct Nest {
+    pub seed: u64,
+    pub arrays: Vec<Array>,
+    pub body: Vec<Statement>,
+    pub calls: Vec<Call>,
+}
+
+impl Nest {
+    pub fn name(&self) -> String {
+        format!("nest{}", self.seed)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Element {
+    Double,
+    Float,
+    Unsigned,
+    Short,
+    Byte,
+    /// Read only, as a subscript.
+    Index,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Array {
+    pub element: Element,
+    /// With 2, the distance between rows is a parameter of its own.
+    pub dimensions: usize,
+    /// Spelt `a[i][j]`, not `a[i * stride + j]`.
+    pub nested: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Call {
+    pub sizes: [i64; SIZES],
+    /// Added to the least stride that keeps rows apart.
+    pub padding: i64,
+    /// The second array begins this many elements after the first.
+    pub overlap: Option<(usize, usize, i64)>,
+}
+
+/// A constant plus multiples of variables.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Affine {
+    pub constant: i64,
+    pub terms: Vec<(i64, usize)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Counter {
+    pub name: &'static str,
+    pub signed: bool,
+    pub largest: i64,
+}
+
+pub const INT: Counter = Counter { name: "int", signed: true, largest: i32::MAX as i64 };
+
+#[derive(Clone, Debug)]
+pub enum Statement {
+    /// Over `first..end`.
+    Loop {
+        counter: Counter,
+        first: Affine,
+        end: Affine,
+        step: i64,
+        downward: bool,
+        body: Vec<Statement>,
+    },
+    If {
+        condition: Condition,
+        then: Vec<Statement>,
+        otherwise: Vec<Statement>,
+    },
+    Update {
+        target: Place,
+        operator: Update,
+        value: Value,
+    },
+    /// `continue` or `break`.
+    Leave {
+        condition: Condition,
+        keyword: &'static str,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Update {
+    Set,
+    Add,
+    Subtract,
+    Maximum,
+}
+
+#[derive(Clone, Debug)]
+pub enum Place {
+    Cell {
+        array: usize,
+        subscripts: Vec<Subscript>,
+    },
+    /// The function has one variable of each type, and reports their last values.
+    Scalar(Element),
+}
+
+#[derive(Clone, Debug)]
+pub enum Subscript {
+    Direct(Affine),
+    /// Through the index array.
+    Indirect(Affine),
+}
+
+#[derive(Clone, Debug)]
+pub enum Condition {
+    Affine(Affine, &'static str, Affine),
+    /// The cell is in about the upper half of its values.
+    Large(Place),
+}
+
+/// Computed in the target's type, or in `unsigned`.
+#[derive(Clone, Debug)]
+pub enum Value {
+    Read(Place),
+    Variable(usize),
+    Constant(u8),
+    Binary(Box<Value>, char, Box<Value>),
+    Select(Condition, Box<Value>, Box<Value>),
+}
+
+impl Element {
+    pub const WRITABLE: [Self; 5] = [Self::Double, Self::Float, Self::Unsigned, Self::Short, Self::Byte];
+
+    pub fn name(self) -> &'static str {
+        ["double", "float", "unsigned", "short", "uint8_t", "int"][self as usize]
+    }
+
+    pub fn is_real(self) -> bool {
+        matches!(self, Self::Double | Self::Float)
+    }
+}
+
+impl Affine {
+    pub fn constant(constant: i64) -> Self {
+        Self { constant, terms: Vec::new() }
+    }
+
+    pub fn of(variable: usize, constant: i64) -> Self {
+        Self { constant, terms: vec![(1, variable)] }
+    }
+}
+
+impl Place {
+    pub fn element(&self, arrays: &[Array]) -> Element {
+        match self {
+            Self::Cell { array, .. } => arrays[*array].element,
+            Self::Scalar(element) => *element,
+        }
+    }
+}
