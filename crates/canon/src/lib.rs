@@ -13,6 +13,7 @@ mod nest;
 mod promotion;
 mod reductions;
 mod reloads;
+mod strides;
 mod tidy;
 mod trips;
 mod updates;
@@ -57,6 +58,7 @@ pub fn nest(root: &Stmt, permissions: Permissions, scatters: Scatters) -> Result
         invariants::hoist(&mut nest);
         nest.count_loops();
     }
+    strides::assume(&mut nest);
     let large = large::assume(&mut nest.body);
     nest.require(large, "a loop is too short");
     nest.tidy();

@@ -129,11 +129,25 @@ fn promote_inner(block: &mut Block) {
         for cell in cells {
             let result = Value::variable(cell.ty);
             block.push(Stmt::new(guard, Kind::Load { result, place: cell.place }));
-            let [value, _] = cell.thread(&mut promoted, [result, result.like(0)], &mut Substitution::default());
+            let value = last_stored(&mut promoted[0], cell).unwrap_or_else(|| {
+                cell.thread(&mut promoted, [result, result.like(0)], &mut Substitution::default())[0]
+            });
             stores.push(Stmt::new(guard, Kind::Store { place: cell.place, value }));
         }
         block.extend(promoted.into_iter().chain(stores));
     }
+}
+
+/// Drops a loop's only access to a cell if that stores a value which the loop carries anyway, and returns its result.
+fn last_stored(stmt: &mut Stmt, cell: MemoryCell) -> Option<Value> {
+    let Kind::Loop(inner) = &mut stmt.kind else { return None };
+    let mut accesses = 0;
+    walk(&inner.body, &mut |stmt| accesses += u32::from(cell.is_accessed_by(stmt)));
+    let position = inner.body.iter().position(|stmt| accesses == 1 && cell.is_accessed_by(stmt))?;
+    let Kind::Store { value, .. } = inner.body[position].kind else { return None };
+    let result = inner.carried.iter().find(|carried| carried.next == value)?.result;
+    inner.body.remove(position);
+    Some(result)
 }
 
 fn forward_stores(block: &mut Block) {

@@ -27,9 +27,9 @@ fn count_in(block: &mut Block, results: &mut Substitution, known: &impl Fn(Value
         stmt.change_values(&mut |value| results.value(value));
         if let Kind::Loop(inner) = &mut stmt.kind {
             inductions::replace_in(inner);
-            if let Some((limit, sound)) = trip_count(inner, known) {
+            if let Some((limit, sound, rest)) = trip_count(inner, known) {
                 block.push(assumption(guard, sound, "a loop's counter would wrap around"));
-                (inner.limit, inner.repeat) = (Some(limit), true.into());
+                (inner.limit, inner.repeat) = (Some(limit), rest);
             }
             close_results(inner, guard, results);
         }
@@ -51,17 +51,23 @@ fn close_results(inner: &mut Loop, guard: Value, results: &mut Substitution) {
     });
 }
 
-/// The number of iterations, which is at least 1, and the condition under which it is right.
-fn trip_count(inner: &Loop, known: &impl Fn(Value) -> bool) -> Option<(Value, Value)> {
+/// The most iterations, which is at least 1, the condition under which that is right, and the tests that may end the
+/// loop sooner.
+fn trip_count(inner: &Loop, known: &impl Fn(Value) -> bool) -> Option<(Value, Value, Value)> {
     let varying = inner.varying();
     let unknown = |&variable: &Value| variable != inner.counter && (varying.contains(&variable) || !known(variable));
-    if inner.limit.is_some() || inner.repeat.uses_any(unknown) {
-        return None;
+    let (mut lasts, mut sound, mut rest) = (Vec::new(), Value::from(true), Value::from(true));
+    for test in logic::conjuncts(inner.repeat) {
+        match Some(test).filter(|test| !test.uses_any(unknown)).and_then(|test| last_iteration(test, inner.counter)) {
+            Some((last, condition)) => {
+                lasts.push(last);
+                sound = sound & condition;
+            }
+            None => rest = rest & test,
+        }
     }
-    let ends = logic::conjuncts(inner.repeat).into_iter().map(|test| last_iteration(test, inner.counter));
-    let (lasts, conditions): (Vec<_>, Vec<_>) = ends.collect::<Option<_>>()?;
-    let last = lasts.into_iter().reduce(|a, b| a.lesser(b))?;
-    Some((last + 1, logic::all(conditions)))
+    let limit = lasts.into_iter().reduce(|a, b| a.lesser(b))? + 1;
+    Some((inner.limit.map_or(limit, |known| known.lesser(limit)), sound, rest))
 }
 
 /// The first iteration in which `test` is false, and the condition under which that is right.

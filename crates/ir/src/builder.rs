@@ -76,6 +76,17 @@ impl Builder {
         self.load_from(cell.place, cell.ty)
     }
 
+    /// Defines a variable as what a cell holds now.
+    pub fn get_as(&mut self, cell: Cell, result: Value) {
+        self.push(Kind::Load { result, place: cell.place });
+    }
+
+    /// Defines a variable as a value.
+    pub fn define(&mut self, variable: Value, value: Value) {
+        let cell = self.cell(value);
+        self.get_as(cell, variable);
+    }
+
     /// Assigns to a cell.
     pub fn set(&mut self, cell: Cell, value: Value) {
         self.push(Kind::Store { place: cell.place, value });

@@ -32,6 +32,8 @@ pub enum Cause {
     Small,
     /// It exceeds one of the compiler's limits.
     Budget,
+    /// The user has left it out, or compiles it for a sanitizer or for another system.
+    Excluded,
     /// A fault in Gridlift.
     Internal,
 }

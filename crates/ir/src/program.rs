@@ -73,3 +73,47 @@ pub enum Role {
         arrays: Vec<u32>,
     },
 }
+
+/// The symbols of what is generated for one region.
+#[derive(Clone, Debug)]
+pub struct Symbols {
+    /// Sets the region apart from the others of its module.
+    pub number: usize,
+}
+
+impl Symbols {
+    /// The symbol of any part.
+    pub fn part(&self, name: &str) -> String {
+        format!("gridlift_{}_{name}", self.number)
+    }
+
+    /// The routine that runs before the original loops, and may replace them.
+    pub fn enter(&self) -> String {
+        self.part("enter")
+    }
+
+    /// The routine that runs after the original loops.
+    pub fn leave(&self) -> String {
+        self.part("leave")
+    }
+
+    /// The region's description.
+    pub fn region(&self) -> String {
+        self.part("region")
+    }
+
+    /// The writable part of that.
+    pub fn state(&self) -> String {
+        self.part("state")
+    }
+
+    /// The plan for all cores.
+    pub fn cpu_plan(&self) -> String {
+        self.part("cpu")
+    }
+
+    /// The plan for a GPU.
+    pub fn gpu_plan(&self) -> String {
+        self.part("gpu")
+    }
+}

@@ -41,6 +41,7 @@ fn unary(op: Op, ty: Type, a: Value) -> Option<Value> {
         (Op::Bitcast, Op::Bitcast) | (Op::Trunc, Op::Trunc) => Some(x.cast(op, ty)),
         (Op::SExt, Op::SExt | Op::ZExt) | (Op::ZExt, Op::ZExt) => Some(x.cast(inner, ty)),
         (Op::Trunc, Op::SExt | Op::ZExt) => Some(x.cast(if x.ty().bits() < ty.bits() { inner } else { op }, ty)),
+        (Op::Trunc, Op::Add) if operands[1].bits().is_some() => Some(x.cast(op, ty) + operands[1].cast(op, ty)),
         (Op::Bitcast, Op::Offset) => Some(x.cast(op, ty) + operands[1]),
         _ => None,
     }
@@ -150,6 +151,14 @@ fn with_constant(op: Op, a: Value, b: Value, constant: i64) -> Option<Value> {
         (Op::Mul | Op::And, 0) | (Op::Or, -1) => Some(b),
         (Op::URem | Op::SRem, 1) => Some(a.like(0)),
         (Op::Xor, -1) => Some(!a),
+        // The optimiser's spellings of an integer that is cut to 32 bits and widened again.
+        (Op::And, 0xffff_ffff) => Some(a.cast(Op::Trunc, Type::I32).cast(Op::ZExt, a.ty())),
+        (Op::AShr, 32) if split_constant(a).1 as i32 == 0 => {
+            let (product, addend) = split_constant(a);
+            let [x, factor] = product.operands_of(Op::Mul)?;
+            let factor = factor.signed().filter(|&factor| factor as i32 == 0)?;
+            Some((x.cast(Op::Trunc, Type::I32) * (factor >> 32) + (addend >> 32)).cast(Op::SExt, a.ty()))
+        }
         (Op::ULt, 1) => Some(a.equals(0)),
         (Op::Eq, _) if is_truth => Some(if constant == 0 { !a } else { a }),
         (Op::Sub, _) => Some(a + constant.wrapping_neg()),

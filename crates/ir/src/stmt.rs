@@ -9,7 +9,9 @@ use crate::{Op, Type, Value};
 /// Statements in the order in which they run.
 pub type Block = Vec<Stmt>;
 
-/// One effect. Variables that it defines are visible to the rest of its block, and are zero if it does not run.
+/// One effect. Variables that it defines are visible to the rest of its block.
+///
+/// If it does not run they are zero, or a loop's initial values. Only the host's plans rely on that zero.
 #[derive(Clone, Debug)]
 pub struct Stmt {
     /// It runs where this holds. A vector here is a mask.
@@ -119,8 +121,6 @@ pub struct Loop {
     pub body: Block,
     /// How often the back end should unroll it, where the mapping has an opinion.
     pub unroll: Option<u32>,
-    /// No iteration touches memory that another writes.
-    pub independent: bool,
 }
 
 /// A value that a loop passes on.
@@ -155,7 +155,7 @@ impl Loop {
     /// A loop of `limit` iterations that carries nothing.
     pub fn counted(counter: Value, limit: Value, body: Block) -> Self {
         let repeat = true.into();
-        Self { counter, limit: Some(limit), repeat, carried: Vec::new(), body, unroll: None, independent: false }
+        Self { counter, limit: Some(limit), repeat, carried: Vec::new(), body, unroll: None }
     }
 
     /// The number of iterations, if it is known before the loop starts.

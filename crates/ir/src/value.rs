@@ -226,6 +226,16 @@ impl Value {
         if self.ty().lanes == lanes { self } else { Self::apply(Op::Splat, self.ty().with_lanes(lanes), &[self]) }
     }
 
+    /// The vector whose lanes hold their own numbers.
+    pub fn iota(ty: Type, lanes: u16) -> Self {
+        Self::apply(Op::Iota, ty.with_lanes(lanes), &[])
+    }
+
+    /// One lane of a vector.
+    pub fn lane(self, lane: u16) -> Self {
+        Self::apply(Op::Lane(lane), self.ty().with_lanes(1), &[self])
+    }
+
     /// Whether any lane is true.
     pub fn any(self) -> Self {
         if self.ty().is_vector() { Self::apply(Op::Any, Type::BOOL, &[self]) } else { self }

@@ -1,5 +1,6 @@
 // The parts of LLVM that its C interface lacks. `src/llvm/shim.rs` declares these functions.
 
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/AsmParser/Parser.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/IRBuilder.h"
@@ -89,6 +90,23 @@ BasicBlock *openEntry(const Site &site, BlockSet &inside) {
   return SplitBlockPredecessors(site.entry, outside, ".gridlift");
 }
 
+// Inlines every call of a generated function, and drops the function.
+void dissolve(Function *routine) {
+  routine->setLinkage(GlobalValue::InternalLinkage);
+  for (User *user : make_early_inc_range(routine->users())) {
+    InlineFunctionInfo inlining;
+    InlineFunction(*cast<CallInst>(user), inlining);
+  }
+  if (routine->use_empty())
+    routine->eraseFromParent();
+}
+
+// Calls `leave` on the way from the original code to `to`.
+void callOnEdge(BasicBlock *from, BasicBlock *to, Function *leave) {
+  BasicBlock *between = SplitBlockPredecessors(to, {from}, ".gridlift");
+  IRBuilder<>(between->getTerminator()).CreateCall(leave);
+}
+
 void mergeDefinitions(Instruction *original, ArrayRef<Instruction *> copies, const BlockSet &inside) {
   SSAUpdater updater;
   updater.Initialize(original->getType(), original->getName());
@@ -128,6 +146,15 @@ bool gridlift_shim_has_feature(Function *function, const char *feature) {
   return subtarget && subtarget->checkFeatures(feature);
 }
 
+bool gridlift_shim_has_annotation(Function *function, const char *text) {
+  return any_of(function->users(), [&](User *user) {
+    StringRef found;
+    auto *entry = dyn_cast<ConstantStruct>(user);
+    return entry && entry->getNumOperands() > 1 && entry->getOperand(1)->getType()->isPointerTy() &&
+           getConstantStringInfo(entry->getOperand(1), found) && found == text;
+  });
+}
+
 // Adds textual IR to the module, after running `pipeline` on it. Returns an error message to free, or null.
 char *gridlift_shim_link(Module *module, const char *text, const char *pipeline) {
   LLVMContext &context = module->getContext();
@@ -164,7 +191,7 @@ char *gridlift_shim_link(Module *module, const char *text, const char *pipeline)
 }
 
 // Calls `enter` before the region, and takes the exit that it names, counted from 1, or else the region itself.
-void gridlift_shim_divert(const Site &site, Function *enter) {
+void gridlift_shim_divert(const Site &site, Function *enter, Function *leave) {
   Function &function = *site.entry->getParent();
   ArrayRef<BasicBlock *> blocks(site.blocks, site.block_count);
   BlockSet inside(blocks.begin(), blocks.end());
@@ -187,10 +214,12 @@ void gridlift_shim_divert(const Site &site, Function *enter) {
   jump->eraseFromParent();
 
   MapVector<Instruction *, SmallVector<Instruction *>> copies;
+  SmallVector<std::pair<BasicBlock *, BasicBlock *>> edges;
   for (auto [number, exit] : enumerate(ArrayRef(site.exits, site.exit_count))) {
     BasicBlock *from = exit.from == before ? original : exit.from;
     BasicBlock *to = from->getTerminator()->getSuccessor(exit.successor);
     BasicBlock *landing = BasicBlock::Create(function.getContext(), "gridlift.done", &function, to);
+    edges.emplace_back(from, to);
     choice->addCase(builder.getInt32(number + 1), landing);
     builder.SetInsertPoint(landing);
     for (const Field &field : ArrayRef(exit.fields, exit.field_count))
@@ -203,12 +232,13 @@ void gridlift_shim_divert(const Site &site, Function *enter) {
   for (auto &[value, loads] : copies)
     mergeDefinitions(value, loads, inside);
 
+  for (auto [from, to] : edges)
+    callOnEdge(from, to, leave);
+
   dropLifetimes(blocks);
   dropPromises(function);
-  InlineFunctionInfo inlining;
-  enter->setLinkage(GlobalValue::InternalLinkage);
-  if (InlineFunction(*call, inlining).isSuccess())
-    enter->eraseFromParent();
+  dissolve(enter);
+  dissolve(leave);
 }
 
 void gridlift_shim_remark(Instruction *at, bool lifted, const char *name, const char *text) {

@@ -79,11 +79,11 @@ impl Site {
     }
 
     /// Inlines `enter` before the region. It takes the region's record, and returns 0 to run the original, or else one
-    /// more than the number of the exit to take.
+    /// more than the number of the exit to take. `leave` is inlined at each exit of the original.
     ///
     /// A function's sites are diverted last first, so that later ones' inputs are still the values they were.
-    pub fn divert(&self, enter: Item) {
-        llvm::divert(self.entry, &self.blocks, &self.inputs, &self.exits, self.region.record_bytes, enter);
+    pub fn divert(&self, enter: Item, leave: Item) {
+        llvm::divert(self.entry, &self.blocks, &self.inputs, &self.exits, self.region.record_bytes, [enter, leave]);
     }
 }
 

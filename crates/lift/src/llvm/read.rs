@@ -121,6 +121,10 @@ queries!(Item {
         let kind = LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len());
         !LLVMGetEnumAttributeAtIndex(self.0, index as u32 + 1, kind).is_null()
     }
+    /// Whether a function's body ends up in this module's object.
+    pub fn is_emitted(self) -> bool {
+        LLVMIsDeclaration(self.0) == 0 && LLVMGetLinkage(self.0) != llvm_sys::LLVMLinkage::LLVMAvailableExternallyLinkage
+    }
     /// Whether a function's body is the one that its calls will run.
     pub(crate) fn has_final_body(self) -> bool {
         use LLVMLinkage::*;
@@ -128,7 +132,8 @@ queries!(Item {
         LLVMIsDeclaration(self.0) == 0 && !replaceable
     }
     pub(crate) fn is_function(self) -> bool { !LLVMIsAFunction(self.0).is_null() }
-    pub(crate) fn module(self) -> Module { Module(LLVMGetGlobalParent(self.0)) }
+    /// The module that a function belongs to.
+    pub fn module(self) -> Module { Module(LLVMGetGlobalParent(self.0)) }
     pub(crate) fn parameters(self) -> Vec<Item> {
         (0..LLVMCountParams(self.0)).map(|index| Item(LLVMGetParam(self.0, index))).collect()
     }

@@ -37,7 +37,8 @@ unsafe extern "C" {
     fn gridlift_shim_register(builder: *mut c_void, transform: extern "C" fn(Module) -> bool);
     fn gridlift_shim_has_feature(function: Item, feature: *const c_char) -> bool;
     fn gridlift_shim_link(module: Module, text: *const c_char, pipeline: *const c_char) -> *mut c_char;
-    fn gridlift_shim_divert(site: &Site, enter: Item);
+    fn gridlift_shim_has_annotation(function: Item, text: *const c_char) -> bool;
+    fn gridlift_shim_divert(site: &Site, enter: Item, leave: Item);
     fn gridlift_shim_remark(at: Item, lifted: bool, name: *const c_char, text: *const c_char);
 }
 
@@ -60,12 +61,12 @@ pub(crate) fn divert(
     inputs: &[RawField],
     exits: &[RawExit],
     bytes: i64,
-    enter: Item,
+    [enter, leave]: [Item; 2],
 ) {
     let exits: Vec<_> = exits.iter().map(|exit| Exit(exit.from, exit.successor, Slice::of(&exit.fields))).collect();
     let site = Site(entry.0, entry.1, Slice::of(blocks), Slice::of(inputs), Slice::of(&exits), bytes);
     // SAFETY: the slices outlive the call, and their layout is the shim's.
-    unsafe { gridlift_shim_divert(&site, enter) }
+    unsafe { gridlift_shim_divert(&site, enter, leave) }
 }
 
 impl Module {
@@ -89,6 +90,12 @@ impl Item {
     pub fn has_feature(self, feature: &CStr) -> bool {
         // SAFETY: the handle is a live function.
         self.is_function() && unsafe { gridlift_shim_has_feature(self, feature.as_ptr()) }
+    }
+
+    /// Whether a function is marked with `__attribute__((annotate(text)))`.
+    pub fn has_annotation(self, text: &str) -> bool {
+        // SAFETY: the handle is a live function.
+        self.is_function() && unsafe { gridlift_shim_has_annotation(self, c_string(text).as_ptr()) }
     }
 
     /// Whether a function's `a * b + c` becomes one instruction where the language allows it.

@@ -1,0 +1,121 @@
+//! Pure operations as instructions. None may trap or give poison, as they are moved freely.
+
+use gridlift_abi::ENTRY_SYMBOL;
+use gridlift_ir::{Node, Op, Scalar, Type, Value};
+
+use crate::module::{Side, global};
+use crate::routine::Writer;
+
+/// By the bits of [`Op::FCmp`].
+const FLOAT_TESTS: [&str; 16] =
+    ["false", "oeq", "ogt", "oge", "olt", "ole", "one", "ord", "uno", "ueq", "ugt", "uge", "ult", "ule", "une", "true"];
+
+impl Writer<'_> {
+    pub fn leaf(&mut self, value: Value) -> String {
+        match value.node() {
+            Node::Constant(bits) => self.module.constant(value.ty(), bits),
+            Node::Text(text) => self.module.string(text.as_bytes(), 1),
+            Node::Symbol(name) => {
+                match &*name {
+                    ENTRY_SYMBOL => {
+                        self.module.declare(format!("declare extern_weak zeroext i1 @{name}(ptr, ptr, ptr)"))
+                    }
+                    "free" => self.module.declare(format!("declare void {}(ptr)", global(&name))),
+                    _ => {}
+                }
+                global(&name)
+            }
+            _ => {
+                let pointer = self.reserved.get(&value).unwrap_or_else(|| panic!("{value:?} is not defined")).clone();
+                match self.module.side {
+                    Side::Host => pointer.trim_start_matches("ptr ").to_owned(),
+                    Side::Device => panic!("a kernel uses the address of {value:?} as a number"),
+                }
+            }
+        }
+    }
+
+    /// `names` holds the name of each operand.
+    pub fn operation(&mut self, op: Op, ty: Type, operands: &[Value], names: &[String]) -> String {
+        let typed: Vec<_> =
+            operands.iter().zip(names).map(|(x, name)| format!("{} {name}", self.module.ty(x.ty()))).collect();
+        let (result, all) = (self.module.ty(ty), typed.join(", "));
+        let binary = |word: &str| format!("{word} {}, {}", typed[0], names[1]);
+        let convert = |word: &str| format!("{word} {all} to {result}");
+        let intrinsic = |name: &str| format!("call {result} @{name}({all})");
+        let word = format!("{op:?}").to_lowercase();
+        let text = match op {
+            Op::Add | Op::Sub | Op::Mul | Op::And | Op::Or | Op::Xor | Op::FDiv => binary(&word),
+            Op::Shl | Op::LShr | Op::AShr => format!("freeze {result} {}", self.instruction(&binary(&word))),
+            Op::SDiv | Op::SRem | Op::UDiv | Op::URem => {
+                format!("{word} {}, {}", typed[0], self.safe_divisor(op, operands, &typed))
+            }
+            Op::SMin | Op::SMax | Op::UMin | Op::UMax => intrinsic(&format!("llvm.{word}")),
+            Op::Eq | Op::SLt | Op::ULt => binary(&format!("icmp {word}")),
+            Op::Not => format!("xor {all}, {}", self.value(Value::constant(ty, -1))),
+            Op::Select => format!("select {all}"),
+            Op::FAdd(_) => binary("fadd"),
+            Op::FSub(_) => binary("fsub"),
+            Op::FMul(_) => binary("fmul"),
+            Op::Fma(_) => intrinsic("llvm.fma"),
+            Op::FNeg => format!("fneg {all}"),
+            Op::FCmp(outcomes) => binary(&format!("fcmp {}", FLOAT_TESTS[usize::from(outcomes)])),
+            Op::SExt | Op::ZExt | Op::Trunc => convert(&word),
+            Op::FResize => convert(if ty.scalar == Scalar::F64 { "fpext" } else { "fptrunc" }),
+            Op::SIToF | Op::UIToF => convert(&format!("{word}p")),
+            Op::FToSI | Op::FToUI => {
+                format!("freeze {result} {}", self.instruction(&convert(&format!("fp{}", &word[1..]))))
+            }
+            Op::Bitcast => match (self.module.side, operands[0].ty().scalar, ty.scalar) {
+                (Side::Host, Scalar::Ptr, _) => convert("ptrtoint"),
+                (Side::Host, _, Scalar::Ptr) => convert("inttoptr"),
+                _ => convert("bitcast"),
+            },
+            Op::Offset if self.module.side == Side::Host => format!("getelementptr i8, {all}"),
+            Op::Offset => binary("add"),
+            Op::Intrinsic(name @ ("llvm.ctlz" | "llvm.cttz")) => {
+                format!("call {result} @{name}({}, i1 false)", typed[0])
+            }
+            Op::Intrinsic(name) => intrinsic(name),
+            Op::Splat => {
+                let first = self.instruction(&format!("insertelement {result} poison, {all}, i32 0"));
+                format!("shufflevector {result} {first}, {result} poison, <{} x i32> zeroinitializer", ty.lanes)
+            }
+            Op::Iota => {
+                let lanes: Vec<_> = (0..ty.lanes).map(|lane| format!("i{} {lane}", ty.bits())).collect();
+                return format!("<{}>", lanes.join(", "));
+            }
+            Op::Lane(lane) => format!("extractelement {all}, i32 {lane}"),
+            Op::Any => intrinsic("llvm.vector.reduce.or"),
+            Op::GroupId(dimension) => format!("zext i32 {} to {result}", self.id("group", dimension)),
+            Op::LocalId => format!("zext i32 {} to {result}", self.id("local", 0)),
+        };
+        self.instruction(&text)
+    }
+
+    fn id(&mut self, kind: &str, dimension: u8) -> String {
+        self.module.declare(format!("declare i32 @gridlift.{kind}.id(i32) nounwind willreturn memory(none)"));
+        self.instruction(&format!("call i32 @gridlift.{kind}.id(i32 {dimension})"))
+    }
+
+    /// The divisor, or 1 where the division would trap.
+    fn safe_divisor(&mut self, op: Op, operands: &[Value], typed: &[String]) -> String {
+        let (divisor, ty) = (operands[1], operands[1].ty());
+        if divisor.signed().is_some_and(|constant| constant != 0 && constant != -1) {
+            return self.value(divisor);
+        }
+        let truth = self.module.ty(Type::BOOL.with_lanes(ty.lanes));
+        let mut equals = |side: usize, number: i64| {
+            let constant = self.value(divisor.like(number));
+            self.instruction(&format!("icmp eq {}, {constant}", typed[side]))
+        };
+        let mut traps = equals(1, 0);
+        if matches!(op, Op::SDiv | Op::SRem) {
+            let (least, negates) = (equals(0, ty.signed_range().0), equals(1, -1));
+            let overflows = self.instruction(&format!("and {truth} {least}, {negates}"));
+            traps = self.instruction(&format!("or {truth} {traps}, {overflows}"));
+        }
+        let one = self.typed(divisor.like(1));
+        self.instruction(&format!("select {truth} {traps}, {one}, {}", typed[1]))
+    }
+}

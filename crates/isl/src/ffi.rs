@@ -1,0 +1,120 @@
+//! isl's C interface, and ownership of what it returns.
+//!
+//! Every isl function accepts null for an object, and answers it with null or a negative number.
+
+use std::ffi::{CStr, c_char, c_int, c_long, c_uint, c_ulong, c_void};
+
+use crate::Error;
+
+pub(crate) type Raw = *mut c_void;
+
+pub(crate) const PARAMETERS: c_int = 1;
+pub(crate) const OUTPUTS: c_int = 3;
+const CONTINUE_ON_ERROR: c_int = 1;
+const QUOTA_ERROR: c_int = 6;
+/// Larger coefficients in a schedule give loops that are slower than the original.
+const LARGEST_COEFFICIENT: c_int = 4;
+const LARGEST_SHIFT: c_int = 20;
+
+macro_rules! functions {
+    ($(($($parameter:ty),*) -> $result:ty: $($name:ident)+;)*) => {
+        $(functions!(@group ($($parameter),*) $result; $($name)+);)*
+    };
+    (@group $parameters:tt $result:ty; $($name:ident)+) => { $(functions!(@one $name $parameters $result);)+ };
+    (@one $name:ident ($($parameter:ty),*) $result:ty) => {
+        unsafe extern "C" { pub(crate) fn $name($(_: $parameter),*) -> $result; }
+    };
+}
+
+functions! {
+    () -> Raw: isl_ctx_alloc;
+    (Raw) -> (): isl_ctx_reset_operations isl_ctx_reset_error;
+    (Raw, c_ulong) -> (): isl_ctx_set_max_operations;
+    (Raw, c_int) -> c_int: isl_options_set_on_error isl_options_set_schedule_max_coefficient
+        isl_options_set_schedule_max_constant_term isl_options_set_schedule_whole_component;
+    (Raw) -> *const c_char: isl_ctx_last_error_msg isl_id_get_name;
+    (Raw) -> c_long: isl_val_get_num_si;
+    (Raw, c_long) -> c_int: isl_val_cmp_si;
+    (Raw, *const c_char) -> Raw: isl_set_read_from_str isl_union_set_read_from_str isl_union_map_read_from_str;
+    (Raw) -> c_int: isl_ctx_last_error isl_set_is_empty isl_union_set_is_empty isl_union_map_is_empty
+        isl_schedule_node_get_type isl_schedule_node_band_n_member isl_ast_expr_get_type isl_ast_expr_op_get_type
+        isl_ast_expr_op_get_n_arg isl_ast_node_get_type isl_ast_node_if_has_else_node isl_ast_node_list_size
+        isl_set_n_basic_set;
+    (Raw, Raw) -> c_int: isl_set_is_subset isl_union_map_is_subset;
+    (Raw, c_int) -> c_int: isl_set_dim;
+    (Raw, c_int, c_uint, c_uint) -> Raw: isl_set_project_out;
+    (Raw, c_int) -> Raw: isl_set_dim_min isl_set_dim_max isl_schedule_node_child isl_ast_expr_op_get_arg
+        isl_ast_node_list_get_at;
+    (Raw) -> Raw: isl_set_copy isl_set_free isl_union_set_copy isl_union_set_free isl_union_map_copy
+        isl_union_map_free isl_set_params isl_set_coalesce isl_set_get_space isl_set_universe isl_space_params
+        isl_set_from_union_set isl_union_set_from_set isl_union_map_reverse isl_union_map_range isl_union_map_domain
+        isl_union_map_coalesce isl_pw_aff_coalesce isl_set_compute_divs isl_set_drop_unused_params
+        isl_schedule_constraints_on_domain isl_schedule_constraints_compute_schedule isl_schedule_get_root
+        isl_schedule_free isl_schedule_node_free isl_schedule_node_band_get_partial_schedule_union_map
+        isl_ast_build_from_context isl_ast_build_free isl_ast_expr_free isl_ast_node_free isl_ast_node_list_free
+        isl_ast_expr_int_get_val isl_ast_expr_id_get_id isl_val_free isl_id_free isl_ast_node_for_get_iterator
+        isl_ast_node_for_get_init isl_ast_node_for_get_cond isl_ast_node_for_get_inc isl_ast_node_for_get_body
+        isl_ast_node_if_get_cond isl_ast_node_if_get_then_node isl_ast_node_if_get_else_node
+        isl_ast_node_block_get_children isl_ast_node_user_get_expr;
+    (Raw, Raw) -> Raw: isl_set_union isl_set_intersect isl_set_intersect_params isl_set_align_params
+        isl_union_set_union isl_union_set_apply isl_union_map_union isl_union_map_intersect isl_union_map_subtract
+        isl_union_map_apply_range isl_union_map_intersect_domain isl_union_map_intersect_range
+        isl_union_map_intersect_params isl_schedule_constraints_set_validity isl_schedule_constraints_set_proximity
+        isl_schedule_constraints_set_coincidence isl_ast_build_expr_from_set isl_ast_build_expr_from_pw_aff
+        isl_ast_build_node_from_schedule_map;
+}
+
+thread_local! {
+    /// Never freed, so that no object can outlive it.
+    static CONTEXT: Raw = {
+        // SAFETY: the options are set on the context that was just made.
+        unsafe {
+            let context = isl_ctx_alloc();
+            isl_options_set_on_error(context, CONTINUE_ON_ERROR);
+            isl_options_set_schedule_max_coefficient(context, LARGEST_COEFFICIENT);
+            isl_options_set_schedule_max_constant_term(context, LARGEST_SHIFT);
+            isl_options_set_schedule_whole_component(context, 1);
+            context
+        }
+    };
+}
+
+pub(crate) fn context() -> Raw {
+    CONTEXT.with(|context| *context)
+}
+
+pub(crate) fn start_budget(operations: u64) {
+    // SAFETY: the context lives as long as the thread.
+    unsafe {
+        isl_ctx_reset_error(context());
+        isl_ctx_reset_operations(context());
+        isl_ctx_set_max_operations(context(), operations);
+    }
+}
+
+/// A count, a truth value or an enumerator, unless isl failed.
+pub(crate) fn checked(answer: c_int) -> Result<usize, Error> {
+    usize::try_from(answer).map_err(|_| last_error())
+}
+
+pub(crate) fn last_error() -> Error {
+    // SAFETY: the context lives as long as the thread, and its message is a C string or null.
+    unsafe {
+        let message = isl_ctx_last_error_msg(context());
+        match isl_ctx_last_error(context()) {
+            QUOTA_ERROR => Error::Budget,
+            _ if message.is_null() => Error::Failed("no reason given".into()),
+            _ => Error::Failed(CStr::from_ptr(message).to_string_lossy().into_owned()),
+        }
+    }
+}
+
+/// An object, or null, with the function that frees it.
+pub(crate) struct Owned(pub Raw, pub unsafe extern "C" fn(Raw) -> Raw);
+
+impl Drop for Owned {
+    fn drop(&mut self) {
+        // SAFETY: this holds one reference to the object, and the function is the one for its type.
+        unsafe { self.1(self.0) };
+    }
+}

@@ -1,0 +1,300 @@
+//! Contractions with packed panels and a tile of accumulators in registers.
+//!
+//! An item is a block of the plane, whose carried values wait in scratch memory between stretches of the loop. For each
+//! stretch it packs the columns' terms into a panel for the second-level cache. Then it packs a few rows at a time for
+//! the first level, and runs them across the panel. Every point still takes its steps in the source's order.
+
+use gridlift_ir::{Block, Builder, Fold, Memory, Substitution, Type, Value};
+use gridlift_poly::Kernel;
+
+use super::sweep::Sweep;
+use super::vectorise::{all_lanes, vectorise};
+use super::{Item, Layout};
+use crate::host::arguments::Arguments;
+use crate::shape::contraction::{COLUMNS, Contraction, ROWS};
+use crate::shape::strides::{Along, Stride};
+use crate::shape::{at, grid};
+
+/// The most rows in a block, and the bytes in each. The latter is a multiple of every tile's width.
+const BLOCK_ROWS: i64 = 384;
+const BLOCK_ROW_BYTES: i64 = 1920;
+const ROW_UNIT: i64 = 24;
+const COLUMN_UNIT_BYTES: i64 = 384;
+/// The steps in a stretch, if a step takes one value from each side.
+const STRETCH: i64 = 256;
+/// Keeps the packed rows out of each other's cache sets.
+const ROW_PADDING: i64 = 16;
+const MOST_TILE_ROWS: i64 = 8;
+/// The blocks that each thread should get.
+const BLOCKS_PER_THREAD: i64 = 4;
+
+/// Where things lie in scratch memory.
+#[derive(Clone, Copy)]
+struct Scratch {
+    columns: i64,
+    stretch: i64,
+    /// The bytes of each carried value's plane, of each column term's panel, and of each row term's.
+    sizes: [i64; 3],
+    counts: [i64; 3],
+}
+
+impl Scratch {
+    fn of(contraction: &Contraction) -> Self {
+        let (widest, [rows, columns]) =
+            (contraction.widest_bytes(), [ROWS, COLUMNS].map(|side| contraction.sides[side].terms.len() as i64));
+        let stretch = STRETCH / rows.max(columns);
+        let sizes =
+            [BLOCK_ROWS * BLOCK_ROW_BYTES, stretch * BLOCK_ROW_BYTES, MOST_TILE_ROWS * (stretch + ROW_PADDING) * 8];
+        Self {
+            columns: BLOCK_ROW_BYTES / widest,
+            stretch,
+            sizes,
+            counts: [contraction.carried_types().len() as i64, columns, rows],
+        }
+    }
+
+    fn start(&self, area: usize, which: usize) -> i64 {
+        (0..area).map(|earlier| self.sizes[earlier] * self.counts[earlier]).sum::<i64>()
+            + self.sizes.get(area).map_or(0, |size| size * which as i64)
+    }
+}
+
+/// The accumulators that stay in registers.
+#[derive(Clone, Copy)]
+struct Tile {
+    rows: i64,
+    vectors: i64,
+    lanes: i64,
+}
+
+impl Tile {
+    fn new(contraction: &Contraction, vector_bytes: i64) -> Self {
+        let registers = if vector_bytes == 64 || cfg!(target_arch = "aarch64") { 32 } else { 16 };
+        let [carried, rows, columns] = [
+            contraction.carried_types().len(),
+            contraction.sides[ROWS].terms.len(),
+            contraction.sides[COLUMNS].terms.len(),
+        ]
+        .map(|n| n as i64);
+        let spare = rows + i64::from(!contraction.is_one_operation());
+        let fits =
+            |&(tile_rows, vectors): &(i64, i64)| carried * tile_rows * vectors + columns * vectors + spare <= registers;
+        let (rows, vectors) =
+            [(8, 3), (6, 3), (4, 3), (4, 2), (3, 2), (2, 2), (2, 1)].into_iter().find(fits).unwrap_or((1, 1));
+        Self { rows, vectors, lanes: vector_bytes / contraction.widest_bytes() }
+    }
+
+    fn columns(self) -> i64 {
+        self.vectors * self.lanes
+    }
+}
+
+pub fn layout<'a>(kernel: &'a Kernel, folds: &'a [Fold], threads: Value) -> Option<Layout<'a>> {
+    let contraction = Contraction::of(kernel).filter(|found| found.carried_types().iter().all(|ty| ty.bits() >= 8))?;
+    let (scratch, counts) =
+        (Scratch::of(&contraction), [ROWS, COLUMNS].map(|side| contraction.sides[side].dimension.count));
+    let batch: Vec<_> = contraction.batch.iter().map(|dimension| dimension.count).collect();
+    let width =
+        grid::even_size(counts[COLUMNS], scratch.columns.into(), COLUMN_UNIT_BYTES / contraction.widest_bytes());
+    let strips = counts[COLUMNS].div_ceil(width);
+    let bands = (threads * BLOCKS_PER_THREAD).div_ceil((strips * grid::volume(&batch)).greater(1));
+    let height = grid::even_size(counts[ROWS], counts[ROWS].div_ceil(bands).lesser(BLOCK_ROWS), ROW_UNIT);
+    let extents = [batch, vec![strips, counts[ROWS].div_ceil(height)]].concat();
+    let mut arguments = Arguments::default();
+    let [height, width, rows, columns] =
+        [height, width, counts[ROWS], counts[COLUMNS]].map(|value| arguments.pass(value));
+    let item = move |b: &mut Builder, item: &Item| {
+        let (batch, [strip, band]) = item.coordinates.split_last_chunk().expect("a block has a strip and a band");
+        let first = [*band * height, *strip * width];
+        let size = [height.lesser(rows - first[ROWS]), width.lesser(columns - first[COLUMNS])];
+        let tile = Tile::new(&contraction, item.machine.vector_bytes);
+        let mut block =
+            Builder::build(|b| Piece { contraction: &contraction, folds, item, scratch, tile, first, size }.write(b));
+        Substitution::of(contraction.batch.iter().map(|dimension| dimension.index).zip(batch.iter().copied()))
+            .apply(&mut block);
+        b.extend(block);
+    };
+    let (description, scratch_bytes) =
+        ("contraction, with packed panels and register tiles".into(), scratch.start(3, 0));
+    Some(Layout { description, extents, scratch_bytes, is_vectorised: true, arguments, item: Box::new(item) })
+}
+
+/// One block of the plane. Rows, columns and steps count from the start of the block or the stretch.
+struct Piece<'a> {
+    contraction: &'a Contraction,
+    folds: &'a [Fold],
+    item: &'a Item<'a>,
+    scratch: Scratch,
+    tile: Tile,
+    first: [Value; 2],
+    size: [Value; 2],
+}
+
+impl Piece<'_> {
+    fn term_type(&self, side: usize, which: usize) -> Type {
+        self.contraction.sides[side].terms[which].0.ty()
+    }
+
+    fn carried(&self, which: usize, row: Value, column: Value) -> (Value, Type) {
+        let ty = self.contraction.carried_types()[which];
+        (
+            self.item.scratch.offset((row * self.scratch.columns + column) * ty.bytes() + self.scratch.start(0, which)),
+            ty,
+        )
+    }
+
+    fn column_term(&self, which: usize, (strip, column): (Value, Value), step: Value) -> (Value, Type) {
+        let (ty, index) =
+            (self.term_type(COLUMNS, which), (strip * self.scratch.stretch + step) * self.tile.columns() + column);
+        (self.item.scratch.offset(index * ty.bytes() + self.scratch.start(1, which)), ty)
+    }
+
+    fn row_term(&self, which: usize, row: Value, step: Value) -> (Value, Type) {
+        let (ty, index) = (self.term_type(ROWS, which), row * (self.scratch.stretch + ROW_PADDING) + step);
+        (self.item.scratch.offset(index * ty.bytes() + self.scratch.start(2, which)), ty)
+    }
+
+    /// Whether the loop runs anywhere in a rectangle of the block.
+    fn reaches(&self, start: [Value; 2], size: [Value; 2]) -> Value {
+        self.contraction.reaches(
+            [ROWS, COLUMNS]
+                .map(|side| [0.into(), size[side] - 1].map(|end: Value| self.first[side] + start[side] + end)),
+        )
+    }
+
+    fn write(&self, b: &mut Builder) {
+        let (accumulation, [row, column]) =
+            (&self.contraction.accumulation, [ROWS, COLUMNS].map(|side| self.contraction.sides[side].dimension.index));
+        let slot = |which: usize| self.carried(which, row - self.first[ROWS], column - self.first[COLUMNS]);
+        let each_point = |b: &mut Builder, body: Block| {
+            b.repeat(self.size[ROWS], |b, offset| {
+                let body = at(&body, [(row, self.first[ROWS] + offset)]);
+                Sweep::new(&body, column, self.folds).write(
+                    b,
+                    self.item.machine,
+                    (self.first[COLUMNS], self.size[COLUMNS]),
+                );
+            });
+        };
+        each_point(b, accumulation.start(|b, which, value| b.store(Memory::Private, slot(which).0, value)));
+        let trips = accumulation.trips.greater(0);
+        let length = grid::even_size(trips, self.scratch.stretch.into(), 1);
+        b.when(self.contraction.runs & self.reaches([0.into(); 2], self.size), |b| {
+            b.repeat(trips.div_ceil(length), |b, stretch| {
+                self.stretch(b, stretch * length, length.lesser(trips - stretch * length))
+            });
+        });
+        each_point(b, accumulation.finish(|b, which| b.load(Memory::Private, slot(which).0, slot(which).1)));
+    }
+
+    fn stretch(&self, b: &mut Builder, start: Value, steps: Value) {
+        let (tile, strips) = (self.tile, self.size[COLUMNS].div_ceil(self.tile.columns()));
+        self.pack_columns(b, strips, (start, steps));
+        b.repeat(self.size[ROWS].div_ceil(tile.rows), |b, band| {
+            let top = band * tile.rows;
+            b.when(self.reaches([top, 0.into()], [tile.rows.into(), self.size[COLUMNS]]), |b| {
+                self.pack_rows(b, top, (start, steps));
+                b.repeat(strips, |b, strip| {
+                    let is_reached =
+                        self.reaches([top, strip * tile.columns()], [tile.rows.into(), tile.columns().into()]);
+                    b.when(is_reached, |b| self.multiply(b, top, strip, steps));
+                });
+            });
+        });
+    }
+
+    fn pack_rows(&self, b: &mut Builder, top: Value, (start, steps): (Value, Value)) {
+        let rows = b.repeat(self.tile.rows, |b, row| {
+            let (step, position) = (Value::variable(Type::I64), self.first[ROWS] + top + row);
+            let pack = Builder::build(|b| {
+                let terms =
+                    self.contraction.terms_at(b, ROWS, (position, start + step), (top + row).less(self.size[ROWS]));
+                terms
+                    .into_iter()
+                    .enumerate()
+                    .for_each(|(which, term)| b.store(Memory::Private, self.row_term(which, row, step).0, term));
+            });
+            Sweep::new(&pack, step, &[]).write(b, self.item.machine, (0.into(), steps));
+        });
+        rows.unroll = Some(1);
+    }
+
+    fn pack_columns(&self, b: &mut Builder, strips: Value, (start, steps): (Value, Value)) {
+        let pack = |strip: Value, column: Value, step: Value, is_whole: bool| {
+            Builder::build(|b| {
+                let offset = strip * self.tile.columns() + column;
+                let exists = offset.less(self.size[COLUMNS]) | Value::from(is_whole);
+                let terms = self.contraction.terms_at(b, COLUMNS, (self.first[COLUMNS] + offset, start + step), exists);
+                let keep =
+                    |(which, term)| b.store(Memory::Private, self.column_term(which, (strip, column), step).0, term);
+                terms.into_iter().enumerate().for_each(keep);
+            })
+        };
+        let side = &self.contraction.sides[COLUMNS];
+        let along = Along::new(&side.loads, side.dimension.index);
+        if side.loads.iter().any(|load| !matches!(along.stride(load), Stride::Zero | Stride::Unit)) {
+            let column = |b: &mut Builder, strip, column| {
+                _ = b.repeat(steps, |b, step| b.extend(pack(strip, column, step, false)))
+            };
+            b.repeat(strips, |b, strip| {
+                b.repeat(self.tile.columns(), |b, offset| column(b, strip, offset)).unroll = Some(1)
+            });
+            return;
+        }
+        let vectors = |b: &mut Builder, strip: Value, step: Value, is_whole: bool| {
+            for vector in 0..self.tile.vectors {
+                let (column, lanes) = (Value::variable(Type::I64), all_lanes(self.tile.lanes as u16));
+                b.extend(vectorise(
+                    &pack(strip, column, step, is_whole),
+                    column,
+                    (vector * self.tile.lanes).into(),
+                    lanes,
+                ));
+            }
+        };
+        let whole = self.size[COLUMNS] / self.tile.columns();
+        b.repeat(steps, |b, step| {
+            b.repeat(whole, |b, strip| vectors(b, strip, step, true)).unroll = Some(1);
+            b.when(whole.less(strips), |b| vectors(b, whole, step, false));
+        });
+    }
+
+    /// Takes one tile through the stretch.
+    fn multiply(&self, b: &mut Builder, top: Value, strip: Value, steps: Value) {
+        let (tile, lane, carried) = (self.tile, Value::variable(Type::I64), self.contraction.carried_types().len());
+        let points: Vec<_> =
+            (0..tile.rows).flat_map(|row| (0..tile.vectors).map(move |vector| (row, vector))).collect();
+        let slot = |&(row, vector): &(i64, i64), which| {
+            self.carried(which, top + row, strip * tile.columns() + lane + vector * tile.lanes)
+        };
+        let slots: Vec<_> = points.iter().flat_map(|point| (0..carried).map(move |which| slot(point, which))).collect();
+        let load = |b: &mut Builder, (address, ty): (Value, Type)| b.load(Memory::Private, address, ty);
+        let terms = |side: usize| 0..self.contraction.sides[side].terms.len();
+        let body = Builder::build(|b| {
+            let initial: Vec<_> = slots.iter().map(|&slot| load(b, slot)).collect();
+            let results = b.fold(steps, &initial, |b, step, current| {
+                let mut column = |vector| {
+                    terms(COLUMNS)
+                        .map(|which| load(b, self.column_term(which, (strip, lane + vector * tile.lanes), step)))
+                        .collect()
+                };
+                let columns: Vec<Vec<_>> = (0..tile.vectors).map(&mut column).collect();
+                let mut next = Vec::new();
+                for (row, current) in (0..).zip(current.chunks(carried * columns.len())) {
+                    let row: Vec<_> =
+                        terms(ROWS).map(|which| load(b, self.row_term(which, Value::from(row as i64), step))).collect();
+                    next.extend(
+                        current
+                            .chunks(carried)
+                            .zip(&columns)
+                            .flat_map(|(current, column)| self.contraction.step(current, [&row, column])),
+                    );
+                }
+                next
+            });
+            b.last_loop().unroll = Some(1);
+            slots.iter().zip(results).for_each(|(slot, result)| b.store(Memory::Private, slot.0, result));
+        });
+        b.extend(vectorise(&body, lane, 0.into(), all_lanes(tile.lanes as u16)));
+    }
+}

@@ -1,0 +1,85 @@
+//! The layout for any kernel: an item sweeps part of one dimension, for one row or for a band of them.
+
+use gridlift_ir::{Builder, Fold, Value};
+use gridlift_poly::Kernel;
+
+use super::sweep::{MOST_LANES, Sweep};
+use super::{Item, Layout};
+use crate::host::arguments::Arguments;
+use crate::shape::strides::{Along, Stride, for_each_access, lane_dimension, transposed};
+use crate::shape::{at, grid, has_loop};
+
+/// The items that even a small kernel is cut into, so that threads can share it evenly.
+const FEWEST_ITEMS: i64 = 64;
+const LONGEST_SWEEP: i64 = 4096;
+/// The side of a tile that is read one way and written the other.
+const TRANSPOSE_TILE: i64 = 64;
+/// A band of this many rows is taken through all planes, so that a stencil finds the neighbouring planes in cache.
+const BAND_ROWS: i64 = 16;
+
+pub fn layout<'a>(kernel: &'a Kernel, folds: &'a [Fold]) -> Layout<'a> {
+    let (dimensions, body) = (&kernel.dimensions, &kernel.body);
+    let lane = lane_dimension(dimensions, body);
+    let mut order: Vec<_> = (0..dimensions.len()).filter(|&other| other != lane).collect();
+    let is_vectorised = Sweep::new(body, dimensions[lane].index, folds).is_vectorised();
+    let points = grid::volume(&dimensions.iter().map(|dimension| dimension.count).collect::<Vec<_>>());
+    let unit = if is_vectorised { MOST_LANES } else { 1 };
+    let mut longest = (points / FEWEST_ITEMS).lesser(LONGEST_SWEEP);
+
+    let (mut band, mut kind) = (None, "sweeps");
+    if let Some((across, _)) = transposed(dimensions, body, lane).filter(|_| !has_loop(body)) {
+        (band, longest, kind) = (Some((across, TRANSPOSE_TILE)), TRANSPOSE_TILE.into(), "transposed tiles");
+    } else if let [.., _, rows] = order[..]
+        && !has_loop(body)
+    {
+        (band, kind) = (Some((rows, BAND_ROWS)), "bands of sweeps");
+        order.rotate_right(1);
+    }
+    if order.last().is_some_and(|&rows| shares_columns(kernel, lane, rows)) {
+        (longest, kind) = (unit.into(), "strips");
+        order.insert(order.len() - 1, lane);
+    } else {
+        order.push(lane);
+    }
+
+    let mut sizes = vec![Value::from(1); dimensions.len()];
+    sizes[lane] = grid::even_size(dimensions[lane].count, longest, unit);
+    band.into_iter().for_each(|(rows, size)| sizes[rows] = size.into());
+    let extents = order.iter().map(|&index| dimensions[index].count.div_ceil(sizes[index])).collect();
+    let mut arguments = Arguments::default();
+    let sides: Vec<_> = order
+        .iter()
+        .map(|&index| (index, arguments.pass(sizes[index]), arguments.pass(dimensions[index].count)))
+        .collect();
+    let item = move |b: &mut Builder, item: &Item| {
+        let mut ranges = vec![(Value::from(0), Value::from(0)); dimensions.len()];
+        for (&(index, size, count), &coordinate) in sides.iter().zip(item.coordinates) {
+            ranges[index] = (coordinate * size, size.lesser(count - coordinate * size));
+        }
+        let rows = band.map_or(1.into(), |(rows, _)| ranges[rows].1);
+        let all_rows = b.repeat(rows, |b, row| {
+            let position =
+                |index: usize| ranges[index].0 + if band.is_some_and(|band| band.0 == index) { row } else { 0.into() };
+            let here = at(
+                body,
+                (0..dimensions.len())
+                    .filter(|&index| index != lane)
+                    .map(|index| (dimensions[index].index, position(index))),
+            );
+            Sweep::new(&here, dimensions[lane].index, folds).write(b, item.machine, ranges[lane]);
+        });
+        all_rows.unroll = Some(1);
+    };
+    let description = format!("{}-D, {} {kind}", dimensions.len(), if is_vectorised { "vector" } else { "scalar" });
+    Layout { description, extents, scratch_bytes: 0, is_vectorised, arguments, item: Box::new(item) }
+}
+
+/// Whether an inner loop walks down columns that all rows share.
+fn shares_columns(kernel: &Kernel, lane: usize, rows: usize) -> bool {
+    let [lanes, rows] = [lane, rows].map(|index| Along::new(&kernel.body, kernel.dimensions[index].index));
+    let mut found = false;
+    for_each_access(&kernel.body, 0, &mut |stmt, depth| {
+        found |= depth > 0 && lanes.stride(stmt) != Stride::Zero && rows.stride(stmt) == Stride::Zero;
+    });
+    found
+}

@@ -1,0 +1,121 @@
+//! The mapping to all cores. Each kernel becomes a box of items for the thread pool, with vectors inside an item.
+
+mod columns;
+mod contraction;
+mod general;
+mod sweep;
+mod task;
+mod vectorise;
+mod wavefront;
+
+use gridlift_ir::{Block, Builder, Callee, Kind, Loop, Memory, Routine, Stmt, Symbols, Type, Value, walk_mut};
+use gridlift_poly::{Kernel, Step};
+
+use crate::host::arguments::Arguments;
+use crate::host::plan::{self, NestRun, Platform, errno_address};
+use crate::host::services::Services;
+use crate::shape::scatters::Scatter;
+use crate::{Mapping, Subject};
+
+/// The processor that one version of a task is written for.
+#[derive(Clone, Copy)]
+struct Machine {
+    vector_bytes: i64,
+}
+
+/// What one item knows of itself.
+struct Item<'a> {
+    machine: Machine,
+    coordinates: &'a [Value],
+    /// Memory of the worker's own.
+    scratch: Value,
+}
+
+/// How a kernel is cut into items.
+struct Layout<'a> {
+    description: String,
+    /// The host's values.
+    extents: Vec<Value>,
+    scratch_bytes: i64,
+    /// It gains from wider vectors.
+    is_vectorised: bool,
+    arguments: Arguments,
+    item: Box<dyn Fn(&mut Builder, &Item) + 'a>,
+}
+
+struct Cpu<'a> {
+    services: Services,
+    symbols: &'a Symbols,
+    vector_bytes: &'a [u32],
+    /// The most threads that the pool will use.
+    threads: Value,
+    tasks: Vec<Routine>,
+    descriptions: Vec<String>,
+    flags: u32,
+}
+
+pub fn map(subject: &Subject, vector_bytes: &[u32]) -> Mapping {
+    let (services, threads) = (Services { run: Value::variable(Type::PTR) }, Value::variable(Type::I64));
+    let (symbols, tasks, descriptions) = (subject.symbols, Vec::new(), Vec::new());
+    let mut cpu = Cpu { services, symbols, vector_bytes, threads, tasks, descriptions, flags: 0 };
+    let plan = plan::write(&mut cpu, subject, services, symbols.cpu_plan());
+    cpu.tasks.push(plan);
+    Mapping { host: cpu.tasks, device: Default::default(), descriptions: cpu.descriptions, flags: cpu.flags }
+}
+
+impl Platform for Cpu<'_> {
+    const IS_TRANSACTION: bool = false;
+
+    fn on_host(&mut self, block: Block) -> Block {
+        block
+    }
+
+    fn prologue(&mut self) -> Block {
+        Builder::build(|b| self.services.threads_as(b, self.threads))
+    }
+
+    fn step(&mut self, b: &mut Builder, step: &Step, nest: &mut NestRun) {
+        let scatters_fit =
+            |kernel: &Kernel| Scatter::all(&kernel.body, nest.analysis).iter().all(|scatter| scatter.range.is_some());
+        match step {
+            Step::Repeat(dimension, steps) => plan::repeat(self, b, *dimension, steps, nest),
+            Step::Parallel(kernel) if scatters_fit(kernel) => {
+                let folds = &nest.analysis.nest.folds;
+                let layout = contraction::layout(kernel, folds, self.threads)
+                    .or_else(|| columns::layout(kernel, folds, self.threads));
+                let work = crate::host::estimate::work(kernel);
+                self.run(b, kernel, &layout.unwrap_or_else(|| general::layout(kernel, folds)), work, nest);
+            }
+            Step::Wavefront(kernel) if scatters_fit(kernel) => wavefront::run(self, b, kernel, nest),
+            Step::Parallel(kernel) | Step::Wavefront(kernel) => {
+                let around = |body: Block, dimension: &gridlift_poly::Dimension| {
+                    Builder::build(|b| _ = b.push_loop(Loop::counted(dimension.index, dimension.count, body)))
+                };
+                self.step(b, &Step::Serial(kernel.dimensions.iter().rev().fold(kernel.body.clone(), around)), nest);
+            }
+            Step::Serial(block) => {
+                let mut block = crate::shape::at(block, []);
+                nest.states.collect(&mut block);
+                read_errno(&mut block);
+                b.extend(block);
+            }
+        }
+    }
+}
+
+/// Has the calls that report an error's number take it from `errno`, and leave that as it was.
+fn read_errno(block: &mut Block) {
+    walk_mut(block, &mut |stmt: &mut Stmt| {
+        let Kind::Call { callee: Callee::Maths(function), arguments, results } = stmt.kind.clone() else { return };
+        let &[result, code] = &results[..] else { return };
+        stmt.kind = Kind::Group(Builder::build(|b| {
+            let errno = errno_address(b);
+            let before = b.load(Memory::Host, errno, Type::I32);
+            b.store(Memory::Host, errno, before.like(0));
+            b.push(Kind::Call { callee: Callee::MathsWithErrno(function), arguments, results: vec![result] });
+            let after = b.load(Memory::Host, errno, Type::I32);
+            b.store(Memory::Host, errno, before);
+            b.define(code, after.resized(Type::I64));
+        }));
+    });
+}

@@ -1,0 +1,211 @@
+//! From a layout to task routines, and the plan's call of them.
+//!
+//! A kernel with folds or scatters is cut into a few pieces of consecutive items. Each piece has states and copies of
+//! its own, which are combined in order, so the result does not depend on which thread ran what.
+
+use gridlift_ir::{Block, Builder, Kind, Memory, Place, Role, Routine, Type, Value};
+use gridlift_poly::{Dimension, Kernel};
+
+use super::{Cpu, Item, Layout, Machine, general, read_errno};
+use crate::host::arguments::Arguments;
+use crate::host::plan::NestRun;
+use crate::host::services::record;
+use crate::host::{estimate, flags};
+use crate::shape::folds::{self, Partials, States};
+use crate::shape::grid;
+use crate::shape::scatters::Scatter;
+
+const MOST_PIECES: i64 = 256;
+/// Private copies may take this much memory, and as much again for each thread.
+const COPY_BYTES: i64 = 16 << 20;
+
+/// One copy of a scattered range for each piece.
+struct Copies {
+    scatter: Scatter,
+    start: Value,
+    elements: Value,
+    first: Value,
+    stride: Value,
+}
+
+struct Pieces<'a> {
+    count: Value,
+    partials: Partials<'a>,
+    table: Value,
+    copies: Vec<Copies>,
+}
+
+impl Cpu<'_> {
+    /// Runs all of a layout's items.
+    pub(super) fn run(&mut self, b: &mut Builder, kernel: &Kernel, layout: &Layout, work: Value, nest: &mut NestRun) {
+        let folds = &nest.analysis.nest.folds;
+        self.flags |= flags::of_kernel(&kernel.body, folds) & gridlift_abi::Region::BITS_DEPEND_ON_PLACE;
+        self.descriptions.push(layout.description.clone());
+        let mut arguments = layout.arguments.clone();
+        let extents: Vec<_> = layout.extents.iter().map(|&extent| arguments.pass(extent)).collect();
+        let (items, pieces) = (grid::volume(&layout.extents), self.pieces(b, kernel, layout, nest, &mut arguments));
+
+        let parameters = [Type::PTR, Type::I64, Type::I64, Type::I64, Type::PTR].map(Value::variable);
+        let [words, first, end, _, scratch] = parameters;
+        let body_for = |vector_bytes: u32| {
+            let machine = Machine { vector_bytes: vector_bytes.into() };
+            let items = |range| {
+                Builder::build(|b| {
+                    grid::for_each(b, &extents, range, |b, coordinates| {
+                        (layout.item)(b, &Item { machine, coordinates, scratch })
+                    })
+                })
+            };
+            let mut body = pieces.as_ref().map_or_else(
+                || items((first, end)),
+                |pieces| pieces.run(folds, (first, end), grid::volume(&extents), items),
+            );
+            read_errno(&mut body);
+            gridlift_ir::remove_dead(&mut body, &[]);
+            body
+        };
+        let widths = if layout.is_vectorised { self.vector_bytes } else { &self.vector_bytes[..1] };
+        let bodies: Vec<_> = widths.iter().map(|&bytes| body_for(bytes)).collect();
+        let needed = Arguments::needed_by(&bodies.concat(), &parameters);
+        let (available, number, mut chosen) = (self.services.vector_bytes(b), self.tasks.len(), None);
+        for (&vector_bytes, body) in widths.iter().zip(bodies) {
+            let name = self.symbols.part(&format!("task{number}_v{vector_bytes}"));
+            let unpack = |(index, &result): (i64, &Value)| Kind::Load {
+                result,
+                place: Place::new(words.offset(8 * index), Memory::Host, result.ty()),
+            };
+            let body = [Builder::build(|b| (0..).zip(&needed).for_each(|entry| b.push(unpack(entry)))), body].concat();
+            let own = Value::symbol(&name);
+            chosen = Some(chosen.map_or(own, |narrower| available.less(i64::from(vector_bytes)).select(narrower, own)));
+            self.tasks.push(Routine {
+                name,
+                role: Role::Task { vector_bytes },
+                parameters: parameters.to_vec(),
+                result: None,
+                body,
+            });
+        }
+
+        let (task, scratch_bytes) =
+            (Value::symbol(&self.tasks[self.tasks.len() - 1].name), layout.scratch_bytes.into());
+        if layout.scratch_bytes > 0 {
+            nest.is_ready = nest.is_ready
+                & self.services.parallel(&mut nest.prologue, [task, task, 0.into(), 0.0.into(), scratch_bytes]);
+        }
+        let words = record(b, &needed.iter().map(|&variable| arguments.on_host(variable)).collect::<Vec<_>>());
+        let count = pieces.as_ref().map_or(items, |pieces| arguments.on_host(pieces.count));
+        b.when(!count.equals(0), |b| {
+            self.services.parallel(b, [chosen.unwrap_or(task), words, count, work, scratch_bytes]);
+            let Some(pieces) = pieces else { return };
+            pieces.partials.append_to(b, &nest.states, pieces.table, count);
+            for copies in &pieces.copies {
+                let merge = copies.merge(&arguments, count);
+                let layout = Layout { description: "a merge of private copies".into(), ..general::layout(&merge, &[]) };
+                self.run(b, &merge, &layout, estimate::work(&merge), nest);
+            }
+        });
+    }
+
+    fn pieces<'a>(
+        &self,
+        b: &mut Builder,
+        kernel: &Kernel,
+        layout: &Layout,
+        nest: &mut NestRun<'a>,
+        arguments: &mut Arguments,
+    ) -> Option<Pieces<'a>> {
+        let (partials, scatters) =
+            (Partials::of(&nest.analysis.nest.folds, &kernel.body), Scatter::all(&kernel.body, nest.analysis));
+        if partials.used.is_empty() && scatters.is_empty() {
+            return None;
+        }
+        let (mut most, mut copies) = (Value::from(MOST_PIECES), Vec::new());
+        for scatter in scatters {
+            let (start, bytes) = scatter.range?;
+            let stride = (bytes.div_ceil(128) * 128).greater(128);
+            let room = ((self.threads + 1) * COPY_BYTES / stride).lesser(self.threads).lesser(MOST_PIECES);
+            let fits = !room.less(self.threads.lesser(2));
+            nest.prologue.when(!fits, |b| {
+                self.services.guard_failed(b, "a scattered array is too large to copy for each thread")
+            });
+            let first = nest.prologue.when(fits, |b| self.services.temporary(b, room * stride));
+            nest.temporaries.push(first);
+            (most, nest.is_ready) = (most.lesser(room), nest.is_ready & !first.equals(0));
+            let [start, elements, stride] =
+                [start, bytes / scatter.ty.bytes(), stride].map(|value| arguments.pass(value));
+            copies.push(Copies { scatter, start, elements, first, stride });
+        }
+        let table = b.reserve(Memory::Private, MOST_PIECES * partials.row_bytes());
+        Some(Pieces { count: arguments.pass(grid::volume(&layout.extents).lesser(most)), partials, table, copies })
+    }
+}
+
+impl Pieces<'_> {
+    /// Runs a range of pieces. `items` writes the code for a range of items.
+    fn run(
+        &self,
+        folds: &[gridlift_ir::Fold],
+        (first, end): (Value, Value),
+        total: Value,
+        items: impl Fn((Value, Value)) -> Block,
+    ) -> Block {
+        let mut b = Builder::default();
+        b.repeat(end - first, |b, offset| {
+            let piece = first + offset;
+            let mut body = items(grid::share(total, self.count, piece));
+            for Copies { scatter, start, elements, first, stride } in &self.copies {
+                let (copy, ty) = (first.offset(piece * *stride), scatter.ty);
+                b.repeat(*elements, |b, index| {
+                    b.store(Memory::Private, copy.offset(index * ty.bytes()), scatter.op.identity(ty))
+                });
+                scatter.redirect(&mut body, *start, (Memory::Private, copy));
+            }
+            let whole = States::new(b, folds, 1);
+            let vectors: Vec<_> = folds::used_in(&body)
+                .1
+                .into_iter()
+                .filter(|&lanes| lanes > 1)
+                .map(|lanes| (lanes, States::new(b, folds, lanes)))
+                .collect();
+            vectors.iter().map(|vector| &vector.1).chain([&whole]).for_each(|states| states.collect(&mut body));
+            b.extend(body);
+            for &fold in &self.partials.used {
+                for (lanes, states) in &vectors {
+                    let state = states.get(b, fold);
+                    for lane in 0..*lanes {
+                        let own: Vec<_> = state.iter().map(|part| part.lane(lane)).collect();
+                        whole.append(b, fold, &own, true.into());
+                    }
+                }
+                let state = whole.get(b, fold);
+                self.partials.store(b, (Memory::Host, self.table), piece, fold, &state);
+            }
+        });
+        b.finish()
+    }
+}
+
+impl Copies {
+    /// The kernel that combines the copies into the array.
+    fn merge(&self, arguments: &Arguments, pieces: Value) -> Kernel {
+        let [start, elements, stride] = [self.start, self.elements, self.stride].map(|value| arguments.on_host(value));
+        let (index, Scatter { array, op, ty, .. }) = (Value::variable(Type::I64), self.scatter);
+        let body = Builder::build(|b| {
+            let total = b.fold(pieces, &[op.identity(ty)], |b, piece, total| {
+                vec![
+                    total[0]
+                        .binary(op, b.load(Memory::Host, self.first.offset(piece * stride + index * ty.bytes()), ty)),
+                ]
+            })[0];
+            let cell = start.offset(index * ty.bytes());
+            let update = Builder::build(|b| {
+                let old = b.load(Memory::Array(array), cell, ty);
+                b.store(Memory::Array(array), cell, old.binary(op, total));
+            });
+            b.extend(
+                update.into_iter().map(|stmt| gridlift_ir::Stmt { guard: self.scatter.is_touched(total), ..stmt }),
+            );
+        });
+        Kernel { dimensions: vec![Dimension { index, count: elements }], body }
+    }
+}

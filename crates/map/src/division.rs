@@ -1,0 +1,228 @@
+//! Divides a region into nests, and the statements and loops that the host runs around them.
+//!
+//! A loop is one nest if that leaves no more of it serial than dividing its body would.
+
+use gridlift_canon::{Permissions, Scatters, weight};
+use gridlift_ir::text::Printer;
+use gridlift_ir::{Callee, Carried, Cause, Decline, Kind, Loop, Stmt, Type, Value, any_stmt};
+use gridlift_poly::{Aliasing, Analysis, Step, analyse, without_conflicting_stores};
+
+/// The share of a wavefront that counts as serial, so that plain parallelism is preferred.
+const WAVEFRONT_PENALTY: f64 = 0.1;
+/// A schedule with a smaller serial share is not worth improving.
+const NEGLIGIBLE_SHARE: f64 = 0.02;
+/// The host runs loops up to this weight itself, even when the data is on a device.
+const LIGHT: f64 = 20.0;
+/// And likewise fills and copies of up to this many bytes.
+pub(crate) const FEW_BYTES: i64 = 256;
+
+/// A piece of a region.
+#[derive(Clone, Debug)]
+pub enum Part {
+    /// The host runs it as it is.
+    Plain(Stmt),
+    /// A loop, fill or copy, and its schedule, which may be serial.
+    Nest(Stmt, Box<Analysis>),
+    /// The fill that `calloc` implies. Only a device needs it.
+    Zeroing(Stmt, Box<Analysis>),
+    /// A loop that the host runs, and the parts of its body.
+    Loop(Stmt, Vec<Part>),
+}
+
+/// A region's parts.
+#[derive(Clone, Debug, Default)]
+pub struct Division {
+    /// In order.
+    pub parts: Vec<Part>,
+    /// The counter of each loop that stays serial, and why it does.
+    pub obstacles: Vec<(Value, Decline)>,
+}
+
+/// Rough amounts of work.
+#[derive(Clone, Copy, Default)]
+struct Weights {
+    serial: f64,
+    parallel: f64,
+}
+
+impl Weights {
+    fn of_steps(steps: &[Step]) -> Self {
+        let (serial, parallel) = Step::weights(steps);
+        let skewed = if has_wavefront(steps) { parallel * WAVEFRONT_PENALTY } else { 0.0 };
+        Self { serial: serial + skewed, parallel: parallel - skewed }
+    }
+
+    fn of_parts(parts: &[Part]) -> Self {
+        let of_part = |part: &Part| match part {
+            Part::Plain(stmt) => Self { serial: weight(std::slice::from_ref(stmt)), parallel: 0.0 },
+            Part::Nest(_, analysis) => Self::of_steps(&analysis.steps),
+            Part::Zeroing(..) => Self::default(),
+            Part::Loop(stmt, inner) => {
+                let (body, trips) =
+                    (Self::of_parts(inner), weight(std::slice::from_ref(stmt)) / weight(stmt.body()).max(1.0));
+                Self { serial: body.serial * trips, parallel: body.parallel * trips }
+            }
+        };
+        let add = |a: Self, b: Self| Self { serial: a.serial + b.serial, parallel: a.parallel + b.parallel };
+        parts.iter().map(of_part).fold(Self::default(), add)
+    }
+
+    fn serial_share(self) -> f64 {
+        if self.parallel > 0.0 { self.serial / (self.serial + self.parallel) } else { 1.0 }
+    }
+}
+
+fn has_wavefront(steps: &[Step]) -> bool {
+    steps.iter().any(|step| match step {
+        Step::Repeat(_, inner) => has_wavefront(inner),
+        other => matches!(other, Step::Wavefront(_)),
+    })
+}
+
+fn serial_share(analysis: &Analysis) -> f64 {
+    Weights::of_steps(&analysis.steps).serial_share()
+}
+
+fn is_candidate(stmt: &Stmt) -> bool {
+    match &stmt.kind {
+        Kind::Call { callee: Callee::Fill | Callee::Copy, arguments, .. } => {
+            arguments[2].signed().is_none_or(|bytes| bytes > FEW_BYTES)
+        }
+        _ => stmt.as_loop().is_some(),
+    }
+}
+
+/// The best schedule for a statement as a whole. The readings that need more of the guard come later.
+fn schedule(stmt: &Stmt, permissions: Permissions) -> Result<Analysis, Decline> {
+    let nest = gridlift_canon::nest(stmt, permissions, Scatters::Indirect)?;
+    let mut best = analyse(&nest, Aliasing::Joined);
+    let share = |found: &Result<Analysis, Decline>| found.as_ref().map_or(1.0, serial_share);
+    if matches!(&best, Err(decline) if matches!(decline.cause, Cause::Call | Cause::Budget)) {
+        return best;
+    }
+    let alternatives: [(f64, &dyn Fn() -> Option<Analysis>); 3] = [
+        (NEGLIGIBLE_SHARE, &|| analyse(&without_conflicting_stores(&nest)?, Aliasing::Joined).ok()),
+        (0.5, &|| analyse(&nest, Aliasing::Split).ok()),
+        (0.5, &|| {
+            let scattered = gridlift_canon::nest(stmt, permissions, Scatters::All).ok()?;
+            any_stmt(&scattered.body, |stmt| matches!(stmt.kind, Kind::Update { atomic: false, .. })).then_some(())?;
+            analyse(&scattered, Aliasing::Joined).ok()
+        }),
+    ];
+    for (good_enough, attempt) in alternatives {
+        if share(&best) > good_enough
+            && let Some(other) = attempt().filter(|other| serial_share(other) < share(&best) / 2.0)
+        {
+            best = Ok(other);
+        }
+    }
+    best
+}
+
+/// A schedule that runs a loop on one thread of a device: it is the body of a loop of one iteration.
+fn on_one_thread(stmt: &Stmt, permissions: Permissions) -> Option<Analysis> {
+    let mut once =
+        Loop::counted(Value::variable(Type::I64), 1.into(), vec![Stmt { guard: true.into(), ..stmt.clone() }]);
+    once.carried = stmt.definitions().into_iter().map(|next| Carried { next, ..Carried::new(next.like(0)) }).collect();
+    let nest =
+        gridlift_canon::nest(&stmt.with_kind(Kind::Loop(Box::new(once))), permissions, Scatters::Indirect).ok()?;
+    analyse(&nest, Aliasing::Joined).ok()
+}
+
+impl Division {
+    /// Divides a block.
+    pub fn of(block: &[Stmt], permissions: Permissions) -> Self {
+        let mut division = Self::default();
+        block.iter().for_each(|stmt| division.add(stmt, permissions));
+        division
+    }
+
+    fn add(&mut self, stmt: &Stmt, permissions: Permissions) {
+        if !is_candidate(stmt) {
+            self.parts.push(Part::Plain(stmt.clone()));
+            return self.parts.extend(zeroing(stmt, permissions));
+        }
+        let whole = schedule(stmt, permissions);
+        let share = whole.as_ref().map_or(1.0, serial_share);
+        let inner = (share > NEGLIGIBLE_SHARE && stmt.body().iter().any(is_candidate))
+            .then(|| Self::of(stmt.body(), permissions));
+        let inner_share = inner.as_ref().map_or(1.0, |inner| Weights::of_parts(&inner.parts).serial_share());
+        let obstacle =
+            whole.as_ref().map_or_else(|decline| Some(decline.clone()), |analysis| analysis.obstacle.clone());
+        if let Some(counter) = stmt.as_loop().map(|inner| inner.counter).filter(|_| share.min(inner_share) > 0.5) {
+            let small = || Cause::Small.because("it has too few iterations to gain");
+            self.obstacles.push((counter, obstacle.unwrap_or_else(small)));
+        }
+        match (whole, inner) {
+            (_, Some(inner)) if inner_share < share * 0.8 || share == 1.0 && inner_share < 1.0 => {
+                self.obstacles.extend(inner.obstacles);
+                self.parts.push(Part::Loop(stmt.clone(), inner.parts));
+            }
+            _ if share == 1.0 && stmt.as_loop().is_some() && weight(std::slice::from_ref(stmt)) <= LIGHT => {
+                self.parts.push(Part::Plain(stmt.clone()))
+            }
+            (whole, inner) => {
+                self.obstacles.extend(inner.into_iter().flat_map(|inner| inner.obstacles).filter(|_| share == 1.0));
+                let analysis = whole.ok().or_else(|| on_one_thread(stmt, permissions));
+                self.parts.push(
+                    analysis
+                        .map_or_else(|| Part::Plain(stmt.clone()), |found| Part::Nest(stmt.clone(), Box::new(found))),
+                );
+            }
+        }
+    }
+
+    /// The counters of the outermost loops that are better left outside the region, being serial and not negligible.
+    pub fn burdens(&self) -> Vec<Value> {
+        let parallel = Weights::of_parts(&self.parts).parallel;
+        let is_burden = |part: &&Part| {
+            let own = Weights::of_parts(std::slice::from_ref(part));
+            own.serial_share() > 0.8 && (own.serial * 8.0 > parallel && own.serial > LIGHT || parallel == 0.0)
+        };
+        self.parts.iter().filter(is_burden).filter_map(|part| Some(part.stmt().as_loop()?.counter)).collect()
+    }
+
+    /// Whether anything runs in parallel.
+    pub fn is_parallel(&self) -> bool {
+        Weights::of_parts(&self.parts).parallel > 0.0
+    }
+
+    /// Prints something of each nest, within the host's loops.
+    pub fn print(&self, of_nest: impl Fn(&Analysis, &mut Printer)) -> String {
+        fn print(parts: &[Part], printer: &mut Printer, of_nest: &impl Fn(&Analysis, &mut Printer)) {
+            for part in parts {
+                let line = part.stmt().line;
+                match part {
+                    Part::Plain(_) => {}
+                    Part::Nest(_, found) | Part::Zeroing(_, found) => {
+                        printer.nested(&format!("nest at line {line}"), |p| of_nest(found, p))
+                    }
+                    Part::Loop(_, inner) => {
+                        printer.nested(&format!("host loop at line {line}"), |p| print(inner, p, of_nest))
+                    }
+                }
+            }
+        }
+        let mut printer = Printer::default();
+        print(&self.parts, &mut printer, &of_nest);
+        printer.finish()
+    }
+}
+
+impl Part {
+    /// The region's statement.
+    pub fn stmt(&self) -> &Stmt {
+        let (Self::Plain(stmt) | Self::Nest(stmt, _) | Self::Zeroing(stmt, _) | Self::Loop(stmt, _)) = self;
+        stmt
+    }
+}
+
+fn zeroing(stmt: &Stmt, permissions: Permissions) -> Option<Part> {
+    let Kind::Call { callee: Callee::Allocate(_), arguments, results } = &stmt.kind else { return None };
+    let &[count, size] = &arguments[..] else { return None };
+    let arguments = vec![results[0], Value::constant(Type::I8, 0), count * size, 16.into()];
+    let kind = Kind::Call { callee: Callee::Fill, arguments, results: Vec::new() };
+    let fill = Stmt { guard: stmt.guard & !results[0].equals(0), ..stmt.with_kind(kind) };
+    let analysis = schedule(&fill, permissions).expect("a fill always has a schedule");
+    Some(Part::Zeroing(fill, Box::new(analysis)))
+}

@@ -1,0 +1,245 @@
+//! From a layout to a kernel routine, and the plan's launch of it.
+//!
+//! A kernel with folds or scatters has a bounded number of groups, each of which takes a run of tiles. A group combines
+//! its threads' states in a fixed tree, and the host combines the groups' in order.
+
+use std::collections::BTreeSet;
+
+use gridlift_abi::Region;
+use gridlift_ir::{
+    Block, Builder, Callee, Kind, Memory, Op, Role, Routine, Stmt, Substitution, Type, Value, logic, walk, walk_mut,
+};
+use gridlift_poly::Footprint;
+
+use super::{Gpu, Layout, Thread, give_up_unless};
+use crate::host::arguments::Arguments;
+use crate::host::flags;
+use crate::host::plan::NestRun;
+use crate::shape::folds::{Partials, States};
+use crate::shape::scatters::Scatter;
+use crate::shape::{at, grid};
+
+pub const MOST_GROUPS: i64 = 1024;
+/// A scattered range of up to this size has a copy in each group's shared memory.
+const COPY_BYTES: i64 = 16 << 10;
+const EDOM: i64 = 33;
+const ERANGE: i64 = 34;
+
+impl Gpu<'_> {
+    /// Runs all of a layout's tiles. `body` is what one point does.
+    pub(super) fn launch(&mut self, b: &mut Builder, body: &[Stmt], layout: &Layout, nest: &mut NestRun) {
+        let (folds, mut arguments) = (&nest.analysis.nest.folds, layout.arguments.clone());
+        let (partials, scatters) = (Partials::of(folds, body), Scatter::all(body, nest.analysis));
+        let scatters = if layout.group_size == 1 { Vec::new() } else { scatters };
+        self.admit(body, &scatters, nest);
+        let offsets = [Type::I64; 3].map(Value::variable);
+        let group = [0, 1, 2].map(|axis| Value::apply(Op::GroupId(axis), Type::I64, &[]) + offsets[usize::from(axis)]);
+        let extents: Vec<_> = layout.extents.iter().map(|&extent| arguments.pass(extent)).collect();
+
+        let (mut kernel, id) = (Builder::default(), Value::apply(Op::LocalId, Type::I64, &[]));
+        let shared = kernel.reserve(Memory::Shared, layout.shared_bytes);
+        let tile = |b: &mut Builder, coordinates: &[Value]| (layout.tile)(b, &Thread { coordinates, id, shared });
+        let (mut groups, mut table) = ([Value::from(1); 3], None);
+        if partials.used.is_empty() && scatters.is_empty() {
+            let (rest, plane) = extents.split_at(extents.len().saturating_sub(2));
+            let axes = plane.iter().rev().map(|&extent| arguments.on_host(extent));
+            groups.iter_mut().zip(axes).for_each(|(count, extent)| *count = extent);
+            groups[2] = grid::volume(&layout.extents[..rest.len()]);
+            tile(
+                &mut kernel,
+                &[grid::coordinates(rest, group[2]), group[..plane.len()].iter().rev().copied().collect()].concat(),
+            );
+        } else {
+            groups[0] = grid::volume(&layout.extents).lesser(MOST_GROUPS);
+            let range = grid::share(grid::volume(&extents), arguments.pass(groups[0]), group[0]);
+            let mut tiles = Builder::build(|b| {
+                grid::for_each(b, &extents, range, |b, coordinates| {
+                    tile(b, coordinates);
+                    (layout.shared_bytes > 0).then(|| b.push(Kind::Barrier));
+                });
+            });
+            let states = States::new(&mut kernel, folds, 1);
+            states.collect(&mut tiles);
+            scatter(&mut kernel, tiles, &scatters, (id, layout), &mut arguments);
+            if !partials.used.is_empty() {
+                let place = self.partials_table(MOST_GROUPS * partials.row_bytes(), nest);
+                combine(&mut kernel, &states, &partials, (id, layout.group_size), |b, fold, state| {
+                    partials.store(b, place, group[0], fold, state)
+                });
+                table = Some(place.1);
+            }
+        }
+
+        let words = self.add_kernel(kernel.finish(), offsets, layout, &arguments);
+        let has_launched = self.services.launch(b, self.kernels.len() - 1, groups, &words);
+        give_up_unless(b, has_launched);
+        if let Some(table) = table {
+            let copy = b.reserve(Memory::Private, MOST_GROUPS * partials.row_bytes());
+            b.when(!groups[0].equals(0), |b| {
+                let has_read = self.services.read(b, table, groups[0] * partials.row_bytes(), copy);
+                give_up_unless(b, has_read);
+                partials.append_to(b, &nest.states, copy, groups[0]);
+            });
+        }
+    }
+
+    fn admit(&mut self, body: &[Stmt], scatters: &[Scatter], nest: &NestRun) {
+        self.flags |= flags::of_kernel(body, &nest.analysis.nest.folds);
+        let is_inexact = |stmt: &Stmt| matches!(stmt.kind, Kind::Call { callee: Callee::Maths(function), .. } if !function.is_exact());
+        if self.exact_math && gridlift_ir::any_stmt(body, is_inexact) {
+            self.refusal = Some("it calls the maths library, and --gridlift-exact-math is given".into());
+        }
+        let has_atomic = |scatter: &&Scatter| matches!(scatter.ty, Type::I32 | Type::I64) && scatter.op != Op::Mul;
+        if let Some(scatter) = scatters.iter().find(|scatter| !has_atomic(scatter)) {
+            let name = &nest.analysis.names[scatter.array as usize];
+            self.refusal =
+                Some(format!("a GPU cannot update the elements of `{name}` atomically with a result that repeats"));
+        }
+        self.flags |= if scatters.iter().any(|scatter| scatter.ty == Type::I64) { Region::USES_ATOMICS_64 } else { 0 };
+    }
+
+    fn partials_table(&mut self, bytes: i64, nest: &mut NestRun) -> (Memory, Value) {
+        let (array, start) = ((nest.analysis.names.len() + nest.footprints.len()) as u32, self.temporary(bytes));
+        nest.footprints.push(Footprint {
+            array,
+            writes: true,
+            is_exact: true,
+            start,
+            run: bytes.into(),
+            dimensions: Vec::new(),
+            row_offset: None,
+        });
+        (Memory::Array(array), start)
+    }
+
+    /// Returns the words of a launch.
+    fn add_kernel(
+        &mut self,
+        mut body: Block,
+        offsets: [Value; 3],
+        layout: &Layout,
+        arguments: &Arguments,
+    ) -> Vec<Value> {
+        classify_errors(&mut body);
+        gridlift_ir::remove_dead(&mut body, &[]);
+        let needed = Arguments::needed_by(&body, &offsets);
+        let words: Vec<_> = needed
+            .iter()
+            .map(|variable| Value::variable(Type::I64).named(&variable.name().unwrap_or_default()))
+            .collect();
+        Substitution::of(needed.iter().zip(&words).map(|(&variable, word)| (variable, word.word_as(variable.ty()))))
+            .apply(&mut body);
+        let mut arrays = BTreeSet::new();
+        walk(&body, &mut |stmt| {
+            if let Some((gridlift_ir::Place { memory: Memory::Array(array), .. }, _)) = stmt.access() {
+                arrays.insert(array);
+            }
+        });
+        let passed = needed
+            .iter()
+            .map(|&variable| arguments.on_host(variable))
+            .chain(arrays.iter().map(|&array| i64::from(array).into()))
+            .collect();
+        let role = Role::Kernel { group_size: layout.group_size as u32, arrays: arrays.into_iter().collect() };
+        let (name, parameters) =
+            (self.symbols.part(&format!("kernel{}", self.kernels.len())), [&offsets, &words[..]].concat());
+        self.kernels.push(Routine { name, role, parameters, result: None, body });
+        self.descriptions.push(layout.description.clone());
+        passed
+    }
+}
+
+/// Runs the tiles with atomic updates, through a copy in shared memory if there is one small range.
+fn scatter(
+    b: &mut Builder,
+    mut tiles: Block,
+    scatters: &[Scatter],
+    (id, layout): (Value, &Layout),
+    arguments: &mut Arguments,
+) {
+    walk_mut(&mut tiles, &mut |stmt| {
+        if let Kind::Update { place, atomic, .. } = &mut stmt.kind {
+            *atomic |= scatters.iter().any(|scatter| place.memory == Memory::Array(scatter.array));
+        }
+    });
+    let (&[scatter @ Scatter { array, op, ty, range: Some((start, bytes)) }], 0) = (scatters, layout.shared_bytes)
+    else {
+        return b.extend(tiles);
+    };
+    let [start, bytes] = [start, bytes].map(|value| arguments.pass(value));
+    let (copy, mut through_copy) = (b.reserve(Memory::Shared, COPY_BYTES), at(&tiles, []));
+    scatter.redirect(&mut through_copy, start, (Memory::Shared, copy));
+    let each_element = |b: &mut Builder, visit: &dyn Fn(&mut Builder, Value)| {
+        b.repeat((bytes / ty.bytes() - id).greater(0).div_ceil(layout.group_size), |b, round| {
+            visit(b, (round * layout.group_size + id) * ty.bytes())
+        });
+    };
+    b.when(bytes.at_most(COPY_BYTES), |b| {
+        each_element(b, &|b, offset| b.store(Memory::Shared, copy.offset(offset), op.identity(ty)));
+        b.push(Kind::Barrier);
+        b.extend(through_copy);
+        b.push(Kind::Barrier);
+        each_element(b, &|b, offset| {
+            let (value, place) = (
+                b.load(Memory::Shared, copy.offset(offset), ty),
+                gridlift_ir::Place::new(start.offset(offset), Memory::Array(array), ty),
+            );
+            b.when(scatter.is_touched(value), |b| b.push(Kind::Update { place, op, value, atomic: true }));
+        });
+    });
+    b.when(!bytes.at_most(COPY_BYTES), |b| b.extend(tiles));
+}
+
+/// Combines the states of a group's threads, neighbours first, and hands the result to `keep` in the first thread.
+fn combine(
+    b: &mut Builder,
+    states: &States,
+    partials: &Partials,
+    (id, threads): (Value, i64),
+    keep: impl Fn(&mut Builder, usize, &[Value]),
+) {
+    let widest = partials.used.iter().map(|&fold| states.folds[fold].empty_state().len() as i64).max().unwrap_or(0);
+    let exchange = b.reserve(Memory::Shared, widest * threads * 8);
+    let slot = |part: i64, thread: Value| exchange.offset((thread + part * threads) * 8);
+    for &fold in &partials.used {
+        let own = states.get(b, fold);
+        let whole = b.fold(i64::from(threads.ilog2()), &own, |b, level, state| {
+            let distance = Value::from(1).binary(Op::Shl, level);
+            b.push(Kind::Barrier);
+            (0..).zip(state).for_each(|(part, value)| b.store(Memory::Shared, slot(part, id), value.to_word()));
+            b.push(Kind::Barrier);
+            let load = |(part, like): (i64, &Value)| {
+                b.load(Memory::Shared, slot(part, (id + distance) % threads), Type::I64).word_as(like.ty())
+            };
+            states.folds[fold].combine(state, &(0..).zip(state).map(load).collect::<Vec<_>>())
+        });
+        b.when(id.equals(0), |b| keep(b, fold, &whole));
+    }
+}
+
+/// A device's library has no `errno`, so the error is read off the result.
+fn classify_errors(body: &mut Block) {
+    let mut codes = Vec::new();
+    walk_mut(body, &mut |stmt| {
+        let Kind::Call { callee: Callee::Maths(function), arguments, results } = &mut stmt.kind else { return };
+        let &[result, code] = &results[..] else { return };
+        results.pop();
+        let compare =
+            |outcomes: u8, x: Value, number: f64| x.abs().binary(Op::FCmp(outcomes), Value::float(x.ty(), number));
+        let all = |outcomes: u8, number: f64| {
+            logic::all(arguments.iter().filter(|x| x.ty().is_float()).map(|&x| compare(outcomes, x, number)))
+        };
+        let (errors, ordered, finite) =
+            (function.errors(), all(Op::LESS | Op::EQUAL, f64::INFINITY), all(Op::LESS, f64::INFINITY));
+        let is = |possible: bool, outcomes: u8, number: f64| {
+            if possible && result.ty().is_float() { compare(outcomes, result, number) } else { false.into() }
+        };
+        let vanishes = is(errors.underflow, Op::EQUAL, 0.0) & all(Op::GREATER, 0.0);
+        let range = finite & (is(errors.overflow, Op::EQUAL, f64::INFINITY) | vanishes);
+        codes.push((
+            code,
+            (ordered & is(errors.domain, Op::UNORDERED, 0.0)).select(EDOM.into(), range.select(ERANGE.into(), 0)),
+        ));
+    });
+    Substitution::of(codes).apply(body);
+}

@@ -1,0 +1,277 @@
+//! The size of a call, worked out before it starts. It only steers choices, so it may guess, but it must not fault.
+
+use std::collections::{HashMap, HashSet};
+
+use gridlift_ir::{
+    Builder, Callee, Kind, Loop, Op, Stmt, Substitution, Type, Value, any_stmt, free_variables, logic, walk,
+};
+use gridlift_poly::{Analysis, Dimension, Kernel, Step};
+
+use crate::{Part, Subject};
+
+/// Guesses for what cannot be known: the size of a dimension, the length of an inner loop, and of a loop that ends on a test.
+const UNKNOWN_SIZE: i64 = 1000;
+const UNKNOWN_TRIPS: i64 = 16;
+const LIKELY_ROUNDS: i64 = 64;
+/// A call of the maths library, in operations.
+const CALL_OPERATIONS: f64 = 30.0;
+/// A kernel with fewer operations does not repay starting threads.
+const LEAST_LAUNCH: f64 = 20_000.0;
+
+/// The fields of a [`gridlift_abi::Estimate`]: parallel work, serial work, bytes and launches.
+type Estimate = [Value; 4];
+
+fn sum(a: Estimate, b: Estimate) -> Estimate {
+    [0, 1, 2, 3].map(|field| plus(a[field], b[field]))
+}
+
+fn plus(a: Value, b: Value) -> Value {
+    match (a.real(), b.real()) {
+        (Some(a), Some(b)) => (a + b).into(),
+        (Some(0.0), _) => b,
+        (_, Some(0.0)) => a,
+        _ => a + b,
+    }
+}
+
+fn times(a: Value, b: Value) -> Value {
+    match (a.real(), b.real()) {
+        (Some(a), Some(b)) => (a * b).into(),
+        (Some(0.0), _) | (_, Some(1.0)) => a,
+        (_, Some(0.0)) | (Some(1.0), _) => b,
+        _ => a * b,
+    }
+}
+
+/// The operations that a statement adds, without those of its body or its address.
+pub fn operations(stmt: &Stmt, seen: &mut HashSet<Value>) -> f64 {
+    let address = stmt.access().map(|(place, _)| place.address);
+    let own = if stmt.as_loop().is_some() { stmt.trailing_operands() } else { stmt.operands() };
+    let mut pending: Vec<_> = own.into_iter().filter(|&value| Some(value) != address).collect();
+    let mut count = if matches!(stmt.kind, Kind::Call { .. }) { CALL_OPERATIONS } else { 1.0 };
+    while let Some(value) = pending.pop() {
+        if let Some((op, operands)) = value.operation().filter(|_| seen.insert(value)) {
+            count += if matches!(op, Op::FDiv | Op::Intrinsic("llvm.sqrt")) { 6.0 } else { 1.0 };
+            pending.extend(operands.iter());
+        }
+    }
+    count
+}
+
+/// Measures work in terms of the variables that are at hand.
+#[derive(Default)]
+struct Meter {
+    known: HashSet<Value>,
+    /// Counters stand at their middle, and loads at what memory held at the start.
+    guesses: Substitution,
+    counters: HashSet<Value>,
+    /// The trip counts of loops that do not show theirs.
+    likely_trips: HashMap<Value, Value>,
+}
+
+/// The operations in a kernel, given all that it uses.
+pub fn work(kernel: &Kernel) -> Value {
+    let sizes = kernel.dimensions.iter().flat_map(|dimension| dimension.count.variables().to_vec());
+    Meter { known: free_variables(&kernel.body).into_iter().chain(sizes).collect(), ..Meter::default() }.kernel(kernel)
+}
+
+impl Meter {
+    fn guess(&mut self, value: Value) -> Option<Value> {
+        let guess = self.guesses.value(value);
+        if !guess.uses_any(|variable| !self.known.contains(variable)) {
+            return Some(guess);
+        }
+        let [_, a, b] = value.operands_of(Op::Select)?;
+        self.guess(if a.bits().is_some() { b } else { a })
+    }
+
+    fn count(&mut self, count: Value, unknown: i64) -> Value {
+        self.guess(count).unwrap_or(unknown.into()).greater(0)
+    }
+
+    /// Zero where a guard is known not to hold.
+    fn scaled(&mut self, guard: Value, amount: Value) -> Value {
+        let mut tests = logic::conjuncts(guard);
+        tests.retain(|test| !test.uses_any(|variable| self.counters.contains(variable)));
+        logic::all(tests.into_iter().filter_map(|test| self.guess(test))).select(amount, 0)
+    }
+
+    fn enter(&mut self, counter: Value, trips: Value) -> Value {
+        self.counters.insert(counter);
+        self.guesses.insert(counter, trips / 2);
+        trips.to_real()
+    }
+
+    fn dimension(&mut self, dimension: &Dimension) -> Value {
+        let count = self.count(dimension.count, UNKNOWN_SIZE);
+        self.enter(dimension.index, count)
+    }
+
+    fn trips(&mut self, inner: &Loop) -> Value {
+        let likely = self.likely_trips.get(&inner.counter).copied();
+        let limit = inner.limit.map(|limit| if inner.repeat.is_true() { limit } else { limit.lesser(LIKELY_ROUNDS) });
+        let trips = likely.or(limit).map_or(UNKNOWN_TRIPS.into(), |trips| self.count(trips, UNKNOWN_TRIPS));
+        self.enter(inner.counter, trips)
+    }
+
+    fn kernel(&mut self, kernel: &Kernel) -> Value {
+        let points =
+            kernel.dimensions.iter().fold(1.0.into(), |points, dimension| times(points, self.dimension(dimension)));
+        times(points, self.block(&kernel.body))
+    }
+
+    fn block(&mut self, block: &[Stmt]) -> Value {
+        let (mut seen, mut flat, mut loops) = (HashSet::new(), 0.0, Value::from(0.0));
+        for stmt in block {
+            let own = operations(stmt, &mut seen);
+            let Some(inner) = stmt.as_loop() else {
+                flat += own;
+                continue;
+            };
+            let work = times(self.trips(inner), plus(self.block(&inner.body), own.into()));
+            loops = plus(loops, self.scaled(stmt.guard, work));
+        }
+        plus(loops, flat.into())
+    }
+
+    fn steps(&mut self, steps: &[Step]) -> Estimate {
+        let [zero, one] = [0.0, 1.0].map(Value::from);
+        let of_step = |step: &Step| match step {
+            Step::Serial(block) => [zero, self.block(block), zero, one],
+            Step::Parallel(kernel) | Step::Wavefront(kernel) => {
+                let work = self.kernel(kernel);
+                let sides = kernel.dimensions.iter().map(|dimension| self.count(dimension.count, UNKNOWN_SIZE));
+                let diagonals =
+                    sides.fold(Value::from(0), |sum, side| sum + side).div_ceil(crate::gpu::WAVEFRONT_TILE).to_real();
+                let is_small = work.less(Value::from(LEAST_LAUNCH));
+                let launches = if matches!(step, Step::Wavefront(_)) { diagonals } else { one };
+                [is_small.select(zero, work), is_small.select(work, zero), zero, launches]
+            }
+            Step::Repeat(dimension, inner) => {
+                let trips = self.dimension(dimension);
+                self.steps(inner).map(|amount| times(amount, trips))
+            }
+        };
+        steps.iter().map(of_step).fold([zero; 4], sum)
+    }
+}
+
+/// Follows a region's first iterations, and makes early those of its loads that cannot fault.
+struct Rehearsal<'a> {
+    b: &'a mut Builder,
+    meter: Meter,
+    /// What variables really hold, for those that no write can have changed.
+    certain: HashMap<Value, Value>,
+    loaded: HashMap<(Value, Type), Value>,
+    /// No exit has been taken so far.
+    arrives: Value,
+    has_written: bool,
+    /// The most bytes that any nest reads or writes at each pointer. They cross the bus once.
+    traffic: Vec<((Value, bool), Value)>,
+}
+
+pub fn of_region(b: &mut Builder, subject: &Subject) -> Estimate {
+    let inputs = subject.region.input_variables();
+    let mut meter = Meter { known: inputs.iter().copied().collect(), ..Meter::default() };
+    walk(&gridlift_canon::with_likely_trips(&subject.region.body), &mut |stmt| {
+        let bounded = |inner: &Loop| inner.trips().or(inner.limit.map(|limit| limit.lesser(LIKELY_ROUNDS)));
+        meter.likely_trips.extend(stmt.as_loop().and_then(|inner| Some((inner.counter, bounded(inner)?))));
+    });
+    let (certain, loaded) = (inputs.iter().map(|&input| (input, input)).collect(), HashMap::new());
+    let mut rehearsal =
+        Rehearsal { b, meter, certain, loaded, arrives: true.into(), has_written: false, traffic: Vec::new() };
+    let mut estimate = rehearsal.parts(&subject.division.parts, true.into());
+    estimate[2] = rehearsal.traffic.iter().fold(0.0.into(), |sum, entry| plus(sum, entry.1));
+    estimate
+}
+
+impl Rehearsal<'_> {
+    fn certainly(&self, value: Value) -> Option<Value> {
+        let pairs: Option<Vec<_>> = value.variables().iter().map(|v| Some((*v, *self.certain.get(v)?))).collect();
+        pairs.map(|pairs| Substitution::of(pairs).value(value))
+    }
+
+    fn load(&mut self, stmt: &Stmt, runs: Value) {
+        let Kind::Load { result, place } = stmt.kind else { return };
+        let Some(address) = self.certainly(place.address).filter(|_| !result.ty().is_float()) else { return };
+        let guard = self.arrives & runs & self.certainly(stmt.guard).unwrap_or(false.into());
+        let early = match self.loaded.get(&(address, result.ty())) {
+            Some(&earlier) if guard.is_false() => earlier,
+            None if guard.is_false() => return,
+            _ => self.b.when(guard, |b| b.load_from(gridlift_ir::Place { address, ..place }, result.ty())),
+        };
+        self.loaded.entry((address, result.ty())).or_insert(early);
+        self.meter.known.insert(early);
+        self.meter.guesses.insert(result, early);
+        if !self.has_written && !guard.is_false() {
+            self.certain.insert(result, early);
+        }
+    }
+
+    /// `runs` implies that the parts are reached, unless an exit comes first.
+    fn parts(&mut self, parts: &[Part], runs: Value) -> Estimate {
+        let zero = Value::from(0.0);
+        let mut total = [zero; 4];
+        for part in parts {
+            let stmt = part.stmt();
+            let (whole, guard) = (std::slice::from_ref(stmt), self.certainly(stmt.guard));
+            let inside = runs & guard.unwrap_or(false.into());
+            let own = match part {
+                Part::Plain(_) => {
+                    self.load(stmt, runs);
+                    // On a GPU, each access of a loop that the host runs is a trip across the bus.
+                    let work = self.meter.block(whole);
+                    [zero, work, zero, if stmt.as_loop().is_some() { work } else { zero }]
+                }
+                Part::Nest(_, analysis) => self.nest(analysis, inside),
+                Part::Zeroing(..) => [zero; 4],
+                Part::Loop(_, inner) => self.repeat(stmt, inner, inside),
+            };
+            total = sum(total, own.map(|amount| self.meter.scaled(stmt.guard, amount)));
+            if any_stmt(whole, |stmt| matches!(stmt.kind, Kind::Exit { .. })) {
+                self.arrives = self.arrives & !guard.unwrap_or(true.into());
+            }
+            let allocates =
+                |stmt: &Stmt| matches!(stmt.kind, Kind::Call { callee: Callee::Allocate(_), .. } | Kind::Exit { .. });
+            self.has_written |= any_stmt(whole, |stmt| stmt.has_effect() && !allocates(stmt));
+        }
+        total
+    }
+
+    fn repeat(&mut self, stmt: &Stmt, parts: &[Part], runs: Value) -> Estimate {
+        let inner = stmt.as_loop().expect("the host only repeats loops");
+        let starts = self.certainly(inner.limit.map_or(true.into(), |limit| !limit.less(1))).unwrap_or(false.into());
+        self.certain.insert(inner.counter, 0.into());
+        for carried in &inner.carried {
+            if let Some(first) = self.certainly(carried.initial) {
+                self.certain.insert(carried.current, first);
+            }
+            if let Some(guess) = self.meter.guess(carried.initial).filter(|guess| guess.ty() != Type::BOOL) {
+                self.meter.guesses.insert(carried.current, guess);
+            }
+        }
+        let trips = self.meter.trips(inner);
+        self.parts(parts, runs & starts).map(|amount| times(amount, trips))
+    }
+
+    fn nest(&mut self, analysis: &Analysis, runs: Value) -> Estimate {
+        analysis.nest.preloads.iter().for_each(|stmt| self.load(stmt, runs));
+        let mut estimate = self.meter.steps(&analysis.steps);
+        for footprint in &analysis.footprints {
+            let counts = footprint.dimensions.iter().map(|dimension| dimension.0).chain([footprint.run]);
+            let known: Option<Vec<_>> = counts.map(|count| self.meter.guess(count)).collect();
+            // A range that only an inspector finds is taken to grow with the work.
+            let bytes = known
+                .map_or(estimate[0], |counts| counts.iter().fold(1.0.into(), |all, count| times(all, count.to_real())));
+            let key = (footprint.start.base(), footprint.writes);
+            match self.traffic.iter_mut().find(|entry| entry.0 == key) {
+                Some(entry) if entry.1 != bytes => entry.1 = entry.1.greater(bytes),
+                Some(_) => {}
+                None => self.traffic.push((key, bytes)),
+            }
+        }
+        // A fold's result makes the host wait for the device.
+        estimate[3] = plus(estimate[3], (analysis.nest.folds.len() as f64).into());
+        estimate
+    }
+}

@@ -1,0 +1,8 @@
+//! The code that the host runs: the test before the original loops, and the plans.
+
+pub mod arguments;
+pub mod entry;
+pub mod estimate;
+pub mod flags;
+pub mod plan;
+pub mod services;

@@ -1,0 +1,258 @@
+//! A plan: the region's own control flow, with each nest behind its guard.
+
+use gridlift_canon::ERRNO_CODE_BITS;
+use gridlift_ir::{
+    Block, Builder, Callee, Cell, Kind, Loop, Memory, Place, Role, Routine, Stmt, Substitution, Target, Type, Value,
+    any_stmt, free_variables, walk, walk_mut,
+};
+use gridlift_poly::{Analysis, Check, Footprint, Step};
+
+use super::entry::{exit_cell, load_inputs};
+use super::services::Services;
+use crate::shape::folds::States;
+use crate::{Part, Subject};
+
+/// A kind of place that nests run in.
+pub trait Platform {
+    /// The program's memory stays untouched until the plan has finished, so it may give up at any point.
+    const IS_TRANSACTION: bool;
+
+    /// Rewrites statements of the program's so that the host can run them.
+    fn on_host(&mut self, block: Block) -> Block;
+
+    /// Runs a step. A platform that has no better way to repeat steps calls [`repeat`].
+    fn step(&mut self, b: &mut Builder, step: &Step, nest: &mut NestRun);
+
+    /// What the plan does before anything else.
+    fn prologue(&mut self) -> Block {
+        Block::new()
+    }
+}
+
+/// One nest, while its steps are being written.
+pub struct NestRun<'a> {
+    pub analysis: &'a Analysis,
+    /// What the steps have accumulated so far.
+    pub states: States<'a>,
+    /// Runs before the nest's first write.
+    pub prologue: Builder,
+    /// The prologue has succeeded.
+    pub is_ready: Value,
+    /// Released after the nest.
+    pub temporaries: Vec<Value>,
+    /// The compiler's own arrays, numbered after the program's.
+    pub footprints: Vec<Footprint>,
+}
+
+pub fn repeat(
+    platform: &mut impl Platform,
+    b: &mut Builder,
+    dimension: gridlift_poly::Dimension,
+    steps: &[Step],
+    nest: &mut NestRun,
+) {
+    let body = Builder::build(|b| steps.iter().for_each(|step| platform.step(b, step, nest)));
+    b.push_loop(Loop::counted(dimension.index, dimension.count, body));
+}
+
+struct Planner<'a, P> {
+    platform: &'a mut P,
+    subject: &'a Subject<'a>,
+    services: Services,
+    frame: Value,
+    has_written: Cell,
+    /// Counts the writes that the runtime does not hear of, which void what inspectors have found.
+    unseen_writes: Cell,
+    inspectors: i64,
+}
+
+pub fn write<P: Platform>(platform: &mut P, subject: &Subject, services: Services, name: String) -> Routine {
+    let (mut b, frame) = (Builder::default(), Value::variable(Type::PTR));
+    load_inputs(&mut b, subject.region, frame);
+    let (has_written, unseen_writes) = (b.cell(false.into()), b.cell(0.into()));
+    let mut planner = Planner { platform, subject, services, frame, has_written, unseen_writes, inspectors: 0 };
+    let parts = planner.parts(&subject.division.parts);
+    b.extend(platform.prologue().into_iter().chain(parts));
+    let mut body = b.finish();
+    gridlift_ir::remove_dead(&mut body, &[]);
+    Routine { name, role: Role::Host, parameters: vec![services.run, frame], result: Some(Type::BOOL), body }
+}
+
+impl<P: Platform> Planner<'_, P> {
+    fn parts(&mut self, parts: &[Part]) -> Block {
+        let mut b = Builder::default();
+        for part in parts {
+            match part {
+                Part::Zeroing(..) if !P::IS_TRANSACTION => {}
+                Part::Nest(stmt, analysis) | Part::Zeroing(stmt, analysis)
+                    if P::IS_TRANSACTION || Step::weights(&analysis.steps).1 > 0.0 =>
+                {
+                    self.lifted(&mut b, stmt, analysis);
+                }
+                Part::Loop(stmt, inner) => {
+                    let mut shell = stmt.clone();
+                    shell.body_mut().into_iter().for_each(|body| *body = self.parts(inner));
+                    b.extend([shell]);
+                }
+                _ => self.plain(&mut b, vec![part.stmt().clone()]),
+            }
+        }
+        b.finish()
+    }
+
+    fn plain(&mut self, b: &mut Builder, block: Block) {
+        let writes = any_stmt(&block, |stmt| stmt.has_effect() && !matches!(stmt.kind, Kind::Exit { .. }));
+        if writes && !P::IS_TRANSACTION {
+            b.when(block[0].guard, |b| {
+                let before = b.get(self.unseen_writes);
+                b.set(self.unseen_writes, before + 1);
+                b.set(self.has_written, true.into());
+            });
+        }
+        let (mut block, region) = (self.platform.on_host(block), self.subject.region);
+        walk_mut(&mut block, &mut |stmt| {
+            let Kind::Exit { target: Target::Source(exit), values } = stmt.kind.clone() else { return };
+            stmt.kind = Kind::Group(Builder::build(|b| {
+                for (slot, value) in region.outputs[exit as usize].iter().zip(values) {
+                    b.store(Memory::Host, self.frame.offset(slot.offset), value);
+                }
+                b.store(Memory::Host, exit_cell(region, self.frame), Value::constant(Type::I32, i64::from(exit) + 1));
+                b.leave(true.into());
+            }));
+        });
+        b.extend(block);
+    }
+
+    fn lifted(&mut self, b: &mut Builder, original: &Stmt, analysis: &Analysis) {
+        let carried = original.as_loop().map_or(&[][..], |inner| &inner.carried);
+        let cells: Vec<_> = carried.iter().map(|carried| b.cell(carried.initial)).collect();
+        let keep = |b: &mut Builder, results: Vec<Value>| {
+            cells.iter().zip(results).for_each(|(&cell, result)| b.set(cell, result))
+        };
+        b.when(original.guard, |b| {
+            let (has_run, mut folded) = self.nest(b, analysis);
+            b.when(has_run, |b| {
+                b.set(self.has_written, true.into());
+                keep(b, analysis.nest.results.iter().map(|&result| folded.value(result)).collect());
+            });
+            b.when(!has_run, |b| {
+                let must_go_on = if P::IS_TRANSACTION { false.into() } else { b.get(self.has_written) };
+                b.when(!must_go_on, |b| b.leave(false.into()));
+                if !P::IS_TRANSACTION {
+                    let mut renaming = Substitution::default();
+                    self.plain(b, renaming.copy(&[Stmt { guard: true.into(), ..original.clone() }]));
+                    keep(b, carried.iter().map(|carried| renaming.value(carried.result)).collect());
+                }
+            });
+        });
+        carried.iter().zip(cells).for_each(|(carried, cell)| b.get_as(cell, carried.result));
+    }
+
+    /// Returns whether the nest has run, and what its folds then come to.
+    fn nest(&mut self, b: &mut Builder, analysis: &Analysis) -> (Value, Substitution) {
+        let nest = &analysis.nest;
+        b.extend(self.platform.on_host(nest.preloads.clone()));
+        let mut holds = self.checks(b, true.into(), &analysis.checks);
+        if let Some(inspector) = &analysis.inspector {
+            holds = b.when(holds, |b| self.inspect(b, inspector));
+        }
+        holds = self.checks(b, holds, &analysis.inspected_checks);
+        if let Some(word) = nest.errno {
+            let reserve = Stmt::new(true.into(), Kind::Reserve { result: word, bytes: 8, memory: Memory::Private });
+            let clear = Builder::build(|b| b.store(Memory::Host, word, 0.into()));
+            b.extend(self.platform.on_host([vec![reserve], clear].concat()));
+        }
+        let (states, prologue) = (States::new(b, &nest.folds, 1), Builder::default());
+        let mut run = NestRun {
+            analysis,
+            states,
+            prologue,
+            is_ready: true.into(),
+            temporaries: Vec::new(),
+            footprints: Vec::new(),
+        };
+        let steps = Builder::build(|b| analysis.steps.iter().for_each(|step| self.platform.step(b, step, &mut run)));
+        let has_run = b.when(holds, |b| {
+            b.extend(run.prologue.finish());
+            b.when(run.is_ready, |b| self.declare(b, analysis, run.footprints))
+        });
+        let mut folded = Substitution::default();
+        b.when(has_run, |b| {
+            b.extend(steps);
+            for (index, fold) in nest.folds.iter().enumerate() {
+                let last = fold.combine(&fold.state_of(&fold.initial), &run.states.get(b, index));
+                fold.results.iter().zip(last).for_each(|(&result, value)| folded.insert(result, value));
+            }
+            b.extend(self.platform.on_host(folded.copy(&nest.poststores)));
+            nest.errno.into_iter().for_each(|word| self.set_errno(b, word));
+        });
+        run.temporaries.into_iter().for_each(|temporary| self.services.release(b, temporary));
+        (has_run, folded)
+    }
+
+    fn checks(&self, b: &mut Builder, so_far: Value, checks: &[Check]) -> Value {
+        checks.iter().fold(so_far, |so_far, check| {
+            b.when(so_far & !check.condition, |b| self.services.guard_failed(b, check.otherwise));
+            so_far & check.condition
+        })
+    }
+
+    fn declare(&self, b: &mut Builder, analysis: &Analysis, own: Vec<Footprint>) -> Value {
+        let mut names = analysis.names.clone();
+        names.resize(names.len() + own.len(), "a temporary".into());
+        let with_element = |footprint: Footprint| {
+            let mut bytes = 0;
+            Step::for_each_block(&analysis.steps, &mut |block| {
+                walk(block, &mut |stmt| {
+                    let access = stmt.access().filter(|(place, _)| place.memory == Memory::Array(footprint.array));
+                    bytes = access.map_or(bytes, |(_, ty)| ty.bytes());
+                });
+            });
+            (footprint, bytes)
+        };
+        let footprints: Vec<_> = analysis.footprints.iter().cloned().chain(own).map(with_element).collect();
+        self.services.declare(b, &footprints, &names)
+    }
+
+    /// Defines the inspector's results, from an earlier run of it if they still hold. Returns whether it could.
+    fn inspect(&mut self, b: &mut Builder, inspector: &Analysis) -> Value {
+        let results: Vec<_> = inspector.nest.folds.iter().flat_map(|fold| fold.results.clone()).collect();
+        let found = b.reserve(Memory::Private, 8 * results.len() as i64);
+        self.inspectors += 1;
+        let key = [
+            vec![self.inspectors.into(), b.get(self.unseen_writes)],
+            free_variables(&inspector.nest.body).into_iter().collect(),
+        ];
+        let is_known = self.services.recall(b, &key.concat(), found);
+        let has_run = b.when(!is_known, |b| {
+            let (has_run, mut folded) = self.nest(b, inspector);
+            b.when(has_run, |b| {
+                (0..)
+                    .zip(&results)
+                    .for_each(|(index, &result)| b.store(Memory::Host, found.offset(8 * index), folded.value(result)));
+                self.services.remember(b, found, results.len() as i64);
+            });
+            has_run
+        });
+        b.when(is_known | has_run, |b| {
+            for (index, &result) in (0..).zip(&results) {
+                b.push(Kind::Load { result, place: Place::new(found.offset(8 * index), Memory::Host, result.ty()) });
+            }
+        });
+        is_known | has_run
+    }
+
+    fn set_errno(&mut self, b: &mut Builder, word: Value) {
+        let mut reader = Builder::default();
+        let code = reader.load(Memory::Host, word, Type::I64) & ((1 << ERRNO_CODE_BITS) - 1);
+        b.extend(self.platform.on_host(reader.finish()));
+        b.when(!code.equals(0), |b| {
+            let errno = errno_address(b);
+            b.store(Memory::Host, errno, code.resized(Type::I32));
+        });
+    }
+}
+
+pub fn errno_address(b: &mut Builder) -> Value {
+    b.call(Callee::Named("__errno_location".into()), &[], Type::PTR)
+}

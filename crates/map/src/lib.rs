@@ -1,0 +1,56 @@
+//! Turns a region into code: a plan for each kind of place, tasks for all cores, and kernels for a GPU.
+//!
+//! [`Division`] finds the region's nests. `shape` recognises what kind of work a kernel is, `cpu` and `gpu` lay that
+//! work out, and `host` writes the code that runs around it.
+
+mod cpu;
+mod division;
+mod gpu;
+mod host;
+mod shape;
+
+use gridlift_ir::{Program, Region, Routine, Symbols, Value};
+
+pub use division::{Division, Part};
+
+/// The code for one kind of place.
+#[derive(Clone, Debug)]
+pub struct Mapping {
+    /// The plan, and on a CPU its tasks.
+    pub host: Vec<Routine>,
+    /// The kernels.
+    pub device: Program,
+    /// How each parallel step is laid out.
+    pub descriptions: Vec<String>,
+    /// A union of the constants of [`gridlift_abi::Region`].
+    pub flags: u32,
+}
+
+/// A region, and all that is known about it before it is mapped.
+pub struct Subject<'a> {
+    /// The region.
+    pub region: &'a Region,
+    /// What must hold of its inputs.
+    pub condition: Value,
+    /// Its nests.
+    pub division: &'a Division,
+    /// The names for what is generated.
+    pub symbols: &'a Symbols,
+}
+
+impl Subject<'_> {
+    /// The routines that the user's function calls before and after the original loops.
+    pub fn entry(&self) -> Vec<Routine> {
+        vec![host::entry::enter(self), host::entry::leave(self.symbols)]
+    }
+
+    /// Maps the region to all cores, with tasks for each size of vector register.
+    pub fn for_cpu(&self, vector_bytes: &[u32]) -> Mapping {
+        cpu::map(self, vector_bytes)
+    }
+
+    /// Maps the region to a GPU, or says why none can run it.
+    pub fn for_gpu(&self, exact_math: bool) -> Result<Mapping, String> {
+        gpu::map(self, exact_math)
+    }
+}

@@ -1,0 +1,79 @@
+//! The pass that clang, flang and lld load. It lifts the regions of a module, and says what became of each loop.
+//!
+//! All regions are compiled before the first is put in place, so each is read from code that is still the user's.
+
+mod containment;
+mod device;
+mod dump;
+mod function;
+mod host;
+mod stages;
+mod verdicts;
+
+use std::ffi::{c_char, c_void};
+
+use gridlift_abi::ENTRY_SYMBOL;
+use gridlift_ir::Cause;
+use gridlift_lift::llvm::Module;
+use gridlift_options::Options;
+
+use containment::contained;
+use verdicts::Verdicts;
+
+const PLUGIN_API_VERSION: u32 = 2;
+
+/// LLVM's `PassPluginLibraryInfo`.
+#[repr(C)]
+pub struct PluginInfo {
+    api_version: u32,
+    name: *const c_char,
+    version: *const c_char,
+    register: unsafe extern "C" fn(builder: *mut c_void),
+    before_code_generation: *const c_void,
+}
+
+/// What LLVM looks for in a plugin.
+#[unsafe(no_mangle)]
+pub extern "C" fn llvmGetPassPluginInfo() -> PluginInfo {
+    unsafe extern "C" fn register(builder: *mut c_void) {
+        // SAFETY: LLVM passes its `PassBuilder`.
+        unsafe { gridlift_lift::llvm::register(builder, transform) }
+    }
+    let (name, version) = (c"gridlift".as_ptr(), concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast());
+    PluginInfo { api_version: PLUGIN_API_VERSION, name, version, register, before_code_generation: std::ptr::null() }
+}
+
+extern "C" fn transform(module: Module) -> bool {
+    match Options::from_environment() {
+        // A module that already calls the runtime has been through here.
+        Some(Ok(options)) if module.function(ENTRY_SYMBOL).is_none() => {
+            contained(|| Ok(lift_module(module, &options))).unwrap_or(true)
+        }
+        Some(Err(error)) => {
+            eprintln!("gridlift: warning: no loop is lifted, as the plugin cannot read its options: {error}");
+            false
+        }
+        _ => false,
+    }
+}
+
+fn lift_module(module: Module, options: &Options) -> bool {
+    let (mut verdicts, mut regions) = (Verdicts::default(), Vec::new());
+    for function in module.functions() {
+        function::compile(function, options, &mut regions, &mut verdicts);
+    }
+    let mut has_changed = false;
+    let mut other_notes = verdicts.lines();
+    for region in regions.iter().rev() {
+        let notes = region.verdict.to_line() + &std::mem::take(&mut other_notes);
+        match contained(|| region.install(module, &notes).map_err(|fault| Cause::Internal.because(fault))) {
+            Ok(()) => {
+                verdicts.add(region.location, region.verdict.clone());
+                has_changed = true;
+            }
+            Err(decline) => verdicts.decline(region.function, region.location, &decline),
+        }
+    }
+    verdicts.publish(options);
+    has_changed
+}

@@ -1,0 +1,131 @@
+//! The stages that each region goes through.
+
+use std::ffi::CStr;
+
+use gridlift_canon::Permissions;
+use gridlift_emit::{Descriptor, Image};
+use gridlift_ir::{Cause, Decline, Program, Symbols, Value, text, verify};
+use gridlift_lift::llvm::{Item, Module};
+use gridlift_lift::{Extent, Site, Survey};
+use gridlift_map::{Division, Mapping, Subject};
+use gridlift_options::{Options, Target, VERDICT_SECTION, Verdict};
+use gridlift_poly::Analysis;
+
+use crate::containment::contained;
+use crate::dump::Dump;
+use crate::{device, host, verdicts};
+
+/// Only the late part of the user's pipeline still lies ahead, so generated code is tidied on its own first.
+const CLEAN_UP: &CStr =
+    c"function(sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,jump-threading,simplifycfg,\
+    loop-mssa(licm),gvn,sccp,adce,instcombine<no-verify-fixpoint>,simplifycfg)";
+
+/// A region whose nests are scheduled.
+pub struct Analysed {
+    pub site: Site,
+    pub division: Division,
+    as_lifted: gridlift_ir::Region,
+    condition: Value,
+}
+
+/// Where a region is.
+#[derive(Clone, Copy)]
+pub struct Place {
+    pub function: Item,
+    /// Its first loop's branch.
+    pub location: Item,
+    /// Its number in the module.
+    pub number: usize,
+}
+
+/// A region that only waits to be put in place.
+pub struct Compiled {
+    pub function: Item,
+    pub location: Item,
+    pub verdict: Verdict,
+    site: Site,
+    symbols: Symbols,
+    host: Program,
+    device: Program,
+    images: Vec<Image>,
+    flags: u32,
+    dump: Dump,
+}
+
+pub fn analyse(survey: &Survey, extent: &Extent, options: &Options) -> Result<Analysed, Decline> {
+    let mut site = survey.lift(extent)?;
+    let as_lifted = site.region.clone();
+    let condition = gridlift_canon::region(&mut site.region);
+    verify(&site.region.input_variables(), &site.region.body)?;
+    let division = Division::of(&site.region.body, Permissions { reorder: options.reorder });
+    Ok(Analysed { site, division, as_lifted, condition })
+}
+
+pub fn compile(analysed: Analysed, place: Place, vector_bytes: &[u32], options: &Options) -> Result<Compiled, Decline> {
+    let (Analysed { site, division, as_lifted, condition }, Place { function, location, number }) = (analysed, place);
+    let (mut verdict, symbols) = (verdicts::about(function, location), Symbols { number });
+    let dump = Dump::new(options, &verdict, number);
+    dump.write("1-lifted.txt", || text::region(&as_lifted));
+    dump.write("2-nests.txt", || division.print(|analysis, printer| analysis.nest.print(printer)));
+    dump.write("3-guard.txt", || division.print(Analysis::print_guard));
+    dump.write("4-schedule.txt", || division.print(Analysis::print_steps));
+
+    let subject = Subject { region: &site.region, condition, division: &division, symbols: &symbols };
+    let cpu = options
+        .targets
+        .contains(&Target::Cpu)
+        .then(|| checked(subject.for_cpu(vector_bytes), "5-cpu.txt", &dump))
+        .transpose()?;
+    let gpu = options.targets.iter().any(|target| *target != Target::Cpu).then(|| {
+        contained(|| {
+            let mapping = subject.for_gpu(options.exact_math).map_err(|why| Cause::Unsupported.because(why))?;
+            let mapping = checked(mapping, "6-gpu.txt", &dump)?;
+            Ok((device::compile(&mapping.device, options, &dump)?, mapping))
+        })
+    });
+    let (code, gpu) = match gpu {
+        Some(Ok((code, mapping))) => (code, Some(mapping)),
+        Some(Err(decline)) if cpu.is_none() => return Err(decline),
+        Some(Err(decline)) => {
+            (device::Code { images: Vec::new(), failures: vec![format!("not for a GPU: {decline}")] }, None)
+        }
+        None => (device::Code::default(), None),
+    };
+
+    let mut flags = if host::has_fast_maths(function) { gridlift_abi::Region::FAST_MATH } else { 0 };
+    let (mut host, mut device, mut places) = (Program { routines: subject.entry() }, Program::default(), Vec::new());
+    for (label, name, mapping) in [("CPU", "all cores", cpu), ("GPU", "a GPU", gpu)] {
+        let Some(mapping) = mapping else { continue };
+        verdict.mappings.extend(mapping.descriptions.iter().map(|description| format!("{label}: {description}")));
+        host.routines.extend(mapping.host);
+        device.routines.extend(mapping.device.routines);
+        flags |= mapping.flags;
+        places.push(name);
+    }
+    (verdict.lifted, verdict.message) =
+        (true, [vec![format!("lifted to {}", places.join(" and to "))], code.failures].concat().join("; "));
+    Ok(Compiled { function, location, verdict, site, symbols, host, device, images: code.images, flags, dump })
+}
+
+fn checked(mapping: Mapping, stage: &str, dump: &Dump) -> Result<Mapping, Decline> {
+    let routines = || mapping.host.iter().chain(&mapping.device.routines);
+    dump.write(stage, || text::program(&Program { routines: routines().cloned().collect() }));
+    routines().try_for_each(|routine| verify(&routine.parameters, &routine.body))?;
+    Ok(mapping)
+}
+
+impl Compiled {
+    /// Adds the region's code to the module, and has its function call that. The object keeps `notes` for reports.
+    pub fn install(&self, module: Module, notes: &str) -> Result<(), String> {
+        let Self { symbols, host, device, images, verdict, .. } = self;
+        let (function, file, line, notes) = (&verdict.function, &verdict.file, verdict.line, (VERDICT_SECTION, notes));
+        let descriptor = Descriptor { symbols, function, file, line, flags: self.flags, host, device, images, notes };
+        let text = gridlift_emit::host(host, &descriptor, &host::attributes(self.function));
+        self.dump.write("host.ll", || &text);
+        module.link(&text, CLEAN_UP)?;
+        let [enter, leave] =
+            [symbols.enter(), symbols.leave()].map(|name| module.function(&name).ok_or("an entry is missing"));
+        self.site.divert(enter?, leave?);
+        Ok(())
+    }
+}

@@ -1,0 +1,147 @@
+//! What this crate finds out about a nest.
+
+use gridlift_canon::{Nest, weight};
+use gridlift_ir::text::Printer;
+use gridlift_ir::{Block, Decline, Value};
+
+use crate::Footprint;
+
+/// A scheduled nest. The host makes the preloads, then takes the fields in order, and gives up at a failed check.
+#[derive(Clone, Debug)]
+pub struct Analysis {
+    /// The nest, for what the host does around its body.
+    pub nest: Nest,
+    /// Conditions on the nest's inputs.
+    pub checks: Vec<Check>,
+    /// A nest that only reads. Its folds find the ranges of irregular subscripts, and whether any exit would be taken.
+    pub inspector: Option<Box<Analysis>>,
+    /// Conditions that also use the inspector's results.
+    pub inspected_checks: Vec<Check>,
+    /// The source's name for each array.
+    pub names: Vec<String>,
+    /// All memory that the nest touches. A written array must not overlap another.
+    pub footprints: Vec<Footprint>,
+    /// The body. Each access names its array, and its address is a polynomial in 64 bits.
+    pub steps: Vec<Step>,
+    /// Why some loop is serial, if one is.
+    pub obstacle: Option<Decline>,
+}
+
+/// Something that must hold at run time.
+#[derive(Clone, Copy, Debug)]
+pub struct Check {
+    /// What must hold.
+    pub condition: Value,
+    /// What it means if it does not.
+    pub otherwise: &'static str,
+}
+
+/// A part of a schedule. Each ends before the next starts.
+#[derive(Clone, Debug)]
+pub enum Step {
+    /// Runs on one thread.
+    Serial(Block),
+    /// The kernel's points are independent.
+    Parallel(Kernel),
+    /// The kernel has two dimensions, and a point depends only on points that are no greater in either.
+    Wavefront(Kernel),
+    /// Runs the steps for each value of the dimension, in order.
+    Repeat(Dimension, Vec<Step>),
+}
+
+/// A box of points, and what each does.
+#[derive(Clone, Debug)]
+pub struct Kernel {
+    /// The box.
+    pub dimensions: Vec<Dimension>,
+    /// One point's statements, in the source's order. They guard themselves where the loops fill only part of the box.
+    pub body: Block,
+}
+
+/// A variable that takes each value from 0 up to a count.
+#[derive(Clone, Copy, Debug)]
+pub struct Dimension {
+    /// The variable.
+    pub index: Value,
+    /// Not negative.
+    pub count: Value,
+}
+
+impl Step {
+    /// Rough measures of the work on one thread, and on many.
+    pub fn weights(steps: &[Self]) -> (f64, f64) {
+        let trips = |dimension: &Dimension| dimension.count.signed().map_or(64.0, |count| count.min(64) as f64);
+        let of_step = |step: &Self| match step {
+            Self::Serial(block) => (weight(block), 0.0),
+            Self::Parallel(kernel) | Self::Wavefront(kernel) => {
+                (0.0, weight(&kernel.body) * kernel.dimensions.iter().map(trips).product::<f64>())
+            }
+            Self::Repeat(dimension, steps) => {
+                let (serial, parallel) = Self::weights(steps);
+                (serial * trips(dimension), parallel * trips(dimension))
+            }
+        };
+        steps.iter().map(of_step).fold((0.0, 0.0), |sum, part| (sum.0 + part.0, sum.1 + part.1))
+    }
+
+    /// Whether nearly all the work is on many threads.
+    pub fn are_mostly_parallel(steps: &[Self]) -> bool {
+        let (serial, parallel) = Self::weights(steps);
+        parallel > 0.0 && serial * 8.0 <= parallel
+    }
+
+    /// Visits every block at any depth.
+    pub fn for_each_block(steps: &[Self], visit: &mut impl FnMut(&Block)) {
+        for step in steps {
+            match step {
+                Self::Serial(body) | Self::Parallel(Kernel { body, .. }) | Self::Wavefront(Kernel { body, .. }) => {
+                    visit(body)
+                }
+                Self::Repeat(_, inner) => Self::for_each_block(inner, visit),
+            }
+        }
+    }
+
+    fn print(&self, printer: &mut Printer) {
+        let mut heading = |kind: &str, dimensions: &[Dimension]| {
+            let ranges = dimensions.iter().map(|d| format!("{} < {}", printer.value(d.index), printer.value(d.count)));
+            format!("{kind} {}", ranges.collect::<Vec<_>>().join(", "))
+        };
+        let (heading, body) = match self {
+            Self::Serial(body) => ("serial".to_owned(), body),
+            Self::Parallel(kernel) => (heading("parallel", &kernel.dimensions), &kernel.body),
+            Self::Wavefront(kernel) => (heading("wavefront", &kernel.dimensions), &kernel.body),
+            Self::Repeat(dimension, steps) => {
+                let heading = heading("repeat", &[*dimension]);
+                return printer.nested(&heading, |printer| steps.iter().for_each(|step| step.print(printer)));
+            }
+        };
+        printer.nested(&heading, |printer| printer.block(body));
+    }
+}
+
+impl Analysis {
+    /// Prints the guard: the checks, the inspector and the footprints.
+    pub fn print_guard(&self, printer: &mut Printer) {
+        let print_checks = |checks: &[Check], printer: &mut Printer| {
+            for check in checks {
+                let condition = printer.value(check.condition);
+                printer.line(&format!("require {condition} else {:?}", check.otherwise));
+            }
+        };
+        print_checks(&self.checks, printer);
+        if let Some(inspector) = &self.inspector {
+            printer.nested("inspect", |printer| {
+                inspector.print_guard(printer);
+                inspector.print_steps(printer);
+            });
+        }
+        print_checks(&self.inspected_checks, printer);
+        self.footprints.iter().for_each(|footprint| footprint.print(&self.names, printer));
+    }
+
+    /// Prints the schedule.
+    pub fn print_steps(&self, printer: &mut Printer) {
+        self.steps.iter().for_each(|step| step.print(printer));
+    }
+}

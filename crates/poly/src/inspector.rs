@@ -1,0 +1,149 @@
+//! The nest that answers a model's probes: the original, with everything removed that they do not need.
+
+use std::collections::HashSet;
+
+use gridlift_canon::Nest;
+use gridlift_ir::{
+    Block, Cause, Fold, Kind, Law, Stmt, Target, Value, any_stmt, free_variables, logic, walk, walk_mut,
+};
+
+use crate::model::Model;
+use crate::speculation::CONFLICT;
+use crate::{Aliasing, Analysis, Outcome, analyse_at_depth, decline};
+
+/// How many inspectors may serve one another, as for `a[b[c[i]]]`.
+const MOST_INSPECTORS: u32 = 4;
+
+pub(crate) fn build(model: &Model, depth: u32) -> Outcome<Option<Box<Analysis>>> {
+    let Some(first) = model.probes.first() else { return Ok(None) };
+    let line = model.nodes[first.node].stmt.line;
+    let mut slicer = Slicer { model, unstable: HashSet::new(), folds: Vec::new(), is_stable: true };
+    slicer.find_unstable();
+    let mut nest = Nest { body: slicer.block(&model.roots), ..Nest::default() };
+    nest.folds = slicer.folds;
+    if !slicer.is_stable || depth >= MOST_INSPECTORS {
+        return decline(
+            Cause::Irregular,
+            format!("an index or a test depends on data that the loop itself changes (line {line})"),
+        );
+    }
+    drop_needless_exits(&mut nest);
+    run_idle_loops_once(&mut nest.body);
+    Ok(Some(Box::new(analyse_at_depth(&nest, Aliasing::Joined, depth + 1)?)))
+}
+
+struct Slicer<'a> {
+    model: &'a Model,
+    /// The variables whose values may depend on what the nest writes.
+    unstable: HashSet<Value>,
+    folds: Vec<Fold>,
+    is_stable: bool,
+}
+
+impl Slicer<'_> {
+    fn is_unstable(&self, value: Value) -> bool {
+        value.uses_any(|variable| self.unstable.contains(variable))
+    }
+
+    fn find_unstable(&mut self) {
+        loop {
+            let before = self.unstable.len();
+            for node in &self.model.nodes {
+                let stmt = &node.stmt;
+                let reads_changes = stmt.access().is_some()
+                    && node.access.as_ref().is_none_or(|a| self.model.arrays[a.array].is_written);
+                let Some(inner) = stmt.as_loop() else {
+                    if reads_changes || stmt.operands().into_iter().any(|value| self.is_unstable(value)) {
+                        self.unstable.extend(stmt.definitions());
+                    }
+                    continue;
+                };
+                let is_erratic =
+                    [stmt.guard, inner.repeat].into_iter().chain(inner.limit).any(|value| self.is_unstable(value));
+                self.unstable.extend(is_erratic.then_some(inner.counter));
+                for carried in &inner.carried {
+                    if is_erratic || self.is_unstable(carried.initial) || self.is_unstable(carried.next) {
+                        self.unstable.extend([carried.current, carried.result]);
+                    }
+                }
+            }
+            if self.unstable.len() == before {
+                return;
+            }
+        }
+    }
+
+    fn block(&mut self, ids: &[usize]) -> Block {
+        let (model, mut block) = (self.model, Block::new());
+        for &id in ids {
+            let (node, folds) = (&model.nodes[id], self.folds.len());
+            let mut stmt = node.stmt.clone();
+            let is_exit = matches!(stmt.kind, Kind::Exit { .. });
+            let is_trusted = matches!(stmt.kind, Kind::Exit { target: Target::Broken(CONFLICT), .. });
+            for probe in model.probes.iter().filter(|probe| probe.node == id) {
+                // A range only grows if a condition is left out. An exit needs its whole condition.
+                let tests = logic::conjuncts(stmt.guard).into_iter().filter(|&test| is_exit || !self.is_unstable(test));
+                let guard = logic::all(tests);
+                self.is_stable &= is_trusted || !self.is_unstable(guard) && !self.is_unstable(probe.value);
+                for (&op, &result) in probe.operations.iter().zip(&probe.results) {
+                    let kind = Kind::Accumulate { fold: self.folds.len(), operands: vec![probe.value] };
+                    block.push(Stmt { guard, ..stmt.with_kind(kind) });
+                    self.folds.push(Fold {
+                        law: Law::Operation(op),
+                        initial: vec![op.identity(result.ty())],
+                        results: vec![result],
+                    });
+                }
+            }
+            if let Kind::Loop(inner) = &mut stmt.kind {
+                inner.body = self.block(&node.children);
+                self.is_stable &= self.folds.len() == folds || !self.is_unstable(inner.counter);
+            }
+            if is_exit && !node.is_refuted && !is_trusted || !stmt.has_effect() {
+                block.push(stmt);
+            }
+        }
+        block
+    }
+}
+
+/// An exit stays only if it comes before an indirect read, which it may be there to protect.
+fn drop_needless_exits(nest: &mut Nest) {
+    let without_exits_from = |first: usize| {
+        let (mut body, mut position) = (nest.body.clone(), 0);
+        walk_mut(&mut body, &mut |stmt| {
+            if position >= first && matches!(stmt.kind, Kind::Exit { .. }) {
+                stmt.guard = false.into();
+            }
+            position += 1;
+        });
+        gridlift_canon::tidy(&mut body, &mut []);
+        body
+    };
+    let (mut needed, mut position, mut last_indirect) = (HashSet::new(), 0, 0);
+    walk(&without_exits_from(0), &mut |stmt| needed.extend(stmt.definitions()));
+    walk(&nest.body, &mut |stmt| {
+        if let Kind::Load { result, place } = stmt.kind
+            && needed.contains(&result)
+            && place.address.uses_any(|variable| needed.contains(variable))
+        {
+            last_indirect = position;
+        }
+        position += 1;
+    });
+    nest.body = without_exits_from(last_indirect);
+}
+
+/// A time loop around the same subscripts adds nothing to their ranges.
+fn run_idle_loops_once(block: &mut Block) {
+    walk_mut(block, &mut |stmt| {
+        if let Kind::Loop(inner) = &mut stmt.kind
+            && inner.carried.is_empty()
+            && any_stmt(&inner.body, Stmt::has_effect)
+            && !free_variables(&inner.body).contains(&inner.counter)
+            && let Some(trips) = inner.trips()
+        {
+            (stmt.guard, inner.limit) = (stmt.guard & !trips.less(1), Some(1.into()));
+        }
+    });
+}

@@ -1,0 +1,169 @@
+//! Sorts a nest's accesses into arrays.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+
+use gridlift_ir::{Cause, Kind, Polynomial, Value};
+
+use super::Model;
+use super::notation::conjunction;
+use crate::{Aliasing, Outcome, decline};
+
+/// Accesses through one pointer that start this many bytes and rows apart are taken for different fields of a struct.
+const FIELD_BYTES: i64 = 1024;
+const FIELD_ROWS: i64 = 8;
+
+pub(crate) struct Array {
+    pub name: String,
+    pub origin: Origin,
+    /// The bytes from the origin to the cell whose subscripts are all zero.
+    pub shift: Polynomial,
+    /// The bytes between neighbours in each dimension, outermost first. The last is a constant: the size of a cell.
+    pub strides: Vec<Polynomial>,
+    pub is_written: bool,
+    /// It is only updated, in ways whose order does not matter.
+    pub is_scattered: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Origin {
+    Pointer(Value),
+    /// Each row has a pointer of its own in another array, whose subscripts come before the row's.
+    Rows(usize),
+}
+
+#[derive(Clone)]
+pub(crate) struct Access {
+    pub array: usize,
+    /// The bytes from the base pointer.
+    pub offset: Polynomial,
+    pub subscripts: Vec<Polynomial>,
+    /// The cells that it covers in the last dimension.
+    pub width: i64,
+}
+
+/// A statement, and its offset from its base pointer.
+pub(super) type Member = (usize, Polynomial);
+
+impl Model {
+    pub(super) fn find_arrays(&mut self, aliasing: Aliasing) -> Outcome<()> {
+        let (mut direct, mut indirect) = (BTreeMap::<Origin, Vec<Member>>::new(), Vec::new());
+        let mut sources = HashMap::new();
+        for id in 0..self.nodes.len() {
+            let node = self.nodes[id].clone();
+            sources.extend(node.stmt.definitions().into_iter().map(|variable| (variable, id)));
+            let Some((place, _)) = node.stmt.access() else { continue };
+            let (base, offset) = place.address.base_and_offset();
+            let source = sources.get(&base).copied();
+            if source.is_some_and(|source| matches!(self.nodes[source].stmt.kind, Kind::Reserve { .. })) {
+                continue;
+            }
+            let offset = self.read(&node.scope, id, |converter| Some(converter.wrapped(offset)))?.unwrap_or_default();
+            if self.notation.is_fixed(base) {
+                direct.entry(Origin::Pointer(base)).or_default().push((id, offset));
+            } else {
+                indirect.push((source, (id, offset)));
+            }
+        }
+        for (origin, members) in direct {
+            self.partition(members, aliasing).into_iter().try_for_each(|members| self.add_array(origin, members))?;
+        }
+        let (mut rows, mut tables) = (BTreeMap::<Origin, Vec<Member>>::new(), Vec::new());
+        for (source, member) in indirect {
+            let table = source.and_then(|source| self.nodes[source].access.clone());
+            let Some(table) = table.filter(|table| !self.arrays[table.array].is_written) else {
+                let line = self.nodes[member.0].stmt.line;
+                return decline(
+                    Cause::Irregular,
+                    format!("it follows a pointer that changes as it runs (line {line})"),
+                );
+            };
+            tables.push((member.0, table.subscripts));
+            rows.entry(Origin::Rows(table.array)).or_default().push(member);
+        }
+        rows.into_iter().try_for_each(|(origin, members)| self.add_array(origin, members))?;
+        for (id, row) in tables {
+            self.nodes[id].access.iter_mut().for_each(|access| drop(access.subscripts.splice(0..0, row.clone())));
+        }
+        Ok(())
+    }
+
+    /// Divides the accesses through one pointer among the arrays that seem to lie behind it.
+    fn partition(&self, members: Vec<Member>, aliasing: Aliasing) -> Vec<Vec<Member>> {
+        if members.iter().all(|member| self.nodes[member.0].stmt.written().is_none()) {
+            return self.apart_by_constants(members);
+        }
+        let is_gathered = members.iter().any(|member| member.1.atoms().any(|atom| self.notation.is_data(atom)));
+        let related = self.related_atoms(&members);
+        let mut parts: BTreeMap<Polynomial, Vec<Member>> = BTreeMap::new();
+        for member in members {
+            let start = self.notation.split(&member.1).1.filtered(|monomial| match aliasing {
+                _ if is_gathered => !monomial.is_empty(),
+                Aliasing::Joined => false,
+                Aliasing::Split => monomial.iter().any(|atom| !related.contains(atom)),
+            });
+            parts.entry(start).or_default().push(member);
+        }
+        parts.into_values().flat_map(|part| self.apart_by_constants(part)).collect()
+    }
+
+    fn apart_by_constants(&self, mut members: Vec<Member>) -> Vec<Vec<Member>> {
+        let steps = members.iter().flat_map(|member| member.1.terms()).filter(|term| !term.0.is_empty());
+        let gap = steps.map(|term| term.1.saturating_abs().saturating_mul(FIELD_ROWS)).fold(FIELD_BYTES, i64::max);
+        members.sort_by_key(|member| member.1.coefficient(&[]));
+        members
+            .chunk_by(|a, b| b.1.coefficient(&[]).saturating_sub(a.1.coefficient(&[])) < gap)
+            .map(<[_]>::to_vec)
+            .collect()
+    }
+
+    /// The atoms that are sizes of the nest's loops or of this array.
+    fn related_atoms(&self, members: &[Member]) -> HashSet<Value> {
+        let varying: Vec<_> = members.iter().map(|member| self.notation.split(&member.1).0).collect();
+        varying.iter().chain(self.limits.values()).flat_map(Polynomial::atoms).collect()
+    }
+
+    fn add_array(&mut self, origin: Origin, members: Vec<Member>) -> Outcome<()> {
+        let related = self.related_atoms(&members);
+        let shift = self.notation.split(&members[0].1).1.filtered(|monomial| {
+            let is_common =
+                members.iter().map(|member| member.1.coefficient(monomial)).collect::<BTreeSet<_>>().len() == 1;
+            is_common && monomial.iter().any(|atom| !related.contains(atom))
+        });
+        let name = match origin {
+            Origin::Pointer(base) => {
+                base.variables().iter().find_map(|variable| variable.name()).map(|name| name.to_string())
+            }
+            Origin::Rows(table) => Some(format!("{}[]", self.arrays[table].name)),
+        };
+        let stmts = || members.iter().map(|member| &self.nodes[member.0].stmt);
+        let is_written = stmts().any(|stmt| stmt.written().is_some());
+        let is_scattered = stmts().all(|stmt| matches!(stmt.kind, Kind::Update { .. }));
+        let shifted: Vec<_> = members.iter().map(|(id, offset)| (*id, offset.clone() - shift.clone())).collect();
+        let (strides, subscripts) = self.delinearise(&shifted)?;
+        let cell = strides[strides.len() - 1].coefficient(&[]);
+        for ((id, offset), subscripts) in members.into_iter().zip(subscripts) {
+            let width = self.nodes[id].stmt.access().map_or(1, |(_, ty)| ty.bytes() / cell);
+            self.nodes[id].access = Some(Access { array: self.arrays.len(), offset, subscripts, width });
+        }
+        let name = name.unwrap_or_else(|| "an array".into());
+        self.arrays.push(Array { name, origin, shift, strides, is_written, is_scattered });
+        Ok(())
+    }
+
+    /// Constraints that tie `x0, x1, …` to the cells of an access. An unknown subscript leaves its variable free.
+    pub fn cells(&mut self, access: &Access) -> String {
+        let mut constraints = Vec::new();
+        for (index, subscript) in access.subscripts.iter().enumerate() {
+            let width = if index + 1 == access.subscripts.len() { access.width } else { 1 };
+            match (self.notation.is_affine(subscript), width) {
+                (false, _) => {}
+                (true, 1) => constraints.push(self.notation.constraint(subscript, &format!("= x{index}"))),
+                (true, _) => {
+                    let relations = [format!("<= x{index}"), format!("> x{index} - {width}")];
+                    constraints.extend(relations.map(|relation| self.notation.constraint(subscript, &relation)));
+                }
+            }
+        }
+        conjunction(constraints)
+    }
+}

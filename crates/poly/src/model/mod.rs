@@ -1,0 +1,242 @@
+//! A nest as isl sees it: where each statement runs, and which cells of which arrays it touches.
+
+mod arrays;
+mod convert;
+mod exits;
+pub(crate) mod notation;
+mod ranges;
+mod subscripts;
+
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
+
+use gridlift_canon::Nest;
+use gridlift_ir::{Callee, Cause, Kind, Memory, Polynomial, Stmt, Type, Value, logic, walk};
+
+pub(crate) use arrays::{Access, Array, Origin};
+use convert::{Converter, Shape};
+use notation::{Formula, LARGEST_PARAMETER, Notation, braced, conjunction, tuple};
+pub(crate) use ranges::{FAR, Probe};
+pub(crate) use subscripts::gcd;
+
+use crate::{Aliasing, Check, Outcome, decline};
+
+/// The deepest nest that is analysed.
+const MOST_DEPTH: usize = 10;
+/// The most loads, stores, calls and loops in a nest.
+const MOST_NODES: usize = 2000;
+
+/// The iterations in which something runs.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Scope {
+    /// How many counters there are.
+    pub depth: usize,
+    pub constraints: Vec<String>,
+    /// It runs in all of them, and not only in some.
+    pub is_exact: bool,
+}
+
+/// One statement of the nest.
+#[derive(Clone)]
+pub(crate) struct Node {
+    /// Without its body.
+    pub stmt: Stmt,
+    pub children: Vec<usize>,
+    pub scope: Rc<Scope>,
+    /// The conjuncts of its guard that the scope describes, and their text.
+    pub affine_guards: Vec<(Value, String)>,
+    /// For a loop that carries nothing and whose iterations isl knows exactly, those iterations.
+    pub open: Option<Rc<Scope>>,
+    pub access: Option<Access>,
+    /// For an exit, whether the guard rules it out without an inspector.
+    pub is_refuted: bool,
+}
+
+#[derive(Default)]
+pub(crate) struct Model {
+    /// In the source's order, each before its body.
+    pub nodes: Vec<Node>,
+    pub roots: Vec<usize>,
+    pub arrays: Vec<Array>,
+    pub notation: Notation,
+    pub probes: Vec<Probe>,
+    shape: Shape,
+    /// The limit of each affine counter.
+    limits: HashMap<Value, Polynomial>,
+    checks: Vec<Check>,
+    known_extents: HashMap<String, (Value, Value)>,
+    known_scopes: HashMap<String, Value>,
+}
+
+impl Scope {
+    pub fn with(&self, constraints: impl IntoIterator<Item = String>) -> Self {
+        Self { constraints: self.constraints.iter().cloned().chain(constraints).collect(), ..self.clone() }
+    }
+
+    pub fn condition(&self) -> String {
+        conjunction(self.constraints.iter().cloned())
+    }
+
+    /// The iterations as a set.
+    pub fn set(&self) -> String {
+        braced(&format!("[{}] : {}", tuple('c', self.depth), self.condition()))
+    }
+
+    /// The condition, with the counters from `kept` on quantified.
+    pub fn for_some(&self, kept: usize, also: impl IntoIterator<Item = String>) -> String {
+        let hidden: Vec<_> = (kept..self.depth).map(|depth| format!("c{depth}")).collect();
+        let condition = self.with(also).condition();
+        if hidden.is_empty() { condition } else { format!("exists ({} : {condition})", hidden.join(", ")) }
+    }
+}
+
+impl Model {
+    pub fn of(nest: &Nest, aliasing: Aliasing) -> Outcome<Self> {
+        let mut model = Self::default();
+        model.notation.inner = nest.inner_variables();
+        walk(&nest.body, &mut |stmt| {
+            let limit = stmt.as_loop().and_then(|inner| inner.limit);
+            let offset = stmt.access().map(|(place, _)| place.address.base_and_offset().1);
+            model.shape.sizes.extend(limit.iter().flat_map(|limit| limit.variables().to_vec()));
+            limit.into_iter().chain(offset).for_each(|value| model.shape.wide.extend(Polynomial::of(value).atoms()));
+        });
+        let everywhere = Rc::new(Scope { depth: 0, constraints: Vec::new(), is_exact: true });
+        model.roots = model.add_block(&nest.body, &everywhere)?;
+        model.find_arrays(aliasing)?;
+        Ok(model)
+    }
+
+    fn add_block(&mut self, block: &[Stmt], outer: &Rc<Scope>) -> Outcome<Vec<usize>> {
+        block.iter().map(|stmt| self.add(stmt, outer)).collect()
+    }
+
+    fn add(&mut self, stmt: &Stmt, outer: &Rc<Scope>) -> Outcome<usize> {
+        let id = self.nodes.len();
+        if id >= MOST_NODES || outer.depth > MOST_DEPTH {
+            return decline(Cause::Budget, format!("it has over {MOST_NODES} statements or {MOST_DEPTH} nested loops"));
+        }
+        let mut shell = stmt.clone();
+        shell.body_mut().map(std::mem::take);
+        let (children, affine_guards, scope) = (Vec::new(), Vec::new(), outer.clone());
+        self.nodes.push(Node {
+            stmt: shell,
+            children,
+            scope,
+            affine_guards,
+            open: None,
+            access: None,
+            is_refuted: false,
+        });
+        match &stmt.kind {
+            Kind::Exit { .. } => return self.rule_out(id).map(|()| id),
+            Kind::Call { callee, .. } if !matches!(callee, Callee::Maths(_)) => {
+                return decline(
+                    Cause::Call,
+                    format!("it allocates memory or calls the run-time library (line {})", stmt.line),
+                );
+            }
+            _ => {}
+        }
+        let conjuncts = logic::conjuncts(stmt.guard);
+        let affine_guards = self.affine_parts(&conjuncts, outer, id)?;
+        let is_affine = affine_guards.len() == conjuncts.len();
+        let mut scope = outer.with(affine_guards.iter().map(|guard| guard.1.clone()));
+        scope.is_exact &= is_affine;
+        (self.nodes[id].scope, self.nodes[id].affine_guards) = (Rc::new(scope.clone()), affine_guards);
+        if let Some(inner) = stmt.as_loop() {
+            let limit = self.read(&scope.clone(), id, |converter| converter.affine(inner.limit?))?;
+            let is_counted = limit.is_some() && inner.repeat.is_true();
+            if let Some(limit) = limit {
+                self.notation.counters.insert(inner.counter, scope.depth);
+                let below = self.notation.formula(&Formula::Negative(Polynomial::atom(inner.counter) - limit.clone()));
+                scope.constraints.extend([format!("c{} >= 0", scope.depth), below]);
+                scope.depth += 1;
+                self.limits.insert(inner.counter, limit);
+            }
+            scope.is_exact &= is_counted;
+            let inside = Rc::new(scope);
+            self.nodes[id].open = (is_affine && is_counted && inner.carried.is_empty()).then(|| inside.clone());
+            self.nodes[id].children = self.add_block(&inner.body, &inside)?;
+        }
+        Ok(id)
+    }
+
+    /// The conditions that isl can describe, with their text.
+    fn affine_parts(&mut self, conditions: &[Value], scope: &Scope, node: usize) -> Outcome<Vec<(Value, String)>> {
+        let mut found = Vec::new();
+        for &condition in conditions {
+            let formula = self.read(scope, node, |converter| converter.formula(condition))?;
+            found.extend(formula.map(|formula| (condition, self.notation.formula(&formula))));
+        }
+        Ok(found)
+    }
+
+    /// Converts something that `node` evaluates in `scope`, and has the guard establish what that assumes.
+    fn read<T>(
+        &mut self,
+        scope: &Scope,
+        node: usize,
+        convert: impl FnOnce(&mut Converter) -> Option<T>,
+    ) -> Outcome<Option<T>> {
+        let mut converter = Converter::new(&mut self.notation, &self.shape);
+        let Some(converted) = convert(&mut converter) else { return Ok(None) };
+        for convert::Range(polynomial, least, greatest) in converter.ranges {
+            let fits = self.stays_between(&polynomial, (Some(least), Some(greatest)), scope, node)?;
+            let condition = !self.has_iterations(scope)? | fits;
+            self.require(condition, "an index or a count would wrap around");
+        }
+        Ok(Some(converted))
+    }
+
+    pub fn require(&mut self, condition: Value, otherwise: &'static str) {
+        if !condition.is_true() && self.checks.iter().all(|known| known.condition != condition) {
+            self.checks.push(Check { condition, otherwise });
+        }
+    }
+
+    /// The checks that need no inspector, and those that do. Each has one for each message.
+    pub fn finish_checks(&mut self) -> (Vec<Check>, Vec<Check>) {
+        let is_narrow = |size: &Value| {
+            size.operation().is_some_and(|(op, _)| matches!(op, gridlift_ir::Op::SExt | gridlift_ir::Op::ZExt))
+        };
+        for size in self.notation.sizes.clone().into_iter().filter(|size| !is_narrow(size)) {
+            self.require(
+                (size + LARGEST_PARAMETER).binary(gridlift_ir::Op::ULt, 2 * LARGEST_PARAMETER),
+                "a size is too large",
+            );
+        }
+        let inspected: HashSet<_> = self.probes.iter().flat_map(|probe| probe.results.clone()).collect();
+        let mut stages = [Vec::<Check>::new(), Vec::new()];
+        for check in &self.checks {
+            let stage = &mut stages[usize::from(check.condition.uses_any(|variable| inspected.contains(variable)))];
+            match stage.iter_mut().find(|known| known.otherwise == check.otherwise) {
+                Some(known) => known.condition = known.condition & check.condition,
+                None => stage.push(*check),
+            }
+        }
+        stages.into()
+    }
+
+    /// A node as a statement whose accesses name their arrays. Exits are left out, as the guard has ruled them out.
+    pub fn canonical(&self, id: usize) -> Option<Stmt> {
+        let node = &self.nodes[id];
+        let mut stmt = node.stmt.clone();
+        if let Some(body) = stmt.body_mut() {
+            body.extend(node.children.iter().filter_map(|&child| self.canonical(child)));
+        }
+        match (stmt.place_mut(), &node.access) {
+            (Some(place), Some(access)) => {
+                place.address = place.address.base().offset(access.offset.to_value(Type::I64));
+                place.memory = Memory::Array(access.array as u32);
+            }
+            (Some(place), None) => place.memory = Memory::Private,
+            _ => {}
+        }
+        Some(stmt).filter(|stmt| !matches!(stmt.kind, Kind::Exit { .. }))
+    }
+
+    /// A node and all that it holds.
+    pub fn subtree(&self, id: usize) -> Vec<usize> {
+        [id].into_iter().chain(self.nodes[id].children.iter().flat_map(|&child| self.subtree(child))).collect()
+    }
+}

@@ -1,0 +1,140 @@
+//! The values that a polynomial takes during a nest, as expressions that the guard can evaluate.
+
+use std::collections::{BTreeMap, HashMap};
+
+use gridlift_ir::{Monomial, Op, Polynomial, Type, Value};
+use gridlift_isl::Set;
+
+use super::convert::LARGEST_EXACT;
+use super::notation::{LARGEST_COEFFICIENT, braced};
+use super::{Model, Scope};
+use crate::Outcome;
+
+/// Beyond every subscript, and yet safe to add a few of.
+pub(crate) const FAR: i64 = 1 << 60;
+
+/// A question that only running part of the nest answers.
+pub(crate) struct Probe {
+    /// It is asked where this statement runs.
+    pub node: usize,
+    pub value: Value,
+    /// How the values are reduced, and the variable that receives each reduction.
+    pub operations: Vec<Op>,
+    pub results: Vec<Value>,
+}
+
+impl Model {
+    /// Whether the scope has any iteration.
+    pub fn has_iterations(&mut self, scope: &Scope) -> Outcome<Value> {
+        let text = scope.set();
+        if !self.known_scopes.contains_key(&text) {
+            let expr = Set::parse(&text).has_points(&Set::everywhere())?;
+            self.known_scopes.insert(text.clone(), self.notation.truth(&expr, &HashMap::new()));
+        }
+        Ok(self.known_scopes[&text])
+    }
+
+    /// The least and greatest value at `node`, if the scope has iterations. Where the statement never runs all the
+    /// same, the least may exceed the greatest.
+    pub fn extent(&mut self, polynomial: &Polynomial, scope: &Scope, node: usize) -> Outcome<(Value, Value)> {
+        let (varying, fixed) = self.notation.split(polynomial);
+        let (least, greatest) = if varying.is_zero() {
+            (0.into(), 0.into())
+        } else if self.notation.is_affine(&varying) {
+            self.affine_extent(&varying, scope)?
+        } else {
+            self.inspected_extent(&varying, node)
+        };
+        let shifted = |end: Value| (Polynomial::of(end) + fixed.clone()).to_value(Type::I64);
+        Ok((shifted(least), shifted(greatest)))
+    }
+
+    fn affine_extent(&mut self, polynomial: &Polynomial, scope: &Scope) -> Outcome<(Value, Value)> {
+        let text = braced(&format!("[x] : {}", scope.for_some(0, [self.notation.constraint(polynomial, "= x")])));
+        if !self.known_extents.contains_key(&text) {
+            let (values, locals) = (Set::parse(&text).coalesce(), HashMap::new());
+            let mut extent = (0.into(), 0.into());
+            if !values.is_empty()? {
+                let (least, greatest) = values.bounds(&values.parameters())?;
+                extent = (self.notation.integer(&least, &locals), self.notation.integer(&greatest, &locals));
+            }
+            self.known_extents.insert(text.clone(), extent);
+        }
+        Ok(self.known_extents[&text])
+    }
+
+    fn inspected_extent(&mut self, polynomial: &Polynomial, node: usize) -> (Value, Value) {
+        let wide = polynomial.to_value(Type::I64);
+        // Narrow values are reduced as they are, many to a vector.
+        let (widen, value) = match wide.operation() {
+            Some((op @ (Op::SExt | Op::ZExt), narrow)) if narrow[0].ty().is_integer() => (op, narrow[0]),
+            _ => (Op::SExt, wide),
+        };
+        let operations = if widen == Op::SExt { [Op::SMin, Op::SMax] } else { [Op::UMin, Op::UMax] };
+        let results = self.probe(node, value, &operations);
+        let end = |result: Value| result.cast(widen, Type::I64).greater(-FAR).lesser(FAR);
+        (end(results[0]), end(results[1]))
+    }
+
+    pub(super) fn probe(&mut self, node: usize, value: Value, operations: &[Op]) -> Vec<Value> {
+        let (here, nodes) = (&self.nodes[node], &self.nodes);
+        let is_beside =
+            |other: usize| self.roots_of(other) == self.roots_of(node) && nodes[other].stmt.guard == here.stmt.guard;
+        let same = |probe: &&Probe| probe.value == value && probe.operations == operations && is_beside(probe.node);
+        if let Some(known) = self.probes.iter().find(same) {
+            return known.results.clone();
+        }
+        let results: Vec<_> = operations.iter().map(|_| Value::variable(value.ty())).collect();
+        self.probes.push(Probe { node, value, operations: operations.to_vec(), results: results.clone() });
+        results
+    }
+
+    /// The loop around a node. While that loop is being added it is not known, and the node stands for itself.
+    fn roots_of(&self, node: usize) -> usize {
+        self.nodes.iter().position(|parent| parent.children.contains(&node)).unwrap_or(node)
+    }
+
+    /// A condition under which a polynomial stays within the bounds, if the scope has iterations.
+    pub(super) fn stays_between(
+        &mut self,
+        polynomial: &Polynomial,
+        (least, greatest): (Option<i64>, Option<i64>),
+        scope: &Scope,
+        node: usize,
+    ) -> Outcome<Value> {
+        let is_simple = |(monomial, c): (&Monomial, i64)| {
+            monomial.is_empty() || monomial.len() == 1 && c.unsigned_abs() <= LARGEST_COEFFICIENT
+        };
+        let within = |low: Value, high: Value, number: fn(i64) -> Value| {
+            least.map_or(true.into(), |least| number(least).at_most(low))
+                & greatest.map_or(true.into(), |greatest| high.at_most(number(greatest)))
+        };
+        if polynomial.terms().all(is_simple) && self.notation.is_affine(polynomial) {
+            let (low, high) = self.extent(polynomial, scope, node)?;
+            return Ok(within(low, high, Value::from));
+        }
+        // Each product of sizes multiplies a sum of counters. `double` is exact while the magnitudes add up to little.
+        let (mut low, mut high, mut magnitude) = (Value::from(0.0), Value::from(0.0), Value::from(0.0));
+        let mut is_reached = Value::from(true);
+        for ((sizes, scale), part) in self.by_multiplier(polynomial) {
+            let factor = sizes.iter().fold(Value::from(scale as f64), |product, size| product * size.to_real());
+            let (first, last) = self.extent(&part, scope, node)?;
+            is_reached = is_reached & first.at_most(last);
+            let (a, b) = (factor * first.to_real(), factor * last.to_real());
+            (low, high, magnitude) = (low + a.lesser(b), high + a.greater(b), magnitude + a.abs().greater(b.abs()));
+        }
+        Ok(!is_reached | magnitude.at_most(LARGEST_EXACT) & within(low, high, |number| (number as f64).into()))
+    }
+
+    fn by_multiplier(&self, polynomial: &Polynomial) -> BTreeMap<(Monomial, i64), Polynomial> {
+        let mut parts: BTreeMap<_, Polynomial> = BTreeMap::new();
+        for (monomial, coefficient) in polynomial.terms() {
+            let (sizes, varying): (Monomial, Monomial) =
+                monomial.iter().partition(|&&atom| self.notation.is_fixed(atom));
+            let scale = if coefficient.unsigned_abs() > LARGEST_COEFFICIENT { coefficient } else { 1 };
+            let part = parts.entry((sizes, scale)).or_default();
+            *part = part.clone() + Polynomial::term(varying, coefficient / scale);
+        }
+        parts
+    }
+}

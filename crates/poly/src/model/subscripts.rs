@@ -1,0 +1,158 @@
+//! Recovers the dimensions of an array from its offsets, so that `a[i * n + j]` becomes `a[i][j]`.
+//!
+//! Any choice of strides is sound, because the guard checks that different subscripts mean different cells. A poor
+//! choice only makes that check fail.
+
+use std::collections::BTreeMap;
+
+use gridlift_ir::{Cause, Monomial, Polynomial};
+use gridlift_isl::Set;
+
+use super::Model;
+use super::arrays::Member;
+use super::notation::LARGEST_COEFFICIENT;
+use crate::{Outcome, decline};
+
+/// A constant stride of this many smaller steps is a dimension of its own.
+const SHORTEST_ROW: i64 = 16;
+
+pub(crate) fn gcd(a: i64, b: i64) -> i64 {
+    if b == 0 { a.saturating_abs() } else { gcd(b, a.wrapping_rem(b)) }
+}
+
+/// The term of highest degree.
+fn leading(polynomial: &Polynomial) -> (Monomial, i64) {
+    let term = polynomial.terms().max_by_key(|(monomial, _)| (monomial.len(), *monomial));
+    term.map_or((Vec::new(), 0), |(monomial, coefficient)| (monomial.clone(), coefficient))
+}
+
+/// The quotient by a stride, and what is left.
+fn divide(polynomial: &Polynomial, stride: &Polynomial) -> (Polynomial, Polynomial) {
+    let (sizes, step) = leading(stride);
+    let mut quotient = polynomial.divided_by_monomial(&sizes, step).0;
+    if sizes.is_empty() {
+        // A diagonal steps by a row and a cell, either way. A constant is some rows and then part of one.
+        let rounded = |(monomial, c): (&Monomial, i64)| {
+            let bias = if monomial.is_empty() { 0 } else { step / 4 };
+            let is_near = monomial.is_empty() || c.saturating_abs() > step / 2;
+            Polynomial::term(monomial.clone(), if is_near { c.saturating_add(bias).div_euclid(step) } else { 0 })
+        };
+        quotient = polynomial.terms().map(rounded).sum();
+    }
+    (quotient.clone(), polynomial.clone() - quotient * stride.clone())
+}
+
+impl Model {
+    /// The array's strides, and each member's subscripts.
+    pub(super) fn delinearise(&mut self, members: &[Member]) -> Outcome<(Vec<Polynomial>, Vec<Vec<Polynomial>>)> {
+        let mut strides = self.variable_strides(members);
+        strides.extend(self.constant_strides(members).into_iter().map(Polynomial::from));
+        let (mut subscripts, mut rests) = (Vec::new(), Vec::new());
+        let mut cell = 0;
+        for (id, offset) in members {
+            let mut rest = offset.clone();
+            let take = |stride: &Polynomial| {
+                let quotient;
+                (quotient, rest) = divide(&rest, stride);
+                quotient
+            };
+            subscripts.push(strides.iter().map(take).collect::<Vec<_>>());
+            let bytes = self.nodes[*id].stmt.access().map_or(1, |(_, ty)| ty.bytes());
+            cell = rest.terms().map(|term| term.1).fold(gcd(cell, bytes), gcd);
+            rests.push(rest);
+        }
+        strides.push(cell.into());
+        let is_written = members.iter().any(|member| self.nodes[member.0].stmt.written().is_some());
+        for ((member, own), rest) in members.iter().zip(&mut subscripts).zip(rests) {
+            own.push(rest.divided_by_monomial(&[], cell).0);
+            for inner in (1..strides.len()).rev() {
+                let (row, spare) = divide(&strides[inner - 1], &strides[inner]);
+                if spare.is_zero() && !row.is_zero() {
+                    self.keep_in_row(member.0, &mut own[inner - 1..=inner], &row, is_written)?;
+                }
+            }
+        }
+        Ok((strides, subscripts))
+    }
+
+    /// What multiplies each product of varying atoms.
+    fn coefficients(&self, offset: &Polynomial) -> BTreeMap<Monomial, Polynomial> {
+        let mut found: BTreeMap<_, Polynomial> = BTreeMap::new();
+        for (monomial, coefficient) in offset.terms() {
+            let (sizes, varying): (Monomial, Monomial) =
+                monomial.iter().partition(|&&atom| self.notation.is_fixed(atom));
+            let sum = found.entry(varying).or_default();
+            *sum = sum.clone() + Polynomial::term(sizes, coefficient);
+        }
+        found
+    }
+
+    fn variable_strides(&self, members: &[Member]) -> Vec<Polynomial> {
+        let all: Vec<_> = members.iter().map(|member| self.coefficients(&member.1)).collect();
+        let mut candidates: Vec<_> = all.iter().flat_map(|own| own.iter().map(|entry| (own.len(), entry))).collect();
+        candidates.retain(|(_, (varying, step))| !varying.is_empty() && step.as_constant().is_none());
+        // A diagonal shows fewer counters than a row and a column do, and has a longer stride.
+        candidates.sort_by_key(|(counters, (_, step))| (step.terms().count(), std::cmp::Reverse(*counters)));
+        let mut strides = BTreeMap::new();
+        for (_, (_, step)) in candidates {
+            let (sizes, own) = leading(step);
+            let multiples = all.iter().flat_map(BTreeMap::values).map(|other| other.coefficient(&sizes));
+            let (finer, spare) = step.divided_by_monomial(&[], own / multiples.fold(own, gcd));
+            let stride = if spare.is_zero() { finer } else { step.clone() * own.signum().into() };
+            strides.entry((sizes.len(), sizes)).or_insert(stride);
+        }
+        strides.into_values().rev().collect()
+    }
+
+    fn constant_strides(&self, members: &[Member]) -> Vec<i64> {
+        let mut candidates = Vec::new();
+        for (_, offset) in members {
+            let all = self.coefficients(offset).into_iter().filter(|entry| !entry.0.is_empty());
+            let steps: Vec<_> =
+                all.filter_map(|(varying, step)| Some((varying[0], step.as_constant()?.saturating_abs()))).collect();
+            for &(_, step) in &steps {
+                let has_row = steps.iter().any(|&(atom, smaller)| {
+                    let is_long = self.limits.get(&atom).is_some_and(|limit| limit.as_constant().is_none());
+                    smaller < step && (is_long || step / smaller >= SHORTEST_ROW)
+                });
+                candidates
+                    .extend((has_row || step.unsigned_abs() > LARGEST_COEFFICIENT).then_some((steps.len(), step)));
+            }
+        }
+        candidates.sort_by_key(|&(counters, step)| (std::cmp::Reverse(counters), step));
+        let mut strides: Vec<i64> = Vec::new();
+        for (_, step) in candidates {
+            let is_another = |&known: &i64| step.max(known) / step.min(known) < 2;
+            strides.extend((!strides.iter().any(is_another)).then_some(step));
+        }
+        strides.sort_by_key(|&stride| std::cmp::Reverse(stride));
+        strides
+    }
+
+    /// Rewrites `a[i + 1][-1]` as `a[i][n - 1]`, and the reverse for a column that is always past the row's end.
+    fn keep_in_row(&mut self, id: usize, pair: &mut [Polynomial], row: &Polynomial, is_written: bool) -> Outcome<()> {
+        let (scope, column) = (self.nodes[id].scope.clone(), pair[1].clone());
+        if !self.notation.is_affine(&column) {
+            return Ok(());
+        }
+        let mut is_never = |polynomial: &Polynomial, relation: &str| {
+            Set::parse(&scope.with([self.notation.constraint(polynomial, relation)]).set()).is_empty()
+        };
+        let mut rows = 0;
+        if column.terms().any(|term| term.1 < 0) && is_never(&column, ">= 0")? {
+            rows = -1;
+        } else if row.as_constant().is_some() && !column.is_zero() && is_never(&(column.clone() - row.clone()), "< 0")?
+        {
+            rows = 1;
+        }
+        (pair[0], pair[1]) = (pair[0].clone() + rows.into(), column - row.clone() * rows.into());
+        let spans_rows = |limit: &Polynomial| match (row.as_constant(), limit.as_constant()) {
+            (Some(row), Some(limit)) => limit > 2 * row,
+            _ => row.as_constant().is_none() && leading(limit).0.len() > leading(row).0.len(),
+        };
+        if is_written && pair[1].atoms().any(|atom| self.limits.get(&atom).is_some_and(spans_rows)) {
+            return decline(Cause::Irregular, "it uses one array both by rows and as a whole");
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,73 @@
+//! The pairs of iterations whose order matters: those that touch one cell, where either writes it.
+
+use std::collections::BTreeSet;
+
+use gridlift_isl::Relation;
+
+use super::statements::Statement;
+use crate::Outcome;
+use crate::model::notation::{braced, conjunction, tuple};
+use crate::model::{Model, Scope};
+
+pub(super) struct Dependence {
+    pub from: usize,
+    pub to: usize,
+    /// The depth of the outermost loop whose counter differs, or the number of shared loops if none does.
+    pub level: usize,
+    pub pairs: Relation,
+}
+
+/// From the iterations of `scope`, named `name`, to the cells that the nodes touch in them.
+pub(super) fn cells(model: &mut Model, name: &str, scope: &Scope, nodes: impl IntoIterator<Item = usize>) -> Relation {
+    let mut pieces = BTreeSet::new();
+    for id in nodes {
+        let node = model.nodes[id].clone();
+        let matters = |array: usize| model.arrays[array].is_written && !model.arrays[array].is_scattered;
+        let Some(access) = node.access.filter(|access| matters(access.array)) else { continue };
+        let also = scope.constraints.iter().filter(|known| !node.scope.constraints.contains(known)).cloned();
+        let condition = node.scope.for_some(scope.depth, also.chain([model.cells(&access)]));
+        let (from, to) = (tuple('c', scope.depth), tuple('x', access.subscripts.len()));
+        pieces.insert(format!("{name}[{from}] -> A{}[{to}] : {condition}", access.array));
+    }
+    Relation::parse(&braced(&pieces.into_iter().collect::<Vec<_>>().join("; "))).coalesce()
+}
+
+fn writers(model: &Model, nodes: &[usize]) -> Vec<usize> {
+    nodes.iter().copied().filter(|&id| model.nodes[id].stmt.written().is_some()).collect()
+}
+
+/// Whether, within one iteration of the loops around `holder`, any of the nodes may write the cell that it accesses.
+pub(super) fn overwrites(model: &mut Model, nodes: &[usize], holder: usize) -> Outcome<bool> {
+    let (scope, writers) = (model.nodes[holder].scope.clone(), writers(model, nodes));
+    Ok(!cells(model, "S", &scope, writers).intersect(&cells(model, "S", &scope, [holder])).is_empty()?)
+}
+
+pub(super) fn all(model: &mut Model, statements: &[Statement]) -> Outcome<Vec<Dependence>> {
+    let mut touches = Vec::new();
+    for (number, statement) in statements.iter().enumerate() {
+        let sides = [writers(model, &statement.nodes), statement.nodes.clone()];
+        touches.push(sides.map(|nodes| cells(model, &format!("S{number}"), &statement.scope, nodes)));
+    }
+    let mut found = Vec::new();
+    for (from, [writes, uses]) in touches.iter().enumerate() {
+        for (to, [later_writes, later_uses]) in touches.iter().enumerate() {
+            let conflicts = writes.then(&later_uses.reverse()).union(&uses.then(&later_writes.reverse())).coalesce();
+            if conflicts.is_empty()? {
+                continue;
+            }
+            let (source, sink) = (&statements[from], &statements[to]);
+            let shared = source.loops.iter().zip(&sink.loops).take_while(|(a, b)| a == b).count();
+            let ends =
+                format!("S{from}[{}] -> S{to}[{}]", tuple('c', source.loops.len()), tuple('d', sink.loops.len()));
+            for level in 0..shared + usize::from(from < to) {
+                let equal = (0..level).map(|depth| format!("c{depth} = d{depth}"));
+                let order = conjunction(equal.chain((level < shared).then(|| format!("c{level} < d{level}"))));
+                let pairs = conflicts.intersect(&Relation::parse(&format!("{{ {ends} : {order} }}"))).coalesce();
+                if !pairs.is_empty()? {
+                    found.push(Dependence { from, to, level, pairs });
+                }
+            }
+        }
+    }
+    Ok(found)
+}

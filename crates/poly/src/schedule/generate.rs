@@ -1,0 +1,151 @@
+//! From bands back to statements, through isl's code generator.
+
+use std::collections::HashMap;
+
+use gridlift_ir::{Block, Kind, Loop, Polynomial, Stmt, Substitution, Type, Value};
+use gridlift_isl::{Instances, Node, Relation, Set};
+
+use super::{Band, Scheduler, between_ends};
+use crate::model::notation::{braced, conjunction, tuple};
+use crate::{Dimension, Kernel, Outcome};
+
+/// The sequential loops around what is being scheduled.
+#[derive(Clone)]
+pub(super) struct Context {
+    /// The parameter that holds each one's counter.
+    counters: Vec<String>,
+    /// What is known about the parameters.
+    known: Set,
+}
+
+impl Context {
+    pub fn outermost() -> Self {
+        Self { counters: Vec::new(), known: Set::everywhere() }
+    }
+
+    pub fn depth(&self) -> usize {
+        self.counters.len()
+    }
+
+    pub fn fixed_counters(&self) -> impl Iterator<Item = String> {
+        self.counters.iter().enumerate().map(|(depth, parameter)| format!("c{depth} = {parameter}"))
+    }
+}
+
+/// The bounding box of a band's points.
+struct Grid {
+    dimensions: Vec<Dimension>,
+    /// The parameter that holds each coordinate of one point.
+    parameters: Vec<String>,
+    known: Set,
+}
+
+impl Scheduler<'_> {
+    fn grid(&mut self, band: &Band, context: &Context) -> Outcome<Option<Grid>> {
+        let points = self.domain(&band.statements, context).apply(&band.coordinates.given(&context.known));
+        if points.is_empty()? {
+            return Ok(None);
+        }
+        let (points, locals) = (points.to_set().coalesce(), HashMap::new());
+        let exists = self.model.notation.truth(&points.has_points(&context.known)?, &locals);
+        let mut grid = Grid { dimensions: Vec::new(), parameters: Vec::new(), known: points.parameters().coalesce() };
+        let known = grid.known.clone();
+        for member in 0..band.rank {
+            let values = points.coordinate(member);
+            let (least, greatest) = values.bounds(&known)?;
+            let [least, greatest] = [least, greatest].map(|end| self.model.notation.integer(&end, &locals));
+            let (index, count) = (Value::variable(Type::I64), Polynomial::of(greatest - least + 1).to_value(Type::I64));
+            // One empty dimension empties the box. The others keep their plain sizes.
+            let count = match count.signed() {
+                _ if member == 0 => exists.select(count, 0),
+                Some(_) => count,
+                None => count.greater(0),
+            };
+            let parameter = self.model.notation.parameter(least + index);
+            grid.known = grid.known.intersect(&between_ends(&values, &parameter)).coalesce();
+            grid.dimensions.push(Dimension { index, count });
+            grid.parameters.push(parameter);
+        }
+        Ok(Some(grid))
+    }
+
+    pub(super) fn enter_loop(&mut self, counter: &Band, context: &Context) -> Outcome<Option<(Dimension, Context)>> {
+        let inside = |grid: Grid| {
+            (
+                grid.dimensions[0],
+                Context { counters: [&context.counters[..], &grid.parameters].concat(), known: grid.known },
+            )
+        };
+        Ok(self.grid(counter, context)?.map(inside))
+    }
+
+    pub(super) fn kernel(&mut self, band: &Band, context: &Context) -> Outcome<Option<Kernel>> {
+        let Some(grid) = self.grid(band, context)? else { return Ok(None) };
+        let here = conjunction(
+            grid.parameters.iter().enumerate().map(|(member, parameter)| format!("x{member} = {parameter}")),
+        );
+        let point = Instances::parse(&braced(&format!("[{}] : {here}", tuple('x', band.rank))));
+        let instances =
+            band.coordinates.starting_at(&self.domain(&band.statements, context)).ending_at(&point).domain();
+        let body = self.in_source_order(&band.statements, &instances, &grid.known)?;
+        Ok(Some(Kernel { dimensions: grid.dimensions, body }))
+    }
+
+    pub(super) fn serial(&mut self, group: &[usize], context: &Context) -> Outcome<Block> {
+        self.in_source_order(group, &self.domain(group, context), &context.known)
+    }
+
+    fn in_source_order(&self, group: &[usize], instances: &Instances, known: &Set) -> Outcome<Block> {
+        let deepest = group.iter().map(|&statement| self.statements[statement].loops.len()).max().unwrap_or(0);
+        let time = |&number: &usize| {
+            // A loop takes the place of its first statement.
+            let loops = &self.statements[number].loops;
+            let first_within =
+                |depth: usize| self.statements.iter().position(|other| other.loops.starts_with(&loops[..=depth]));
+            let mut time: Vec<_> =
+                (0..loops.len()).map(|d| format!("{}, c{d}", first_within(d).unwrap_or(number))).collect();
+            time.push(number.to_string());
+            time.resize(deepest + 1, "0, 0".into());
+            format!("{} -> [{}]", self.instance(number), time.join(", "))
+        };
+        let order = Relation::parse(&braced(&group.iter().map(time).collect::<Vec<_>>().join("; ")));
+        let mut block = Block::new();
+        self.convert(&order.starting_at(instances).generate(known)?, true.into(), &mut HashMap::new(), &mut block);
+        gridlift_canon::keep_in_registers(&mut block);
+        Ok(block)
+    }
+
+    fn convert(&self, node: &Node, guard: Value, locals: &mut HashMap<String, Value>, block: &mut Block) {
+        let notation = &self.model.notation;
+        match node {
+            Node::Block(children) => children.iter().for_each(|child| self.convert(child, guard, locals, block)),
+            Node::If { condition, then, otherwise } => {
+                let holds = notation.truth(condition, locals);
+                self.convert(then, guard & holds, locals, block);
+                self.convert(otherwise, guard & !holds, locals, block);
+            }
+            Node::For { variable, start, last, step, body } => {
+                let (start, counter) = (notation.integer(start, locals), Value::variable(Type::I64));
+                let span = Polynomial::of(notation.integer(last, locals) - start + *step).to_value(Type::I64);
+                locals.insert(variable.clone(), start + counter * *step);
+                let mut inner = Loop::counted(counter, span.div_floor((*step).into()), Block::new());
+                self.convert(body, true.into(), locals, &mut inner.body);
+                block.push(Stmt::new(guard, Kind::Loop(Box::new(inner))));
+            }
+            Node::Instance { name, coordinates } => {
+                let statement = &self.statements[name[1..].parse::<usize>().expect("isl only uses the given names")];
+                let counters =
+                    statement.loops.iter().filter_map(|&id| Some(self.model.nodes[id].stmt.as_loop()?.counter));
+                let values = coordinates.iter().map(|coordinate| notation.integer(coordinate, locals));
+                let mut copy = Substitution::of(counters.zip(values)).copy(&statement.body);
+                gridlift_ir::walk_mut(&mut copy, &mut |stmt| {
+                    if let Some(place) = stmt.place_mut() {
+                        let (base, offset) = place.address.base_and_offset();
+                        place.address = base.offset(Polynomial::of(offset).to_value(Type::I64));
+                    }
+                });
+                block.extend(copy.into_iter().map(|stmt| Stmt { guard: guard & stmt.guard, ..stmt }));
+            }
+        }
+    }
+}

@@ -1,0 +1,335 @@
+//! Finds an order for a nest's statements in which most run in parallel.
+//!
+//! Statements that depend on each other in a cycle stay together, and the rest are split. Each cycle gets the source's
+//! own loops where those are parallel, and else what isl's scheduler finds by interchanging, shifting and skewing.
+//! Neighbours with the same parallel loops are fused again.
+
+mod dependences;
+mod generate;
+mod statements;
+
+use std::rc::Rc;
+
+use gridlift_canon::{Nest, weight};
+use gridlift_ir::{Cause, Decline};
+use gridlift_isl::{Instances, Relation, Set};
+
+use dependences::Dependence;
+use generate::Context;
+use statements::{Divider, Statement};
+
+use crate::model::notation::{braced, conjunction, tuple};
+use crate::model::{Model, Scope};
+use crate::{Outcome, Step, decline};
+
+/// The most statements that are scheduled together.
+const MOST_STATEMENTS: usize = 48;
+/// Loops with a constant number of iterations below this are not worth running in parallel.
+const FEWEST_POINTS: i64 = 32;
+
+/// Coordinates for the iterations of some statements.
+#[derive(Clone)]
+struct Band {
+    statements: Vec<usize>,
+    coordinates: Relation,
+    rank: usize,
+}
+
+/// What becomes of one cycle.
+enum Placement {
+    Parallel(Band),
+    Serial(Vec<usize>),
+    Steps(Vec<Step>),
+}
+
+struct Scheduler<'a> {
+    model: &'a mut Model,
+    statements: Vec<Statement>,
+    dependences: Vec<Dependence>,
+    /// The heaviest statement that stays serial, and the level at which it depends on itself.
+    obstacle: Option<(f64, Vec<usize>, usize)>,
+}
+
+pub(crate) fn run(model: &mut Model, nest: &Nest) -> Outcome<(Vec<Step>, Option<Decline>)> {
+    let (roots, keeps_order) = (model.roots.clone(), nest.folds.iter().any(|fold| !fold.law.commutes()));
+    let mut divider = Divider { model, keeps_order, statements: Vec::new() };
+    divider.divide(&roots, &[], &Rc::new(Scope { depth: 0, constraints: Vec::new(), is_exact: true }), &[])?;
+    let statements = divider.statements;
+    if statements.len() > MOST_STATEMENTS {
+        return decline(Cause::Budget, format!("it has more than {MOST_STATEMENTS} independent statements"));
+    }
+    let dependences = dependences::all(model, &statements)?;
+    let all: Vec<_> = (0..statements.len()).collect();
+    let mut scheduler = Scheduler { model, statements, dependences, obstacle: None };
+    let steps = scheduler.steps(&all, &Context::outermost())?;
+    let obstacle = scheduler.explain()?;
+    Ok((steps, obstacle))
+}
+
+impl Scheduler<'_> {
+    /// Schedules statements within one iteration of the context's loops, which are around them all.
+    fn steps(&mut self, group: &[usize], context: &Context) -> Outcome<Vec<Step>> {
+        let mut placements: Vec<Placement> = Vec::new();
+        for cycle in self.cycles(group, context.depth()) {
+            let placement = self.place(&cycle, context)?;
+            match (placements.last_mut(), placement) {
+                (Some(Placement::Serial(earlier)), Placement::Serial(later)) => earlier.extend(later),
+                (Some(Placement::Parallel(earlier)), Placement::Parallel(later)) => {
+                    match self.fused(earlier, &later, context)? {
+                        Some(both) => *earlier = both,
+                        None => placements.push(Placement::Parallel(later)),
+                    }
+                }
+                (_, placement) => placements.push(placement),
+            }
+        }
+        let mut steps = Vec::new();
+        for placement in placements {
+            match placement {
+                Placement::Parallel(band) => steps.extend(self.kernel(&band, context)?.map(Step::Parallel)),
+                Placement::Serial(statements) => steps.push(Step::Serial(self.serial(&statements, context)?)),
+                Placement::Steps(inner) => steps.extend(inner),
+            }
+        }
+        Ok(steps)
+    }
+
+    fn between(&self, group: &[usize], depth: usize) -> impl Iterator<Item = &Dependence> {
+        self.dependences.iter().filter(move |d| d.level >= depth && group.contains(&d.from) && group.contains(&d.to))
+    }
+
+    /// The strongly connected components, in an order that respects the dependences and otherwise the source.
+    fn cycles(&self, group: &[usize], depth: usize) -> Vec<Vec<usize>> {
+        let mut reached_from: Vec<u64> = (0..self.statements.len()).map(|statement| 1 << statement).collect();
+        for _ in group {
+            self.between(group, depth).for_each(|d| reached_from[d.to] |= reached_from[d.from]);
+        }
+        let (mut cycles, mut done) = (Vec::new(), 0);
+        let cycle_of = |first: usize| {
+            group.iter().copied().filter(|&other| reached_from[other] == reached_from[first]).collect::<Vec<_>>()
+        };
+        let bits = |cycle: &[usize]| cycle.iter().fold(0, |bits, statement| bits | 1_u64 << statement);
+        while let Some(cycle) =
+            group.iter().map(|&first| cycle_of(first)).find(|cycle| reached_from[cycle[0]] & !done == bits(cycle))
+        {
+            done |= bits(&cycle);
+            cycles.push(cycle);
+        }
+        cycles
+    }
+
+    fn place(&mut self, cycle: &[usize], context: &Context) -> Outcome<Placement> {
+        let depth = context.depth();
+        let loops = |statement: &usize| &self.statements[*statement].loops;
+        let first = loops(&cycle[0]);
+        let shared = cycle
+            .iter()
+            .map(|other| first.iter().zip(loops(other)).take_while(|(a, b)| a == b).count())
+            .min()
+            .unwrap_or(0);
+        let deepest = cycle.iter().map(|statement| loops(statement).len()).max().unwrap_or(0);
+        if shared <= depth {
+            return Ok(Placement::Serial(cycle.to_vec()));
+        }
+        let mut parallel = self.parallel_part(&self.source_band(cycle, depth..shared), context)?;
+        let may_improve = deepest - depth > 1 && (parallel.rank == 0 || parallel.rank == 1 && shared < deepest);
+        let permutable = if may_improve { self.found_by_isl(cycle, context)? } else { None };
+        if let Some(band) = &permutable {
+            let other = self.parallel_part(band, context)?;
+            parallel = if other.rank > parallel.rank { other } else { parallel };
+        }
+        if parallel.rank > 0 && self.is_large(&parallel, context, deepest > depth + parallel.rank)? {
+            return Ok(Placement::Parallel(parallel));
+        }
+        let known = self.obstacle.clone();
+        let repeated = if deepest > depth + 1 { self.repeat(cycle, context)? } else { Vec::new() };
+        if Step::are_mostly_parallel(&repeated) {
+            return Ok(Placement::Steps(repeated));
+        }
+        let front = permutable.filter(|band| band.rank > 1).map(|band| self.select(&band, &[0, 1]));
+        if let Some(front) = front
+            && self.respects(&front, depth, "<=")?
+            && self.is_large(&front, context, false)?
+        {
+            self.obstacle = known;
+            return Ok(Placement::Steps(self.kernel(&front, context)?.map(Step::Wavefront).into_iter().collect()));
+        }
+        let work = cycle.iter().map(|&statement| weight(&self.statements[statement].body)).sum::<f64>()
+            * 64_f64.powi(deepest as i32);
+        if parallel.rank == 0 && known.is_none_or(|known| known.0 < work) {
+            self.obstacle = Some((work, cycle.to_vec(), depth));
+        }
+        Ok(if Step::weights(&repeated).1 > 0.0 {
+            Placement::Steps(repeated)
+        } else {
+            Placement::Serial(cycle.to_vec())
+        })
+    }
+
+    /// Keeps the source's next loop, and schedules its body.
+    fn repeat(&mut self, cycle: &[usize], context: &Context) -> Outcome<Vec<Step>> {
+        let counter = self.source_band(cycle, context.depth()..context.depth() + 1);
+        let Some((dimension, inside)) = self.enter_loop(&counter, context)? else { return Ok(Vec::new()) };
+        Ok(vec![Step::Repeat(dimension, self.steps(cycle, &inside)?)])
+    }
+
+    fn instance(&self, statement: usize) -> String {
+        format!("S{statement}[{}]", tuple('c', self.statements[statement].loops.len()))
+    }
+
+    /// The statements' iterations within one of the context's.
+    fn domain(&self, group: &[usize], context: &Context) -> Instances {
+        let piece = |&statement: &usize| {
+            let condition = self.statements[statement].scope.with(context.fixed_counters()).condition();
+            format!("{} : {condition}", self.instance(statement))
+        };
+        Instances::parse(&braced(&group.iter().map(piece).collect::<Vec<_>>().join("; ")))
+    }
+
+    fn source_band(&self, group: &[usize], depths: std::ops::Range<usize>) -> Band {
+        let counters = depths.clone().map(|depth| format!("c{depth}")).collect::<Vec<_>>().join(", ");
+        let pieces: Vec<_> =
+            group.iter().map(|&statement| format!("{} -> [{counters}]", self.instance(statement))).collect();
+        Band {
+            statements: group.to_vec(),
+            coordinates: Relation::parse(&braced(&pieces.join("; "))),
+            rank: depths.len(),
+        }
+    }
+
+    fn relation(&self, group: &[usize], depth: usize) -> Relation {
+        self.between(group, depth).fold(Relation::none(), |all, dependence| all.union(&dependence.pairs))
+    }
+
+    fn found_by_isl(&self, cycle: &[usize], context: &Context) -> Outcome<Option<Band>> {
+        let found = self.domain(cycle, context).outer_band(&self.relation(cycle, context.depth()).coalesce());
+        match found {
+            Ok(band) => Ok(band.map(|(coordinates, rank)| Band { statements: cycle.to_vec(), coordinates, rank })),
+            // The scheduler gives up on some valid inputs. The source's own order is always left.
+            Err(gridlift_isl::Error::Failed(_)) => Ok(None),
+            Err(spent) => Err(spent.into()),
+        }
+    }
+
+    fn select(&self, band: &Band, members: &[usize]) -> Band {
+        let kept = members.iter().map(|member| format!("x{member}")).collect::<Vec<_>>().join(", ");
+        let projection = Relation::parse(&format!("{{ [{}] -> [{kept}] }}", tuple('x', band.rank)));
+        Band {
+            statements: band.statements.clone(),
+            coordinates: band.coordinates.then(&projection),
+            rank: members.len(),
+        }
+    }
+
+    /// Whether each coordinate of every dependence's start compares so with that of its end.
+    ///
+    /// Every band passes this test before it is used, wherever it came from.
+    fn respects(&self, band: &Band, depth: usize, comparison: &str) -> Outcome<bool> {
+        let condition = conjunction((0..band.rank).map(|member| format!("x{member} {comparison} y{member}")));
+        let allowed =
+            Relation::parse(&format!("{{ [{}] -> [{}] : {condition} }}", tuple('x', band.rank), tuple('y', band.rank)));
+        for dependence in self.between(&band.statements, depth) {
+            if !band.coordinates.reverse().then(&dependence.pairs).then(&band.coordinates).is_subset(&allowed)? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    fn parallel_part(&self, band: &Band, context: &Context) -> Outcome<Band> {
+        let mut members = Vec::new();
+        for member in 0..band.rank {
+            members.extend(self.respects(&self.select(band, &[member]), context.depth(), "=")?.then_some(member));
+        }
+        Ok(self.select(band, &members))
+    }
+
+    /// Whether a band has enough points. With `has_inner_loops`, a few points are better left to those.
+    fn is_large(&self, band: &Band, context: &Context, has_inner_loops: bool) -> Outcome<bool> {
+        let points = self.domain(&band.statements, context).apply(&band.coordinates);
+        if points.is_empty()? {
+            return Ok(true);
+        }
+        let (points, mut count) = (points.to_set(), 1);
+        for member in 0..band.rank {
+            let values = points.coordinate(member).to_instances();
+            let spread = |at_least: i64| {
+                Relation::parse(&format!("{{ [x] -> [y] : y >= x + {} }}", at_least - 1)).within(&values).is_empty()
+            };
+            if !spread(FEWEST_POINTS)? {
+                return Ok(true);
+            }
+            let mut length = 1;
+            while !spread(length * 2)? {
+                length *= 2;
+            }
+            count *= length;
+        }
+        let is_heavy = |&statement: &usize| weight(&self.statements[statement].body) > 1000.0;
+        Ok(count >= FEWEST_POINTS || count > 1 && !has_inner_loops && band.statements.iter().any(is_heavy))
+    }
+
+    /// One band for two, if the later needs nothing but the same point of the earlier.
+    fn fused(&self, earlier: &Band, later: &Band, context: &Context) -> Outcome<Option<Band>> {
+        let statements = [&earlier.statements[..], &later.statements].concat();
+        let orders: &[&[usize]] =
+            if later.rank == 2 { &[&[0, 1], &[1, 0]] } else { &[&(0..later.rank).collect::<Vec<_>>()] };
+        let is_linked = self
+            .between(&statements, context.depth())
+            .any(|d| later.statements.contains(&d.to) && earlier.statements.contains(&d.from));
+        let share_loops = self.statements[statements[0]].loops == self.statements[later.statements[0]].loops;
+        for order in orders.iter().filter(|_| earlier.rank == later.rank && (is_linked || share_loops)) {
+            let coordinates = earlier.coordinates.union(&self.select(later, order).coordinates);
+            let both = Band { statements: statements.clone(), coordinates, rank: later.rank };
+            if self.respects(&both, context.depth(), "=")? {
+                return Ok(Some(both));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Names two accesses that tie the iterations of the heaviest serial loop together.
+    fn explain(&mut self) -> Outcome<Option<Decline>> {
+        let Some((_, cycle, depth)) = self.obstacle.take() else { return Ok(None) };
+        let carried: Vec<_> =
+            self.between(&cycle, depth).filter(|d| d.level == depth).map(|d| (d.from, d.to, d.pairs.clone())).collect();
+        for (from, to, pairs) in carried {
+            let [sources, sinks] = [from, to].map(|number| {
+                let statement = &self.statements[number];
+                let cells =
+                    |&id: &usize| (id, dependences::cells(self.model, &format!("S{number}"), &statement.scope, [id]));
+                statement.nodes.iter().map(cells).collect::<Vec<_>>()
+            });
+            for ((source, first), (sink, second)) in
+                sources.iter().flat_map(|source| sinks.iter().map(move |sink| (source, sink)))
+            {
+                let [source, sink] = [source, sink].map(|&id| &self.model.nodes[id]);
+                let (verb, earlier) = match (source.stmt.written(), sink.stmt.written()) {
+                    (Some(_), None) => ("reads", "wrote"),
+                    (Some(_), Some(_)) => ("overwrites", "wrote"),
+                    (None, Some(_)) => ("overwrites", "read"),
+                    (None, None) => continue,
+                };
+                if let (Some(access), false) =
+                    (&sink.access, first.then(&second.reverse()).intersect(&pairs).is_empty()?)
+                {
+                    let (name, line, earlier_line) =
+                        (&self.model.arrays[access.array].name, sink.stmt.line, source.stmt.line);
+                    let detail = format!(
+                        "line {line} {verb} an element of `{name}` that line {earlier_line} {earlier} in an earlier iteration"
+                    );
+                    return Ok(Some(Cause::Dependence.because(detail)));
+                }
+            }
+        }
+        Ok(None)
+    }
+}
+
+/// The values of the parameters for which a set has a point between two of `values`.
+fn between_ends(values: &Set, parameter: &str) -> Set {
+    let side = |relation: &str| {
+        values.intersect(&Set::parse(&braced(&format!("[x] : x {relation} {parameter}")))).parameters()
+    };
+    side("<=").intersect(&side(">=")).coalesce()
+}
