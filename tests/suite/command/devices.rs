@@ -1,0 +1,149 @@
+//! The three drivers, against strict doubles that fail on demand.
+
+use anyhow::{Context, Result};
+use gridlift_harness::{Run, Sandbox, corpus, same_output};
+
+use crate::{built, doubles};
+
+/// The device and the reason of each run.
+fn places(run: &Run) -> Vec<(&str, Option<&str>)> {
+    run.log.iter().map(|record| (record.device.as_str(), record.reason.as_deref())).collect()
+}
+
+fn run_right(sandbox: &Sandbox, arguments: &str, device: &str, script: &[(&str, &str)]) -> Result<Run> {
+    let job = doubles::job(sandbox, &format!("./lifted {arguments}"), device)?;
+    let run = script.iter().fold(job, |job, (name, value)| job.env(name, value)).run()?;
+    let plain = sandbox.job(&format!("./plain {arguments}")).succeed()?;
+    same_output(&run, &plain, None).with_context(|| format!("{device} with {script:?}"))?;
+    Ok(run)
+}
+
+#[test]
+fn corpus_programs_run_through_cuda_and_hip() -> Result<()> {
+    let chosen = ["matmul", "heat2d", "lu", "edit_distance"];
+    for program in corpus::programs()?.iter().filter(|program| chosen.contains(&program.name.as_str())) {
+        let sandbox = Sandbox::new()?;
+        sandbox.build_both(&program.source, &program.flags("x86-64-v3"), doubles::FLAGS)?;
+        for device in ["cuda", "hip"] {
+            let run = run_right(&sandbox, "small 2", device, &[]).context(program.name.clone())?;
+            assert!(run.regions("compute").iter().any(|record| record.device == device), "{:?}", run.log);
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn arrays_larger_than_the_staging_buffers_arrive_whole() -> Result<()> {
+    let sandbox = built("main.c", doubles::FLAGS)?;
+    let run = run_right(&sandbox, "7000001 2", "cuda", &[])?;
+    assert_eq!(places(&run), [("cuda", None); 2]);
+    assert!(run.log.iter().all(|record| record.bytes_in.max(record.bytes_out) <= 2 * 8 * 7_000_001));
+    Ok(())
+}
+
+#[test]
+fn every_chip_gets_an_image_that_it_runs() -> Result<()> {
+    let sandbox = built("main.c", doubles::FLAGS)?;
+    for (device, chips) in [("cuda", ["70", "86", "120"]), ("hip", ["gfx90a", "gfx942", "gfx1100"])] {
+        for chip in chips {
+            assert_eq!(places(&run_right(&sandbox, "", device, &[("DOUBLE_CHIP", chip)])?), [(device, None)], "{chip}");
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn a_device_that_cannot_serve_leaves_the_work_to_the_cores() -> Result<()> {
+    let sandbox = built("main.c", doubles::FLAGS)?;
+    for (device, setting, reason) in [
+        ("cuda", ("DOUBLE_CARDS", "0"), "unavailable"),
+        ("cuda", ("DOUBLE_CHIP", "61"), "unavailable"),
+        ("cuda", ("DOUBLE_PTX_VERSION", "50"), "unavailable"),
+        ("cuda", ("DOUBLE_MEMORY", "30000"), "memory"),
+        ("cuda:1", ("DOUBLE_CARDS", "1"), "unavailable"),
+        ("hip", ("DOUBLE_CHIP", "gfx1030"), "unavailable"),
+        ("hip", ("DOUBLE_MEMORY", "1000"), "memory"),
+        ("opencl", ("DOUBLE_FP64", "0"), "unavailable"),
+        ("opencl", ("DOUBLE_GROUP_SIZE", "8"), "unavailable"),
+    ] {
+        assert_eq!(
+            places(&run_right(&sandbox, "", device, &[setting])?),
+            [("cpu", Some(reason))],
+            "{device} {setting:?}"
+        );
+    }
+    Ok(())
+}
+
+#[test]
+fn a_card_is_chosen_by_number_or_by_local_rank() -> Result<()> {
+    let sandbox = built("main.c", doubles::FLAGS)?;
+    for (device, rank, card) in [("cuda:2", "0", 2), ("cuda", "4", 1), ("hip", "0", 0), ("hip:1", "0", 1)] {
+        run_right(&sandbox, "", device, &[("DOUBLE_CARDS", "3"), ("OMPI_COMM_WORLD_LOCAL_RANK", rank)])?;
+        assert!(sandbox.text("trace")?.contains(&format!("card {card}\n")), "{device} as rank {rank}");
+    }
+    Ok(())
+}
+
+#[test]
+fn auto_loads_no_driver_for_modest_work_and_takes_the_card_for_much() -> Result<()> {
+    let sandbox = built("main.c", doubles::FLAGS)?;
+    doubles::job(&sandbox, "./lifted 1000000", "cuda")?.on("auto").succeed()?;
+    assert_eq!(sandbox.text("trace")?, "");
+
+    sandbox.write("heavy.c", HEAVY)?;
+    sandbox.job(&format!("gridlift cc -O2 heavy.c {}", doubles::FLAGS)).succeed()?;
+    let run = doubles::job(&sandbox, "./a.out", "cuda")?.on("auto").env("GRIDLIFT_THREADS", "1").succeed()?;
+    assert_eq!((places(&run), run.stdout.as_str()), (vec![("cuda", None)], "0\n"));
+    Ok(())
+}
+
+/// Its bounds promise far more work than its data asks for, so the simulated card is done at once.
+const HEAVY: &str = r#"
+    #include <stdio.h>
+    float a[100000];
+    int main(int argc, char **argv) {
+        for (int i = 0; i < 100000 * argc; i++)
+            if (a[i] > 0)
+                for (int k = 0; k < 10000000 * argc; k++) a[i] = a[i] * 0.5f + k;
+        printf("%g\n", a[5]);
+    }"#;
+
+fn survives_the_failure_of_each_call(device: &str) -> Result<()> {
+    let sandbox = built("main.c", doubles::FLAGS)?;
+    run_right(&sandbox, "3000 1", device, &[])?;
+    let trace = sandbox.text("trace")?;
+    let calls: Vec<_> = trace.lines().filter(|line| !line.contains(' ')).collect();
+    let mut fallbacks = 0;
+    for (number, name) in calls.iter().enumerate() {
+        // Of a series of like calls, the first and the last stand for all.
+        if number > 0 && calls[number - 1] == *name && calls.get(number + 1) == Some(name) {
+            continue;
+        }
+        // The second run of the region meets whatever the failure has left behind.
+        let run = run_right(&sandbox, "3000 2", device, &[("DOUBLE_FAIL_AT", &number.to_string())])
+            .context(name.to_string())?;
+        assert!(!run.used("original"), "{name}: {:?}", run.log);
+        fallbacks += usize::from(run.used("cpu"));
+    }
+    assert!(fallbacks > 20, "{fallbacks} of {calls:?}");
+
+    let script = [("DOUBLE_FAIL_AT", &*(calls.len() - 8).to_string()), ("DOUBLE_STICKY", "1")];
+    assert_eq!(places(&run_right(&sandbox, "3000 5", device, &script)?)[1..], [("cpu", Some("error")); 4]);
+    Ok(())
+}
+
+#[test]
+fn each_cuda_call_may_fail() -> Result<()> {
+    survives_the_failure_of_each_call("cuda")
+}
+
+#[test]
+fn each_hip_call_may_fail() -> Result<()> {
+    survives_the_failure_of_each_call("hip")
+}
+
+#[test]
+fn each_opencl_call_may_fail() -> Result<()> {
+    survives_the_failure_of_each_call("opencl")
+}

@@ -1,0 +1,133 @@
+//! The runtime's variables, and processes that make life hard for it.
+
+use anyhow::{Context, Result};
+use gridlift_harness::{Sandbox, environment, same_output};
+
+use crate::{built, project};
+
+#[test]
+fn the_log_describes_each_run() -> Result<()> {
+    let sandbox = built("main.c", "")?;
+    let on =
+        |device| sandbox.job("./lifted 100000 2").on(device).env("GRIDLIFT_THREADS", "3").succeed().map(|run| run.log);
+    let [cpu, opencl, off] = [on("cpu")?, on("opencl")?, on("off")?];
+    for record in cpu.iter().chain(&opencl).chain(&off) {
+        assert_eq!((&*record.function, &*record.file, record.line), ("smooth", "smooth.c", 4));
+        assert!(
+            record.seconds > 0.0 && record.device_seconds.max(record.serial_seconds) <= record.seconds,
+            "{record:?}"
+        );
+    }
+    assert_eq!([cpu.len(), opencl.len(), off.len()], [2; 3]);
+    assert_eq!((&*cpu[0].device, cpu[0].threads, cpu[0].bytes_in), ("cpu", 3, 0));
+    assert!(opencl[0].device == "opencl" && opencl[0].threads >= 32 && opencl[0].device_seconds > 0.0);
+    assert!((800_000..=1_600_000).contains(&opencl[0].bytes_in) && opencl[0].bytes_out <= 1_600_000);
+    assert_eq!((&*off[0].device, off[0].launches), ("original", 0));
+    Ok(())
+}
+
+#[test]
+fn auto_shares_big_work_and_leaves_no_trace_of_small_work() -> Result<()> {
+    let sandbox = built("main.c", "")?;
+    let auto = |line| sandbox.job(line).on("auto").env("OMP_NUM_THREADS", "2,1").succeed().map(|run| run.log);
+    assert_eq!(auto("./lifted 100")?[0].reason.as_deref(), Some("small"));
+    let big = auto("./lifted 3000000")?;
+    assert_eq!((&*big[0].device, big[0].threads), ("cpu", 2));
+
+    let calls = |program| -> Result<Vec<String>> {
+        sandbox.job("strace -f -o calls -e trace=clone,clone3,openat").args([program, "100", "1000"]).succeed()?;
+        Ok(sandbox.text("calls")?.lines().filter(|line| !line.contains("libgcc_s")).map(String::from).collect())
+    };
+    assert_eq!(calls("./lifted")?.len(), calls("./plain")?.len(), "{:#?}", calls("./lifted")?);
+    Ok(())
+}
+
+#[test]
+fn a_setting_that_cannot_be_met_gives_one_warning_and_the_right_answer() -> Result<()> {
+    let sandbox = built("main.c", "")?;
+    let plain = sandbox.job("./plain 3000 3").succeed()?;
+    for (name, value, warning) in [
+        ("GRIDLIFT_DEVICE", "opencl:99", "cannot use opencl: there is no device 99"),
+        ("GRIDLIFT_DEVICE", "cdua", "ignoring GRIDLIFT_DEVICE=cdua; it takes auto, cuda"),
+        ("GRIDLIFT_THREADS", "0", "ignoring GRIDLIFT_THREADS=0"),
+        ("GRIDLIFT_VERIFY", "please", "it takes 0 or 1"),
+        ("GRIDLIFT_LOG", "missing/log", "cannot write the log"),
+        ("GRIDLIFT_LOG", "/dev/full", "No space left"),
+    ] {
+        let run = sandbox.job("./lifted 3000 3").env(name, value).run()?;
+        same_output(&run, &plain, None)?;
+        assert!(run.stderr.lines().count() == 1 && run.stderr.contains(warning), "{}", run.stderr);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_hostile_process_gets_the_right_answer() -> Result<()> {
+    let sandbox = built("hostile.c", "")?;
+    let plain = sandbox.job("./plain").succeed()?;
+    for way in ["signals", "exit", "memory", "descriptors"] {
+        for device in ["cpu", "opencl"] {
+            let job = sandbox.job("./lifted").arg(way).on(device).env("GRIDLIFT_THREADS", "3");
+            let run = job.env("GRIDLIFT_RESIDENT", "1").run()?;
+            same_output(&run, &plain, None).with_context(|| format!("{way} on {device}"))?;
+            assert!(run.used(if way == "memory" { "cpu" } else { device }), "{way}: {:?}", run.log);
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn inside_an_openmp_team_no_further_thread_works() -> Result<()> {
+    let sandbox = Sandbox::new()?;
+    sandbox
+        .job("gridlift cc -O2 -fopenmp")
+        .arg(environment::repository("tests/programs/calls/openmp_on.c"))
+        .succeed()?;
+    let run = sandbox.job("./a.out").on("cpu").env("GRIDLIFT_THREADS", "4").succeed()?;
+    assert_eq!(run.regions("one_row").iter().map(|record| record.threads).collect::<Vec<_>>(), [1; 8]);
+    Ok(())
+}
+
+#[test]
+fn a_resident_matrix_crosses_the_bus_once() -> Result<()> {
+    const MATRIX: u64 = 8_000_000;
+    let sandbox = built("repeated.c", "")?;
+    let run = sandbox.job("./lifted").on("opencl").env("GRIDLIFT_RESIDENT", "1").run()?;
+    same_output(&run, &sandbox.job("./plain").succeed()?, None)?;
+    let copies = run.regions("multiply").iter().map(|record| record.bytes_in).sum::<u64>() / MATRIX;
+    assert_eq!(copies, if run.stderr.contains("Linux 6.7") { 100 } else { 1 });
+    Ok(())
+}
+
+#[test]
+fn verify_sums_up_runs_that_agree() -> Result<()> {
+    let sandbox = built("main.c", "")?;
+    let plain = sandbox.job("./plain 3000 3").succeed()?;
+    for device in ["cpu", "opencl"] {
+        let run = sandbox.job("./lifted 3000 3").on(device).env("GRIDLIFT_VERIFY", "1").run()?;
+        same_output(&run, &plain, None)?;
+        assert!(
+            run.stderr.starts_with("gridlift: verified smooth.c:4: smooth: 3 of 3 runs the same"),
+            "{}",
+            run.stderr
+        );
+    }
+    Ok(())
+}
+
+#[test]
+fn verify_names_the_first_difference() -> Result<()> {
+    // A device's sine rounds some of these otherwise than the host's; the first seven are exactly zero on both.
+    let source = "#include <math.h>\nfloat wave[50000];\nint main(int argc, char **argv) {\n\
+                  for (int i = 7; i < 50000 * argc; i++) wave[i] = sinf(i * 0.37f);\n\
+                  for (int i = 0; i < 50000; i++) __builtin_printf(\"%a\\n\", wave[i]); }";
+    let sandbox = project()?;
+    sandbox.write("wave.c", source)?;
+    sandbox.build_both("wave.c".as_ref(), "-O2 -lm", "")?;
+    let plain = sandbox.job("./plain").succeed()?;
+    let run = sandbox.job("./lifted").on("opencl").env("GRIDLIFT_VERIFY", "1").succeed()?;
+    let first = run.stdout.lines().zip(plain.stdout.lines()).position(|(ours, theirs)| ours != theirs);
+    let expected = format!("wave.c:4: main: `wave[{}]` is 0x", first.context("the two sines agree")?);
+    assert!(run.stderr.contains(&expected) && run.stderr.contains("0 of 1 runs the same"), "{}", run.stderr);
+    Ok(())
+}

@@ -1,0 +1,82 @@
+//! Builds one source both ways, and checks it on every device.
+
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use gridlift_harness::{Run, Sandbox, same_output};
+
+use crate::device_code;
+use crate::directives::Expectation;
+
+pub const DEVICES: [&str; 2] = ["cpu", "opencl"];
+pub const RUNNABLE_TARGETS: &str = "--gridlift-targets=cpu,opencl";
+pub const EVERY_TARGET: &str = "--gridlift-targets=cpu,opencl,cuda,hip:gfx90a,hip:gfx942,hip:gfx1100";
+/// A link, in the sandbox, to the source's folder.
+pub const SOURCE_FOLDER: &str = "source";
+
+pub struct Case {
+    source: PathBuf,
+    pub flags: String,
+    pub own_flags: String,
+    pub arguments: String,
+    /// For each of [`DEVICES`].
+    pub tolerances: [Option<f64>; 2],
+    pub expectations: Vec<Expectation>,
+}
+
+impl Case {
+    pub fn new(source: &Path, flags: String) -> Self {
+        let (own_flags, arguments, tolerances, expectations) = Default::default();
+        Self { source: source.into(), flags, own_flags, arguments, tolerances, expectations }
+    }
+
+    pub fn check(&self) -> Result<()> {
+        let sandbox = Sandbox::new()?;
+        symlink(self.source.parent().context("the source has no folder")?, sandbox.path(SOURCE_FOLDER))?;
+        let wants_remarks = self.expectations.iter().any(|wanted| matches!(wanted, Expectation::Remark(_)));
+        let remarks = if wants_remarks { "-Rpass=gridlift -Rpass-missed=gridlift" } else { "" };
+        let own_flags = format!("{} {remarks} --gridlift-emit=stages", self.own_flags);
+        let printed = sandbox.build_both(&self.source, &self.flags, &own_flags)?;
+        ensure!(!printed.contains("gridlift: "), "the build complained:\n{printed}");
+
+        let plain = sandbox.job(&format!("./plain {}", self.arguments)).run()?;
+        let mut faults = Vec::new();
+        for (device, tolerance) in DEVICES.into_iter().zip(self.tolerances) {
+            // Three threads divide few sizes evenly.
+            let run =
+                sandbox.job(&format!("./lifted {}", self.arguments)).on(device).env("GRIDLIFT_THREADS", "3").run()?;
+            same_output(&run, &plain, tolerance).with_context(|| format!("on {device}"))?;
+            let broken = run.log.iter().find(|record| record.reason.as_deref() == Some("error"));
+            ensure!(broken.is_none() && !run.stderr.contains("gridlift: "), "on {device}: {broken:?}\n{}", run.stderr);
+            let unmet = self.expectations.iter().filter_map(|wanted| check(wanted, &run, device, &printed).err());
+            faults.extend(unmet.map(|fault| format!("on {device}: {fault}")));
+        }
+        ensure!(faults.is_empty(), "{}", faults.join("\n"));
+        device_code::check(&sandbox, "stages", self.own_flags.contains(EVERY_TARGET))
+    }
+}
+
+fn check(wanted: &Expectation, run: &Run, device: &str, remarks: &str) -> Result<()> {
+    match wanted {
+        Expectation::LiftsOnCpu(_) if device != "cpu" => {}
+        Expectation::FallsBack { .. } if device == "cpu" => {}
+        Expectation::Lifts(function) | Expectation::LiftsOnCpu(function) => {
+            let regions = run.regions(function);
+            let why = regions.iter().find_map(|record| record.detail.as_deref()).unwrap_or("no region ran in parallel");
+            let lifted = regions.iter().any(|record| record.device == device && record.launches > 0);
+            ensure!(lifted, "{function} is not lifted: {why}");
+        }
+        Expectation::Declines(function) => ensure!(run.regions(function).is_empty(), "{function} has a region"),
+        Expectation::FallsBack { function, reason } => {
+            let reasons: Vec<_> = run.regions(function).iter().filter_map(|record| record.reason.as_ref()).collect();
+            ensure!(reasons.contains(&reason), "{function} gives the reasons {reasons:?}, not {reason}");
+        }
+        Expectation::Runs { function, count } => {
+            let runs = run.regions(function).len();
+            ensure!(runs == *count, "the regions of {function} run {runs} times, not {count}");
+        }
+        Expectation::Remark(text) => ensure!(remarks.contains(text), "no remark has '{text}':\n{remarks}"),
+    }
+    Ok(())
+}

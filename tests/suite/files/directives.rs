@@ -1,0 +1,69 @@
+//! What a test file asks for, in comment lines of the form `// name: value` (`! name: value` in Fortran).
+//!
+//! | Directive | Meaning |
+//! |---|---|
+//! | `lifts: F G` | each function has a region that runs on `cpu` and on `opencl` |
+//! | `lifts on cpu: F G` | the same, on `cpu` alone |
+//! | `declines: F G` | each function has no region |
+//! | `falls back: F REASON` | on `opencl`, a region of the function gives this reason |
+//! | `runs: F N` | the function's regions run this many times in all |
+//! | `remark: TEXT` | the remarks hold this text |
+//! | `flags: FLAGS` | further flags for both builds; `%dir` is the file's folder |
+//! | `own flags: FLAGS` | further flags for Gridlift |
+//! | `tolerance: X` | printed numbers may differ by this much |
+//! | `device tolerance: X` | the same, but not on `cpu` |
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result, bail};
+use gridlift_harness::Language;
+
+use crate::case::Case;
+
+/// Something that must hold, beside the same output.
+#[derive(Debug)]
+pub enum Expectation {
+    Lifts(String),
+    LiftsOnCpu(String),
+    Declines(String),
+    FallsBack { function: String, reason: String },
+    Runs { function: String, count: usize },
+    Remark(String),
+}
+
+pub fn read(source: &Path, chip: &str) -> Result<Case> {
+    let language = Language::of(source).context("not a source")?;
+    let mut case = Case::new(source, language.flags(chip));
+    for line in fs::read_to_string(source)?.lines() {
+        let comment = ["// ", "! ", "; "].iter().find_map(|start| line.strip_prefix(start));
+        // Prose begins with a capital, or has more words before its colon.
+        let is_name = |name: &str| name.split(' ').count() <= 3 && name.chars().all(|c| c == ' ' || c.is_lowercase());
+        if let Some((name, value)) = comment.and_then(|text| text.split_once(": ")).filter(|(name, _)| is_name(name)) {
+            apply(&mut case, name, value).with_context(|| format!("in '{line}'"))?;
+        }
+    }
+    Ok(case)
+}
+
+fn apply(case: &mut Case, name: &str, value: &str) -> Result<()> {
+    let words: Vec<String> = value.split_whitespace().map(String::from).collect();
+    match (name, &words[..]) {
+        ("lifts", _) => case.expectations.extend(words.into_iter().map(Expectation::Lifts)),
+        ("lifts on cpu", _) => case.expectations.extend(words.into_iter().map(Expectation::LiftsOnCpu)),
+        ("declines", _) => case.expectations.extend(words.into_iter().map(Expectation::Declines)),
+        ("falls back", [function, reason]) => {
+            case.expectations.push(Expectation::FallsBack { function: function.clone(), reason: reason.clone() });
+        }
+        ("runs", [function, count]) => {
+            case.expectations.push(Expectation::Runs { function: function.clone(), count: count.parse()? });
+        }
+        ("remark", _) => case.expectations.push(Expectation::Remark(value.into())),
+        ("flags", _) => case.flags += &format!(" {}", value.replace("%dir", crate::case::SOURCE_FOLDER)),
+        ("own flags", _) => case.own_flags += &format!(" {value}"),
+        ("tolerance", [number]) => case.tolerances = [Some(number.parse()?); 2],
+        ("device tolerance", [number]) => case.tolerances[1] = Some(number.parse()?),
+        _ => bail!("unknown or malformed directive"),
+    }
+    Ok(())
+}

@@ -1,0 +1,65 @@
+//! One test for each source file of `tests/programs` and of the corpus. Each is built with Gridlift and with its own
+//! compiler, and must print the same on every device. `directives.rs` lists what a file can ask for beyond that.
+
+mod case;
+mod device_code;
+mod directives;
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use gridlift_harness::{Language, corpus, environment};
+use libtest_mimic::{Arguments, Trial};
+
+use crate::case::Case;
+use crate::directives::Expectation;
+
+/// Multiply-add is fused on the first chip and not on the second.
+const CHIPS: [&str; 2] = ["x86-64-v3", "x86-64"];
+
+fn main() -> Result<ExitCode> {
+    let mut trials = Vec::new();
+    for folder in ["tests/programs", "corpus/traps"] {
+        for source in sources(environment::repository(folder))? {
+            let name = source.strip_prefix(environment::repository(""))?.display().to_string();
+            trials.push(trial(name, move || directives::read(&source, CHIPS[0])?.check()));
+        }
+    }
+    for program in corpus::programs()? {
+        for chip in CHIPS {
+            let case = corpus_case(&program, chip);
+            trials.push(trial(format!("corpus/programs/{} for {chip}", program.name), move || case.check()));
+        }
+    }
+    Ok(libtest_mimic::run(&Arguments::from_args(), trials).exit_code())
+}
+
+fn corpus_case(program: &corpus::Program, chip: &str) -> Case {
+    let mut case = Case::new(&program.source, program.flags(chip));
+    case.arguments = "small 2".into();
+    case.tolerances = case::DEVICES.map(|device| program.tolerance_on(device));
+    case.expectations.push(Expectation::Lifts("compute".into()));
+    case.own_flags = if chip == CHIPS[0] { case::EVERY_TARGET } else { case::RUNNABLE_TARGETS }.into();
+    case
+}
+
+fn trial(name: String, check: impl FnOnce() -> Result<()> + Send + 'static) -> Trial {
+    Trial::test(name, || check().map_err(|error| format!("{error:#}").into()))
+}
+
+/// A folder named `parts` holds files that other tests link with.
+fn sources(folder: PathBuf) -> Result<Vec<PathBuf>> {
+    let mut found = Vec::new();
+    for entry in fs::read_dir(folder)? {
+        let path = entry?.path();
+        if path.is_dir() && !path.ends_with("parts") {
+            found.extend(sources(path)?);
+        } else if Language::of(&path).is_some() {
+            found.push(path);
+        }
+    }
+    found.sort();
+    Ok(found)
+}
