@@ -41,6 +41,37 @@ pub struct TaskSet {
     pub scratch_bytes: u64,
 }
 
+/// Items that form rows, each of which touches little memory. They are numbered by layer, then by row, then within it.
+#[repr(C)]
+pub struct Sweep {
+    /// There is at least one item, and it needs no scratch memory.
+    pub tasks: TaskSet,
+    /// The length of its arguments.
+    pub argument_words: u64,
+    /// The rows in each layer.
+    pub rows: u64,
+    /// The items in each row of a layer.
+    pub row_items: u64,
+    /// All that a row may touch, in any layer.
+    pub bands: *const Band,
+    /// The length of `bands`.
+    pub band_count: u64,
+}
+
+/// Row `i` of a [`Sweep`] may touch `length` bytes at `start + i * stride`.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct Band {
+    /// A host address.
+    pub start: u64,
+    /// In bytes.
+    pub stride: i64,
+    /// In bytes.
+    pub length: u64,
+    /// 1 if the row may write them, else 0.
+    pub writes: u64,
+}
+
 /// One kernel launch.
 #[repr(C)]
 pub struct Launch {
@@ -89,4 +120,9 @@ pub struct Services {
     /// Stores the answer to the latest missed `recall`. It holds until a declaration or a `write` may change bytes of
     /// the program's that were declared as read since that `recall`, or until a guard or a declaration fails.
     pub remember: unsafe extern "C" fn(run: *mut Run, found: *const u64, words: u64),
+    /// CPU plans: like `parallel`, but the items may run later, interleaved with those of other sweeps. They run before
+    /// those of a later `parallel`. The plan calls `settle` before it touches the program's memory itself, or returns.
+    pub defer: unsafe extern "C" fn(run: *mut Run, sweep: &Sweep),
+    /// CPU plans: runs all deferred items, if any of them may touch these bytes.
+    pub settle: unsafe extern "C" fn(run: *mut Run, address: u64, bytes: u64),
 }

@@ -68,14 +68,16 @@ fn attributes(module: &Module, role: &Role) -> String {
     let mut all: std::collections::BTreeMap<_, _> = module.attributes.iter().cloned().collect();
     match *role {
         Role::Kernel { group_size, .. } => return format!("\"gridlift-kernel\"=\"{group_size}\""),
-        Role::Task { vector_bytes: bytes @ 32.. } => {
+        Role::Task { vector_bytes: bytes @ 32.., .. } => {
             let added = if bytes == 32 { AVX2 } else { AVX512 };
             all.entry("target-features").and_modify(|own| *own = format!("{own},{added}")).or_insert(added.into());
             all.extend(["min-legal-vector-width", "prefer-vector-width"].map(|key| (key, (bytes * 8).to_string())));
         }
         _ => {}
     }
-    all.iter().fold("nounwind".into(), |text, (key, value)| format!("{text} \"{key}\"={}", quoted(value.as_bytes())))
+    let own =
+        if matches!(role, Role::Task { stays_scalar: true, .. }) { "nounwind noimplicitfloat" } else { "nounwind" };
+    all.iter().fold(own.into(), |text, (key, value)| format!("{text} \"{key}\"={}", quoted(value.as_bytes())))
 }
 
 impl Writer<'_> {

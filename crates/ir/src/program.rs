@@ -64,6 +64,8 @@ pub enum Role {
     Task {
         /// The width that it was written for.
         vector_bytes: u32,
+        /// LLVM must not put its operations into vectors.
+        stays_scalar: bool,
     },
     /// A GPU.
     Kernel {

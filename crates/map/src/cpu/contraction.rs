@@ -9,7 +9,7 @@ use gridlift_poly::Kernel;
 
 use super::sweep::Sweep;
 use super::vectorise::{all_lanes, vectorise};
-use super::{Item, Layout};
+use super::{Item, Layout, Vectors};
 use crate::host::arguments::Arguments;
 use crate::shape::contraction::{COLUMNS, Contraction, ROWS};
 use crate::shape::strides::{Along, Stride};
@@ -116,7 +116,15 @@ pub fn layout<'a>(kernel: &'a Kernel, folds: &'a [Fold], threads: Value) -> Opti
     };
     let (description, scratch_bytes) =
         ("contraction, with packed panels and register tiles".into(), scratch.start(3, 0));
-    Some(Layout { description, extents, scratch_bytes, is_vectorised: true, arguments, item: Box::new(item) })
+    Some(Layout {
+        description,
+        extents,
+        scratch_bytes,
+        vectors: Vectors::Used,
+        rows: None,
+        arguments,
+        item: Box::new(item),
+    })
 }
 
 /// One block of the plane. Rows, columns and steps count from the start of the block or the stretch.

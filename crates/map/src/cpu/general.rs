@@ -3,10 +3,11 @@
 use gridlift_ir::{Builder, Fold, Value};
 use gridlift_poly::Kernel;
 
+use super::bands::Rows;
 use super::sweep::{MOST_LANES, Sweep};
-use super::{Item, Layout};
+use super::{Item, Layout, Vectors};
 use crate::host::arguments::Arguments;
-use crate::shape::strides::{Along, Stride, for_each_access, lane_dimension, transposed};
+use crate::shape::strides::{Along, Stride, for_each_access, is_narrow, lane_dimension, transposed};
 use crate::shape::{at, grid, has_loop};
 
 /// The items that even a small kernel is cut into, so that threads can share it evenly.
@@ -14,8 +15,8 @@ const FEWEST_ITEMS: i64 = 64;
 const LONGEST_SWEEP: i64 = 4096;
 /// The side of a tile that is read one way and written the other.
 const TRANSPOSE_TILE: i64 = 64;
-/// A band of this many rows is taken through all planes, so that a stencil finds the neighbouring planes in cache.
-const BAND_ROWS: i64 = 16;
+/// A band of this many points is taken through all planes, so that a stencil finds the neighbouring planes in cache.
+const BAND_POINTS: i64 = 12_000;
 
 pub fn layout<'a>(kernel: &'a Kernel, folds: &'a [Fold]) -> Layout<'a> {
     let (dimensions, body) = (&kernel.dimensions, &kernel.body);
@@ -28,11 +29,13 @@ pub fn layout<'a>(kernel: &'a Kernel, folds: &'a [Fold]) -> Layout<'a> {
 
     let (mut band, mut kind) = (None, "sweeps");
     if let Some((across, _)) = transposed(dimensions, body, lane).filter(|_| !has_loop(body)) {
-        (band, longest, kind) = (Some((across, TRANSPOSE_TILE)), TRANSPOSE_TILE.into(), "transposed tiles");
+        (band, longest, kind) =
+            (Some((across, Value::from(TRANSPOSE_TILE))), TRANSPOSE_TILE.into(), "transposed tiles");
     } else if let [.., _, rows] = order[..]
         && !has_loop(body)
     {
-        (band, kind) = (Some((rows, BAND_ROWS)), "bands of sweeps");
+        let height = (Value::from(BAND_POINTS) / dimensions[lane].count.greater(1)).greater(8);
+        (band, kind) = (Some((rows, grid::even_size(dimensions[rows].count, height, 1))), "bands of sweeps");
         order.rotate_right(1);
     }
     if order.last().is_some_and(|&rows| shares_columns(kernel, lane, rows)) {
@@ -44,8 +47,16 @@ pub fn layout<'a>(kernel: &'a Kernel, folds: &'a [Fold]) -> Layout<'a> {
 
     let mut sizes = vec![Value::from(1); dimensions.len()];
     sizes[lane] = grid::even_size(dimensions[lane].count, longest, unit);
-    band.into_iter().for_each(|(rows, size)| sizes[rows] = size.into());
-    let extents = order.iter().map(|&index| dimensions[index].count.div_ceil(sizes[index])).collect();
+    band.into_iter().for_each(|(rows, size)| sizes[rows] = size);
+    let extents: Vec<_> = order.iter().map(|&index| dimensions[index].count.div_ceil(sizes[index])).collect();
+    let outermost =
+        (0..dimensions.len()).find(|&index| index != lane && !is_narrow(&dimensions[index])).unwrap_or(lane);
+    let rows = order.iter().position(|&index| index == outermost).map(|place| Rows {
+        index: Some(dimensions[outermost].index),
+        height: sizes[outermost],
+        count: extents[place],
+        items: grid::volume(&extents[place + 1..]),
+    });
     let mut arguments = Arguments::default();
     let sides: Vec<_> = order
         .iter()
@@ -71,7 +82,23 @@ pub fn layout<'a>(kernel: &'a Kernel, folds: &'a [Fold]) -> Layout<'a> {
         all_rows.unroll = Some(1);
     };
     let description = format!("{}-D, {} {kind}", dimensions.len(), if is_vectorised { "vector" } else { "scalar" });
-    Layout { description, extents, scratch_bytes: 0, is_vectorised, arguments, item: Box::new(item) }
+    let vectors = if is_vectorised { Vectors::Used } else { Vectors::Possible };
+    Layout { description, extents, scratch_bytes: 0, vectors, rows, arguments, item: Box::new(item) }
+}
+
+/// One item, which runs a block.
+pub fn single(body: &[gridlift_ir::Stmt]) -> Layout<'_> {
+    let (one, item) = (Value::from(1), Box::new(|b: &mut Builder, _: &Item| b.extend(at(body, []))));
+    let (rows, arguments) = (Some(Rows { index: None, height: one, count: one, items: one }), Arguments::default());
+    Layout {
+        description: "one thread".into(),
+        extents: vec![one],
+        scratch_bytes: 0,
+        vectors: Vectors::Possible,
+        rows,
+        arguments,
+        item,
+    }
 }
 
 /// Whether an inner loop walks down columns that all rows share.

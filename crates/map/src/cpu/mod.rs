@@ -1,8 +1,10 @@
 //! The mapping to all cores. Each kernel becomes a box of items for the thread pool, with vectors inside an item.
 
+mod bands;
 mod columns;
 mod contraction;
 mod general;
+mod reuse;
 mod sweep;
 mod task;
 mod vectorise;
@@ -31,14 +33,26 @@ struct Item<'a> {
     scratch: Value,
 }
 
+/// What vector registers do for a task.
+#[derive(Clone, Copy, PartialEq)]
+enum Vectors {
+    /// It has a version for each width.
+    Used,
+    /// LLVM may find a use for those of the user's own flags.
+    Possible,
+    /// Its scalar operations are interleaved on purpose, and must stay scalar.
+    Harmful,
+}
+
 /// How a kernel is cut into items.
 struct Layout<'a> {
     description: String,
     /// The host's values.
     extents: Vec<Value>,
     scratch_bytes: i64,
-    /// It gains from wider vectors.
-    is_vectorised: bool,
+    vectors: Vectors,
+    /// How the items form rows, if they do.
+    rows: Option<bands::Rows>,
     arguments: Arguments,
     item: Box<dyn Fn(&mut Builder, &Item) + 'a>,
 }
@@ -67,7 +81,20 @@ impl Platform for Cpu<'_> {
     const IS_TRANSACTION: bool = false;
 
     fn on_host(&mut self, block: Block) -> Block {
-        block
+        let mut b = Builder::default();
+        for stmt in block {
+            match (&stmt.kind, stmt.access()) {
+                (_, Some((place, ty))) => b.when(stmt.guard, |b| self.services.settle(b, place.address, ty.bytes())),
+                (
+                    Kind::Reserve { .. }
+                    | Kind::Call { callee: Callee::Allocate(_) | Callee::Maths(_) | Callee::MathsWithErrno(_), .. },
+                    _,
+                ) => {}
+                _ => b.when(stmt.guard, |b| self.services.settle_all(b)),
+            }
+            b.extend([stmt]);
+        }
+        b.finish()
     }
 
     fn prologue(&mut self) -> Block {
@@ -94,6 +121,13 @@ impl Platform for Cpu<'_> {
                 self.step(b, &Step::Serial(kernel.dimensions.iter().rev().fold(kernel.body.clone(), around)), nest);
             }
             Step::Serial(block) => {
+                // A short statement between sweeps joins them, so as not to hold up their tiling.
+                let (single, body) = (Kernel { dimensions: Vec::new(), body: block.clone() }, block);
+                let layout = general::single(body);
+                if !crate::shape::has_loop(body) && layout.rows.and_then(|rows| bands::of(body, &[], rows)).is_some() {
+                    return self.run(b, &single, &layout, 0.0.into(), nest);
+                }
+                self.services.settle_all(b);
                 let mut block = crate::shape::at(block, []);
                 nest.states.collect(&mut block);
                 read_errno(&mut block);

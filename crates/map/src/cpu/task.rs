@@ -6,7 +6,7 @@
 use gridlift_ir::{Block, Builder, Kind, Memory, Place, Role, Routine, Type, Value};
 use gridlift_poly::{Dimension, Kernel};
 
-use super::{Cpu, Item, Layout, Machine, general, read_errno};
+use super::{Cpu, Item, Layout, Machine, Vectors, bands, general, read_errno};
 use crate::host::arguments::Arguments;
 use crate::host::plan::NestRun;
 use crate::host::services::record;
@@ -64,7 +64,7 @@ impl Cpu<'_> {
             gridlift_ir::remove_dead(&mut body, &[]);
             body
         };
-        let widths = if layout.is_vectorised { self.vector_bytes } else { &self.vector_bytes[..1] };
+        let widths = if layout.vectors == Vectors::Possible { &self.vector_bytes[..1] } else { self.vector_bytes };
         let bodies: Vec<_> = widths.iter().map(|&bytes| body_for(bytes)).collect();
         let needed = Arguments::needed_by(&bodies.concat(), &parameters);
         let (available, number, mut chosen) = (self.services.vector_bytes(b), self.tasks.len(), None);
@@ -79,7 +79,7 @@ impl Cpu<'_> {
             chosen = Some(chosen.map_or(own, |narrower| available.less(i64::from(vector_bytes)).select(narrower, own)));
             self.tasks.push(Routine {
                 name,
-                role: Role::Task { vector_bytes },
+                role: Role::Task { vector_bytes, stays_scalar: layout.vectors == Vectors::Harmful },
                 parameters: parameters.to_vec(),
                 result: None,
                 body,
@@ -95,12 +95,25 @@ impl Cpu<'_> {
         let words = record(b, &needed.iter().map(|&variable| arguments.on_host(variable)).collect::<Vec<_>>());
         let count = pieces.as_ref().map_or(items, |pieces| arguments.on_host(pieces.count));
         b.when(!count.equals(0), |b| {
-            self.services.parallel(b, [chosen.unwrap_or(task), words, count, work, scratch_bytes]);
+            let set = [chosen.unwrap_or(task), words, count, work, scratch_bytes];
+            let bands = layout.rows.and_then(|rows| Some((rows, bands::of(&kernel.body, &kernel.dimensions, rows)?)));
+            if let Some((rows, bands)) = bands {
+                return self.services.defer(
+                    b,
+                    &[&set[..], &[(needed.len() as i64).into(), rows.count, rows.items]].concat(),
+                    &bands,
+                );
+            }
+            self.services.parallel(b, set);
             let Some(pieces) = pieces else { return };
             pieces.partials.append_to(b, &nest.states, pieces.table, count);
             for copies in &pieces.copies {
                 let merge = copies.merge(&arguments, count);
-                let layout = Layout { description: "a merge of private copies".into(), ..general::layout(&merge, &[]) };
+                let layout = Layout {
+                    description: "a merge of private copies".into(),
+                    rows: None,
+                    ..general::layout(&merge, &[])
+                };
                 self.run(b, &merge, &layout, estimate::work(&merge), nest);
             }
         });

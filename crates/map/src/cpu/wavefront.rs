@@ -3,16 +3,19 @@
 //! Within a tile a few rows advance together, each one point behind the row above. Their points are independent, which
 //! hides the latency of the recurrence along each row.
 
-use gridlift_ir::{Builder, Value};
+use gridlift_ir::{Builder, Loop, Type, Value};
 use gridlift_poly::Kernel;
 
-use super::{Cpu, Item, Layout};
+use super::reuse::reuse;
+use super::{Cpu, Item, Layout, Vectors};
 use crate::host::arguments::Arguments;
 use crate::host::estimate;
 use crate::host::plan::NestRun;
 use crate::shape::{at, grid, has_loop, jammed, size};
 
-const ROWS_TOGETHER: i64 = 4;
+/// The rows that advance together if their operations are slow, as floating-point ones are, and if they are not.
+const ROWS_TOGETHER: i64 = 6;
+const FEWER_ROWS: i64 = 3;
 const MOST_JAMMED_STATEMENTS: usize = 32;
 const NARROWEST_TILE: i64 = 16;
 const WIDEST_TILE: i64 = 8192;
@@ -38,8 +41,15 @@ pub fn run(cpu: &mut Cpu, b: &mut Builder, kernel: &Kernel, nest: &mut NestRun) 
             tile(b, kernel, first, [height.lesser(rows - first[0]), width.lesser(columns - first[1])]);
         };
         let (description, item) = ("wavefront, in tiles of skewed rows".into(), Box::new(item));
-        let layout =
-            Layout { description, extents: vec![length], scratch_bytes: 0, is_vectorised: false, arguments, item };
+        let layout = Layout {
+            description,
+            extents: vec![length],
+            scratch_bytes: 0,
+            vectors: Vectors::Harmful,
+            rows: None,
+            arguments,
+            item,
+        };
         cpu.run(b, kernel, &layout, tile_work * length.to_real(), nest);
     });
 }
@@ -54,16 +64,20 @@ fn tile(b: &mut Builder, kernel: &Kernel, first: [Value; 2], [height, width]: [V
         b.repeat(height, |b, row| span(b, row, 0.into(), width));
         return;
     }
-    b.repeat(height.div_ceil(ROWS_TOGETHER), |b, band| {
-        let (top, lag) = (band * ROWS_TOGETHER, ROWS_TOGETHER - 1);
-        let rows = (height - top).lesser(ROWS_TOGETHER);
-        let steps = rows.less(ROWS_TOGETHER).select(0.into(), (width - lag).greater(0));
+    let is_slow = kernel.body.iter().any(|stmt| stmt.access().is_some_and(|(_, ty)| ty.is_float()));
+    let together = if is_slow { ROWS_TOGETHER } else { FEWER_ROWS };
+    b.repeat(height.div_ceil(together), |b, band| {
+        let (top, lag, step) = (band * together, together - 1, Value::variable(Type::I64));
+        let rows = (height - top).lesser(together);
+        let abreast = jammed((0..together).map(|row| point(top + row, step + (lag - row))).collect());
+        let steady = reuse(Loop::counted(step, 0.into(), abreast));
+        let steps = (rows.equals(together) & steady.condition).select((width - lag).greater(0), 0);
         let lead = |row: Value| (Value::from(lag) - row).lesser(width);
         b.repeat(rows, |b, row| span(b, top + row, 0.into(), lead(row))).unroll = Some(1);
-        let together = |b: &mut Builder, step: Value| {
-            b.extend(jammed((0..ROWS_TOGETHER).map(|row| point(top + row, step + (lag - row))).collect()))
-        };
-        b.repeat(steps, together).unroll = Some(1);
+        b.when(!steps.equals(0), |b| {
+            b.extend(steady.first);
+            b.push_loop(Loop { limit: Some(steps), unroll: Some(1), ..steady.inner });
+        });
         b.repeat(rows, |b, row| span(b, top + row, lead(row) + steps, width)).unroll = Some(1);
     });
 }

@@ -4,5 +4,6 @@ pub mod arguments;
 pub mod entry;
 pub mod estimate;
 pub mod flags;
+mod narrow;
 pub mod plan;
 pub mod services;

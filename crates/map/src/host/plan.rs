@@ -8,6 +8,7 @@ use gridlift_ir::{
 use gridlift_poly::{Analysis, Check, Footprint, Step};
 
 use super::entry::{exit_cell, load_inputs};
+use super::narrow;
 use super::services::Services;
 use crate::shape::folds::States;
 use crate::{Part, Subject};
@@ -154,7 +155,7 @@ impl<P: Platform> Planner<'_, P> {
         b.extend(self.platform.on_host(nest.preloads.clone()));
         let mut holds = self.checks(b, true.into(), &analysis.checks);
         if let Some(inspector) = &analysis.inspector {
-            holds = b.when(holds, |b| self.inspect(b, inspector));
+            holds = b.when(holds, |b| self.inspect(b, analysis, inspector));
         }
         holds = self.checks(b, holds, &analysis.inspected_checks);
         if let Some(word) = nest.errno {
@@ -215,7 +216,7 @@ impl<P: Platform> Planner<'_, P> {
     }
 
     /// Defines the inspector's results, from an earlier run of it if they still hold. Returns whether it could.
-    fn inspect(&mut self, b: &mut Builder, inspector: &Analysis) -> Value {
+    fn inspect(&mut self, b: &mut Builder, analysis: &Analysis, inspector: &Analysis) -> Value {
         let results: Vec<_> = inspector.nest.folds.iter().flat_map(|fold| fold.results.clone()).collect();
         let found = b.reserve(Memory::Private, 8 * results.len() as i64);
         self.inspectors += 1;
@@ -223,13 +224,18 @@ impl<P: Platform> Planner<'_, P> {
             vec![self.inspectors.into(), b.get(self.unseen_writes)],
             free_variables(&inspector.nest.body).into_iter().collect(),
         ];
-        let is_known = self.services.recall(b, &key.concat(), found);
+        let keep = |b: &mut Builder, values: &[Value]| {
+            (0..).zip(values).for_each(|(index, &value)| b.store(Memory::Host, found.offset(8 * index), value))
+        };
+        // On a device, a wider range would mean more to copy.
+        let (is_needless, widest) =
+            narrow::widest_ranges(analysis).filter(|_| !P::IS_TRANSACTION).unwrap_or((false.into(), Vec::new()));
+        keep(b, &widest);
+        let is_known = is_needless | b.when(!is_needless, |b| self.services.recall(b, &key.concat(), found));
         let has_run = b.when(!is_known, |b| {
             let (has_run, mut folded) = self.nest(b, inspector);
             b.when(has_run, |b| {
-                (0..)
-                    .zip(&results)
-                    .for_each(|(index, &result)| b.store(Memory::Host, found.offset(8 * index), folded.value(result)));
+                keep(b, &results.iter().map(|&result| folded.value(result)).collect::<Vec<_>>());
                 self.services.remember(b, found, results.len() as i64);
             });
             has_run

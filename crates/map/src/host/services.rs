@@ -81,6 +81,21 @@ impl Services {
         self.ask(b, offset_of!(Table, parallel), &[set], Type::BOOL)
     }
 
+    /// `sweep` holds the fields of a [`gridlift_abi::Sweep`] that come before its bands.
+    pub fn defer(self, b: &mut Builder, sweep: &[Value], bands: &[[Value; 4]]) {
+        let table = [record(b, bands.as_flattened()), (bands.len() as i64).into()];
+        let sweep = record(b, &[sweep, &table].concat());
+        self.tell(b, offset_of!(Table, defer), &[sweep]);
+    }
+
+    pub fn settle(self, b: &mut Builder, address: Value, bytes: i64) {
+        self.tell(b, offset_of!(Table, settle), &[address.to_word(), bytes.into()]);
+    }
+
+    pub fn settle_all(self, b: &mut Builder) {
+        self.settle(b, 0.into(), -1);
+    }
+
     pub fn launch(self, b: &mut Builder, kernel: usize, [x, y, z]: [Value; 3], words: &[Value]) -> Value {
         let words = record(b, words);
         let launch = record(b, &[(kernel as i64).into(), x, y, z, words]);

@@ -3,7 +3,9 @@
 use std::ops::Range;
 use std::time::Instant;
 
-use gridlift_abi::TaskSet;
+use gridlift_abi::{Sweep, TaskSet};
+
+use super::deferred::Deferred;
 
 use super::{Division, Pool};
 use crate::memory::{Access, Block, program};
@@ -15,6 +17,8 @@ pub const LEAST_SHARE: u64 = 12_000;
 /// The operations that repay taking one more chunk of a share.
 const LEAST_CHUNK: u64 = 40_000;
 const MOST_CHUNKS: u64 = 64;
+/// A sweep with fewer operations has its data in cache anyway.
+const LEAST_DEFERRED: u64 = 200_000;
 
 /// One run on the pool.
 pub struct Cores<'a> {
@@ -24,6 +28,7 @@ pub struct Cores<'a> {
     scratch: Option<Block>,
     scratch_stride: u64,
     temporaries: Vec<Block>,
+    deferred: Deferred,
     tally: Tally,
     timed: bool,
 }
@@ -32,7 +37,17 @@ impl<'a> Cores<'a> {
     /// A run on at most `threads` threads, each of which gets at least `least_share` operations.
     pub fn new(pool: &'a Pool, threads: usize, least_share: u64, timed: bool) -> Self {
         let (scratch, temporaries, tally) = (None, Vec::new(), Tally::default());
-        Self { pool, threads, least_share, scratch, scratch_stride: 0, temporaries, tally, timed }
+        Self {
+            pool,
+            threads,
+            least_share,
+            scratch,
+            scratch_stride: 0,
+            temporaries,
+            deferred: Deferred::default(),
+            tally,
+            timed,
+        }
     }
 
     /// What the run has cost.
@@ -50,11 +65,30 @@ impl<'a> Cores<'a> {
     }
 
     /// In integers, because the program's exception flags are live.
-    fn divide(&self, tasks: &TaskSet) -> Division {
-        let work = whole_part(tasks.work);
+    fn divide(&self, items: u64, work: u64) -> Division {
         let threads = work.checked_div(self.least_share).unwrap_or(u64::MAX).clamp(1, self.threads as u64);
         let chunks = (work / threads / LEAST_CHUNK).clamp(1, MOST_CHUNKS);
-        Division { items: tasks.items, threads: threads as usize, chunks }
+        Division { items, threads: threads as usize, chunks }
+    }
+
+    /// Counts the time of `run`, which returns its launches and its threads.
+    fn tallied(&mut self, run: impl FnOnce(&Self) -> (u64, usize)) {
+        let start = self.timed.then(Instant::now);
+        let (launches, threads) = run(self);
+        let elapsed = start.map(|start| start.elapsed()).unwrap_or_default();
+        self.tally.device_time += elapsed;
+        if threads == 1 {
+            self.tally.serial_time += elapsed;
+        }
+        self.tally.launches += launches;
+        self.tally.threads = self.tally.threads.max(threads as u64);
+    }
+
+    fn run_deferred(&mut self) {
+        if !self.deferred.is_empty() {
+            let deferred = std::mem::take(&mut self.deferred);
+            self.tallied(|this| deferred.run(this.pool, this.threads, |items, work| this.divide(items, work)));
+        }
     }
 }
 
@@ -84,20 +118,36 @@ impl Executor for Cores<'_> {
         }
         let (task, arguments) = (tasks.task, tasks.arguments as usize);
         let (scratch, stride) = (self.scratch.as_ref().map_or(0, |block| block.range().start), self.scratch_stride);
-        let start = self.timed.then(Instant::now);
-        let threads = self.pool.run(self.divide(tasks), &move |first, end, thread| {
+        let body = move |first, end, thread| {
             let scratch = (scratch + stride * thread as u64) as *mut u8;
             // SAFETY: the plan vouches for its task, and each thread has its own scratch.
             unsafe { task(arguments as *const u64, first, end, thread as u64, scratch) }
-        });
-        let elapsed = start.map(|start| start.elapsed()).unwrap_or_default();
-        self.tally.device_time += elapsed;
-        if threads == 1 {
-            self.tally.serial_time += elapsed;
-        }
-        self.tally.launches += 1;
-        self.tally.threads = self.tally.threads.max(threads as u64);
+        };
+        self.run_deferred();
+        self.tallied(|this| (1, this.pool.run(this.divide(tasks.items, whole_part(tasks.work)), &body)));
         Ok(())
+    }
+
+    unsafe fn defer(&mut self, sweep: &Sweep) {
+        let work = whole_part(sweep.tasks.work);
+        // SAFETY: the caller's promise.
+        unsafe {
+            if work >= LEAST_DEFERRED || !self.deferred.is_empty() {
+                if self.deferred.push(sweep, work, self.threads) {
+                    return;
+                }
+                self.run_deferred();
+            }
+            if work < LEAST_DEFERRED || !self.deferred.push(sweep, work, self.threads) {
+                self.parallel(&sweep.tasks).expect("only scratch memory can be lacking");
+            }
+        }
+    }
+
+    fn settle(&mut self, bytes: Range<u64>) {
+        if self.deferred.touches(&bytes) {
+            self.run_deferred();
+        }
     }
 
     unsafe fn read(&mut self, address: u64, to: &mut [u8]) -> Result<()> {
@@ -107,6 +157,7 @@ impl Executor for Cores<'_> {
     }
 
     fn read_where_mapped(&mut self, address: u64, to: &mut [u8]) -> Result<()> {
+        self.settle(address..address.saturating_add(to.len() as u64));
         program::copy_where_mapped(address, to).map(drop)
     }
 

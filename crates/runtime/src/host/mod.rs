@@ -2,11 +2,13 @@
 
 mod copier;
 mod cores;
+mod deferred;
 mod executor;
 mod float_mode;
 mod futex;
 mod pool;
 mod thread_state;
+mod tiling;
 
 pub use copier::Copier;
 pub use cores::{cores, in_openmp_team, vector_bytes};

@@ -41,6 +41,13 @@ pub trait Executor {
     }
 
     /// # Safety
+    /// The sweep comes from a CPU plan.
+    unsafe fn defer(&mut self, _: &gridlift_abi::Sweep) {}
+
+    /// Runs what is deferred, if it may touch these bytes.
+    fn settle(&mut self, _: Range<u64>) {}
+
+    /// # Safety
     /// The launch comes from a plan.
     unsafe fn launch(&mut self, _: &Launch) -> Result<()> {
         Err(Reason::Error.because("a CPU plan asked for a kernel"))

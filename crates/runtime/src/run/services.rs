@@ -5,7 +5,7 @@ use std::ffi::c_char;
 use std::slice;
 use std::time::Instant;
 
-use gridlift_abi::{Launch, Run, Services, TaskSet, Use};
+use gridlift_abi::{Launch, Run, Services, Sweep, TaskSet, Use};
 
 use super::{Context, Free};
 use crate::host::Errno;
@@ -26,6 +26,8 @@ pub static TABLE: Services = Services {
     freed,
     recall,
     remember,
+    defer,
+    settle,
 };
 
 /// Runs a service: keeps `errno`, counts the time, and records a failure.
@@ -60,6 +62,14 @@ unsafe extern "C" fn declare(run: *mut Run, uses: *const Use, count: u64, names:
 
 unsafe extern "C" fn parallel(run: *mut Run, tasks: &TaskSet) -> bool {
     serve(run, |context| context.executor.parallel(tasks)).is_some()
+}
+
+unsafe extern "C" fn defer(run: *mut Run, sweep: &Sweep) {
+    attend(run, |context| context.executor.defer(sweep));
+}
+
+unsafe extern "C" fn settle(run: *mut Run, address: u64, bytes: u64) {
+    attend(run, |context| context.executor.settle(address..address.saturating_add(bytes)));
 }
 
 unsafe extern "C" fn launch(run: *mut Run, launch: &Launch) -> bool {

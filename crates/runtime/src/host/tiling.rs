@@ -1,0 +1,239 @@
+//! Runs a queue of sweeps tile by tile, so that each finds in cache what the one before it has left.
+//!
+//! A sweep's row depends only on nearby rows of earlier sweeps, which their bands show. Each thread takes a range of
+//! rows through the whole queue, keeping clear of its neighbours by a margin that grows with each sweep. The wedges
+//! that this leaves between the ranges follow. So time loops are tiled whatever their buffers and pointer swaps.
+
+use std::ops::Range;
+
+use gridlift_abi::Band;
+
+/// Comparing a sweep with all before it takes time, and a longer queue saves little more.
+const MOST_SWEEPS: usize = 48;
+/// The wedges take at most this fraction of a thread's rows.
+const WIDEST_WEDGE: i64 = 4;
+
+/// The caches that one thread may count on.
+#[derive(Clone, Copy)]
+pub struct Caches {
+    /// Holds the rows that one sweep hands to the next.
+    pub near_bytes: i64,
+    /// Holds the rows that one tile hands to the next.
+    pub far_bytes: i64,
+}
+
+/// What tiling needs to know of a sweep.
+#[derive(Clone)]
+pub struct Extent {
+    pub rows: i64,
+    pub bands: Vec<Band>,
+}
+
+/// Where the rows of a sweep lie relative to a cut at row `x` of the queue.
+#[derive(Clone, Copy, Default)]
+struct Skew {
+    /// Rows before `x - lag` need nothing from beyond the cut.
+    lag: i64,
+    /// Rows from `x + lead` on need nothing from before it.
+    lead: i64,
+}
+
+/// Sweeps that wait to run, in order.
+#[derive(Default)]
+pub struct Queue {
+    sweeps: Vec<(Extent, Skew)>,
+    /// The hull and the stride of each array.
+    arrays: Vec<(Range<i128>, i64)>,
+}
+
+fn hull(band: &Band, rows: i64) -> Range<i128> {
+    let (start, reach) = (i128::from(band.start), i128::from(band.stride) * i128::from(rows - 1));
+    start + reach.min(0)..start + reach.max(0) + i128::from(band.length)
+}
+
+fn overlap(a: &Range<i128>, b: &Range<i128>) -> bool {
+    a.start < b.end && b.start < a.end
+}
+
+/// The least and the greatest `i - j` for which row `i` of the first band may meet row `j` of the second.
+fn distances((a, a_rows): (&Band, i64), (b, b_rows): (&Band, i64)) -> Option<(i64, i64)> {
+    let (least, greatest) = (1 - b_rows, a_rows - 1);
+    let stride = i128::from(if a_rows == 1 { b.stride } else { a.stride });
+    if !overlap(&hull(a, a_rows), &hull(b, b_rows)) || a.writes == 0 && b.writes == 0 {
+        return None;
+    }
+    if stride <= 0 || a_rows > 1 && b_rows > 1 && a.stride != b.stride {
+        return Some((least, greatest));
+    }
+    let gap = i128::from(b.start) - i128::from(a.start);
+    let least = ((gap - i128::from(a.length)).div_euclid(stride) + 1).max(least.into());
+    let greatest = (gap + i128::from(b.length) - 1).div_euclid(stride).min(greatest.into());
+    (least <= greatest).then_some((least as i64, greatest as i64))
+}
+
+impl Extent {
+    /// The same sweep as one row.
+    pub fn collapsed(&self) -> Self {
+        let whole = |band: &Band| {
+            let hull = hull(band, self.rows);
+            Band { start: hull.start as u64, stride: 0, length: (hull.end - hull.start) as u64, writes: band.writes }
+        };
+        Self { rows: 1, bands: self.bands.iter().map(whole).collect() }
+    }
+}
+
+impl Queue {
+    /// Whether any sweep may touch these bytes.
+    pub fn touches(&self, bytes: &Range<u64>) -> bool {
+        self.arrays.iter().any(|array| overlap(&array.0, &(bytes.start.into()..bytes.end.into())))
+    }
+
+    fn longest(&self) -> Option<&(Extent, Skew)> {
+        self.sweeps.iter().max_by_key(|sweep| sweep.0.rows)
+    }
+
+    fn row_bytes(&self) -> i64 {
+        self.arrays.iter().fold(1, |sum: i64, array| sum.saturating_add(array.1))
+    }
+
+    /// Adds a sweep, unless it could then not be tiled with the others.
+    pub fn push(&mut self, extent: Extent, threads: i64, caches: Caches) -> bool {
+        let mut skew = None::<Skew>;
+        for (earlier, theirs) in &self.sweeps {
+            let pairs = earlier.bands.iter().flat_map(|a| extent.bands.iter().map(move |b| (a, b)));
+            for (least, greatest) in pairs.filter_map(|(a, b)| distances((a, earlier.rows), (b, extent.rows))) {
+                let own = Skew { lag: theirs.lag + greatest, lead: theirs.lead - least };
+                skew = Some(
+                    skew.map_or(own, |known| Skew { lag: known.lag.max(own.lag), lead: known.lead.max(own.lead) }),
+                );
+            }
+        }
+        let skew = skew.unwrap_or_default();
+        let (wedge, rows) = (skew.lag + skew.lead, self.longest().map_or(0, |sweep| sweep.0.rows).max(extent.rows));
+        let fits =
+            wedge * WIDEST_WEDGE <= rows / threads && (wedge / 2).saturating_mul(self.row_bytes()) <= caches.far_bytes;
+        if !fits || self.sweeps.len() == MOST_SWEEPS {
+            return false;
+        }
+        for band in &extent.bands {
+            let (own, stride) = (hull(band, extent.rows), band.stride.saturating_abs());
+            match self.arrays.iter_mut().find(|array| overlap(&array.0, &own)) {
+                Some(array) => *array = (array.0.start.min(own.start)..array.0.end.max(own.end), array.1.max(stride)),
+                None => self.arrays.push((own, stride)),
+            }
+        }
+        self.sweeps.push((extent, skew));
+        true
+    }
+
+    /// The row at which a share starts.
+    fn cut(&self, share: i64, shares: i64) -> i64 {
+        let (rows, skew) = self.longest().map_or((0, Skew::default()), |sweep| (sweep.0.rows, sweep.1));
+        match share {
+            0 => i64::MIN / 2,
+            _ if share == shares => i64::MAX / 2,
+            _ => rows * share / shares + (skew.lag - skew.lead) / 2,
+        }
+    }
+
+    /// Runs what one of several independent shares can. `run` takes a sweep's number and some of its rows.
+    pub fn share(&self, (share, shares): (i64, i64), caches: Caches, run: impl FnMut(usize, Range<i64>)) {
+        let (start, end) = (self.cut(share, shares), self.cut(share + 1, shares));
+        self.in_tiles(|skew| start + skew.lead..end - skew.lag, caches, run);
+    }
+
+    /// Runs the wedge after a share, once all shares have run. Wedges are independent of each other.
+    pub fn wedge(&self, (share, shares): (i64, i64), caches: Caches, run: impl FnMut(usize, Range<i64>)) {
+        let cut = self.cut(share + 1, shares);
+        self.in_tiles(|skew| cut - skew.lag..cut + skew.lead, caches, run);
+    }
+
+    fn in_tiles(&self, rows: impl Fn(Skew) -> Range<i64>, caches: Caches, mut run: impl FnMut(usize, Range<i64>)) {
+        // A row's position is its number plus its sweep's lag. It depends on no later position.
+        let positions = |(extent, skew): &(Extent, Skew)| {
+            rows(*skew).start.max(0) + skew.lag..rows(*skew).end.min(extent.rows) + skew.lag
+        };
+        let used = || self.sweeps.iter().map(positions).filter(|range| !range.is_empty());
+        let (Some(first), Some(end)) = (used().map(|range| range.start).min(), used().map(|range| range.end).max())
+        else {
+            return;
+        };
+        let height = (caches.near_bytes / self.row_bytes()).max(1);
+        for top in (first..end).step_by(height as usize) {
+            for (number, sweep) in self.sweeps.iter().enumerate() {
+                let own = positions(sweep);
+                let tile = own.start.max(top) - sweep.1.lag..own.end.min(top + height) - sweep.1.lag;
+                if !tile.is_empty() {
+                    run(number, tile);
+                }
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const CELLS: usize = 3000;
+
+    /// Mixes all that a row reads into all that it writes, so any two conflicting rows show their order.
+    fn run_rows(memory: &mut [u64], extent: &Extent, rows: Range<i64>) {
+        for row in rows {
+            let cells = |band: &Band| {
+                (band.start as i64 + row * band.stride) as usize
+                    ..(band.start as i64 + row * band.stride) as usize + band.length as usize
+            };
+            let read = extent
+                .bands
+                .iter()
+                .flat_map(cells)
+                .fold(1, |hash: u64, cell| hash.wrapping_mul(31).wrapping_add(memory[cell]));
+            extent
+                .bands
+                .iter()
+                .filter(|band| band.writes != 0)
+                .flat_map(cells)
+                .for_each(|cell| memory[cell] = read ^ cell as u64);
+        }
+    }
+
+    #[test]
+    fn tiles_give_the_result_of_running_each_sweep_in_turn() {
+        let mut state = 1_u64;
+        let mut below = |bound: u64| {
+            state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+            (state >> 33) % bound
+        };
+        let mut tiled = 0;
+        for _ in 0..300 {
+            let (shares, caches) = (1 + below(4) as i64, Caches { near_bytes: below(100) as i64, far_bytes: 1 << 20 });
+            let (mut queue, mut sweeps) = (Queue::default(), Vec::new());
+            for _ in 0..12 {
+                let (to, rows) = (below(3), if below(5) == 0 { 1 } else { 200 + below(40) as i64 });
+                let shift = if rows == 1 { below(900) } else { 0 };
+                let written = Band { start: to * 1000 + shift + below(9), stride: 4, length: 1 + below(4), writes: 1 };
+                let stride = [4, 4, 4, 4, 4, 4, 3, 0][below(8) as usize];
+                let read = Band {
+                    start: (to + 1 + below(2)) % 3 * 1000 + shift + below(9),
+                    stride,
+                    length: 1 + below(12),
+                    writes: 0,
+                };
+                let extent = Extent { rows, bands: vec![written, read] };
+                if queue.push(extent.clone(), shares, caches) {
+                    sweeps.push(extent);
+                }
+            }
+            let mut expected: Vec<_> = (0..CELLS as u64).collect();
+            let mut memory = expected.clone();
+            sweeps.iter().for_each(|sweep| run_rows(&mut expected, sweep, 0..sweep.rows));
+            let mut run = |number: usize, rows| run_rows(&mut memory, &sweeps[number], rows);
+            (0..shares).rev().for_each(|share| queue.share((share, shares), caches, &mut run));
+            (0..shares - 1).rev().for_each(|share| queue.wedge((share, shares), caches, &mut run));
+            assert_eq!(memory, expected);
+            tiled += sweeps.len();
+        }
+        assert!(tiled > 300 * 6, "only {tiled} sweeps were queued");
+    }
+}
