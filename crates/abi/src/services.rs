@@ -120,6 +120,8 @@ pub struct Services {
     /// Stores the answer to the latest missed `recall`. It holds until a declaration or a `write` may change bytes of
     /// the program's that were declared as read since that `recall`, or until a guard or a declaration fails.
     pub remember: unsafe extern "C" fn(run: *mut Run, found: *const u64, words: u64),
+    /// Whether the program could read these few bytes without a fault.
+    pub is_readable: unsafe extern "C" fn(run: *mut Run, address: u64, bytes: u64) -> bool,
     /// CPU plans: like `parallel`, but the items may run later, interleaved with those of other sweeps. They run before
     /// those of a later `parallel`. The plan calls `settle` before it touches the program's memory itself, or returns.
     pub defer: unsafe extern "C" fn(run: *mut Run, sweep: &Sweep),

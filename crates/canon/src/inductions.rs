@@ -1,6 +1,6 @@
 //! Counters, bumped pointers and their delayed copies become expressions in their loop's counter.
 
-use gridlift_ir::{Block, Carried, Kind, Loop, Op, Polynomial, Substitution, Type, Value, walk_mut};
+use gridlift_ir::{Block, Carried, Kind, Loop, Op, Polynomial, Substitution, Type, Value, logic, walk_mut};
 
 /// Rewrites every loop in a block.
 pub(crate) fn replace(block: &mut Block) {
@@ -19,7 +19,10 @@ pub(crate) fn replace_in(inner: &mut Loop) {
         let is_fixed =
             |value: Value| !value.uses_any(|variable| *variable != inner.counter && varying.contains(variable));
         let open = inner.carried.iter().filter(|carried| !done.contains(&carried.current));
-        let found: Vec<_> = open.filter_map(|c| Some((c.current, closed_form(c, inner.counter, &is_fixed)?))).collect();
+        // Only the values that pass to another iteration count.
+        let passed = |carried: &Carried| Carried { next: given_order(inner.repeat, carried.next), ..*carried };
+        let found: Vec<_> =
+            open.filter_map(|c| Some((c.current, closed_form(&passed(c), inner.counter, &is_fixed)?))).collect();
         if found.is_empty() {
             return;
         }
@@ -35,8 +38,56 @@ pub(crate) fn substitute(inner: &mut Loop, substitution: &mut Substitution) {
     inner.carried.iter_mut().for_each(|carried| carried.next = substitution.value(carried.next));
 }
 
+/// `value` as it is where `fact` holds, with the minima settled that follow from it.
+fn given_order(fact: Value, value: Value) -> Value {
+    let settle = |test: Value| {
+        let (op, sides) = test.operation().filter(|(op, _)| matches!(op, Op::ULt | Op::SLt))?;
+        Some((sides[0].binary(if op == Op::ULt { Op::UMin } else { Op::SMin }, sides[1]), sides[0]))
+    };
+    Substitution::of(logic::conjuncts(fact).into_iter().filter_map(settle)).value(logic::given(fact, value))
+}
+
+/// A pointer that moves unevenly within one array becomes an offset from where it starts.
+pub(crate) fn rebase_pointers(block: &mut Block) {
+    let mut pointers = Vec::new();
+    gridlift_ir::walk(block, &mut |stmt| {
+        pointers.extend(stmt.as_loop().iter().flat_map(|inner| inner.carried.clone()))
+    });
+    pointers.retain(|carried| carried.current.ty() == Type::PTR);
+    // All are assumed to stay in their arrays, until one is seen to leave.
+    let mut offsets = loop {
+        let mut offsets = Substitution::default();
+        for carried in &pointers {
+            let base = offsets.value(carried.initial).base();
+            for pointer in [carried.current, carried.result] {
+                offsets.insert(
+                    pointer,
+                    base.offset(Value::variable(Type::I64).named(&pointer.name().unwrap_or_default())),
+                );
+            }
+        }
+        let count = pointers.len();
+        pointers.retain(|carried| offsets.value(carried.next).base() == offsets.value(carried.initial).base());
+        if pointers.len() == count {
+            break offsets;
+        }
+    };
+    offsets.apply(block);
+    walk_mut(block, &mut |stmt| {
+        let Kind::Loop(inner) = &mut stmt.kind else { return };
+        for carried in inner.carried.iter_mut().filter(|c| pointers.iter().any(|known| known.current == c.current)) {
+            let [current, result] = [carried.current, carried.result].map(|old| offsets.value(old).base_and_offset().1);
+            let [initial, next] = [carried.initial, carried.next].map(|pointer| pointer.base_and_offset().1);
+            *carried = Carried { current, initial, next, result };
+        }
+    });
+}
+
 fn closed_form(carried: &Carried, counter: Value, is_fixed: &impl Fn(Value) -> bool) -> Option<Value> {
     let (ty, Carried { current, initial, next, .. }) = (carried.current.ty(), *carried);
+    if ty == Type::BOOL && (next == initial || next == !current) {
+        return Some((counter & 1).equals(0).select(initial, next.replaced(current, initial)));
+    }
     if !ty.is_integer() && ty != Type::PTR {
         return None;
     }

@@ -2,11 +2,22 @@
 
 use std::collections::HashSet;
 
-use gridlift_ir::{Kind, Stmt, Substitution, Target, Type, Value, any_stmt, logic, walk, walk_mut};
+use gridlift_ir::{
+    Callee, Kind, Place, Polynomial, Stmt, Substitution, Target, Type, Value, any_stmt, logic, walk, walk_mut,
+};
 
 use crate::Nest;
 
-pub(crate) fn hoist(nest: &mut Nest) {
+/// Which loads to make early.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Reach {
+    /// Those that the nest makes in any case.
+    Certain,
+    /// Also those that it may skip, if addresses or counts depend on them. That may cost a system call.
+    Possible,
+}
+
+pub(crate) fn hoist(nest: &mut Nest, reach: Reach) {
     // A pointer that the nest may itself overwrite must not be followed early.
     let stores_pointers =
         any_stmt(&nest.body, |stmt| matches!(stmt.kind, Kind::Store { value, .. } if value.ty() == Type::PTR));
@@ -20,7 +31,7 @@ pub(crate) fn hoist(nest: &mut Nest) {
             if let Kind::Load { result, place } = stmt.kind
                 && !result.ty().is_float()
                 && !place.address.uses_any(|variable| inner.contains(variable))
-                && !may_be_written(&nest.body, place.address)
+                && !may_be_written(&nest.body, place.address, result.ty())
             {
                 found.push((result, place));
             }
@@ -31,11 +42,10 @@ pub(crate) fn hoist(nest: &mut Nest) {
                 |stmt: &Stmt| matches!(stmt.kind, Kind::Load { .. }) && stmt.access() == Some((place, result.ty()));
             let known = nest.preloads.iter().find(|&stmt| reads_it(stmt)).map(|stmt| stmt.definitions()[0]);
             let preloaded = known.or_else(|| {
-                let guard = surely_runs(&nest.body, &inner, &reads_it)?;
-                let preloaded = result.renewed();
-                nest.preloads.push(Stmt::new(guard, Kind::Load { result: preloaded, place }));
-                nest.require(guard, "a loop is too short");
-                Some(preloaded)
+                let sure = surely_runs(&nest.body, &inner, &reads_it);
+                sure.into_iter().for_each(|guard| nest.require(guard, "a loop is too short"));
+                let is_wanted = reach == Reach::Possible && steers(&nest.body, result);
+                (sure.is_some() || is_wanted).then(|| preload(nest, result, place, sure))
             });
             replacements.extend(preloaded.map(|preloaded| (result, preloaded)));
         }
@@ -52,16 +62,65 @@ pub(crate) fn hoist(nest: &mut Nest) {
     }
 }
 
-/// Whether the guard is likely to find that the nest writes at `address`. Fields of one struct are apart.
-fn may_be_written(body: &[Stmt], address: Value) -> bool {
-    let (base, offset) = address.base_and_offset();
-    any_stmt(body, |stmt| {
-        let written = match &stmt.kind {
-            Kind::Call { arguments, results, .. } if results.is_empty() => arguments.first().copied(),
-            _ => stmt.written().map(|place| place.address),
-        };
-        written.is_some_and(|written| written == address || written.base() == base && offset.bits().is_none())
+/// Has the host load a variable like `like` where the nest is `sure` to, or else if that cannot fault.
+pub(crate) fn preload(nest: &mut Nest, like: Value, place: Place, sure: Option<Value>) -> Value {
+    let ((base, offset), bytes) = (place.address.base_and_offset(), like.ty().bytes());
+    let is_promised = offset.signed().is_some_and(|offset| (0..=base.notes().readable_bytes - bytes).contains(&offset));
+    let guard = is_promised.then_some(true.into()).or(sure).unwrap_or_else(|| {
+        let (is_readable, arguments) = (Value::variable(Type::BOOL), vec![place.address, bytes.into()]);
+        let ask = Kind::Call { callee: Callee::IsReadable, arguments, results: vec![is_readable] };
+        nest.preloads.push(Stmt::new(true.into(), ask));
+        is_readable
+    });
+    let result = like.renewed();
+    nest.preloads.push(Stmt::new(guard, Kind::Load { result, place }));
+    result
+}
+
+/// Whether an address, a count or an exit uses the variable.
+fn steers(body: &[Stmt], variable: Value) -> bool {
+    any_stmt(body, |stmt| match &stmt.kind {
+        Kind::Loop(_) => stmt
+            .operands()
+            .into_iter()
+            .chain(stmt.trailing_operands())
+            .any(|value| !value.ty().is_float() && value.uses(variable)),
+        Kind::Exit { .. } => stmt.guard.uses(variable),
+        Kind::Call { callee: Callee::Fill | Callee::Copy | Callee::Allocate(_), arguments, .. } => {
+            arguments.iter().any(|argument| argument.uses(variable))
+        }
+        _ => stmt.access().is_some_and(|(place, _)| place.address.uses(variable)),
     })
+}
+
+/// Whether the guard is likely to find that the nest writes at `address`. Fields of one struct are apart.
+fn may_be_written(body: &[Stmt], address: Value, ty: Type) -> bool {
+    any_stmt(body, |stmt| {
+        let written = stmt.access().map_or(ty, |access| access.1);
+        let clashes = |other: Value| other.base() == address.base() && !seem_apart(address, ty, other, written);
+        target(stmt).is_some_and(clashes)
+    })
+}
+
+/// Whether a cell seems to lie outside what another access through the same pointer reaches, as a field of a struct
+/// lies beside an array in it. The guard checks that.
+pub(crate) fn seem_apart(cell: Value, ty: Type, other: Value, other_type: Type) -> bool {
+    /// An array that a struct holds before a field of the same type is taken to be no shorter.
+    const SHORTEST_ARRAY_BYTES: i64 = 1024;
+    let (offset, start) = (cell.base_and_offset().1.signed(), Polynomial::of(other.base_and_offset().1));
+    let Some(ahead) = offset.map(|offset| offset.saturating_sub(start.coefficient(&[]))) else { return false };
+    ahead != 0 && (start.as_constant().is_some() || ty != other_type || !(0..SHORTEST_ARRAY_BYTES).contains(&ahead))
+}
+
+pub(crate) fn writes_through(body: &[Stmt], base: Value) -> bool {
+    any_stmt(body, |stmt| target(stmt).is_some_and(|address| address.base() == base))
+}
+
+fn target(stmt: &Stmt) -> Option<Value> {
+    match &stmt.kind {
+        Kind::Call { arguments, results, .. } if results.is_empty() => arguments.first().copied(),
+        _ => stmt.written().map(|place| place.address),
+    }
 }
 
 /// A condition, known before the nest, under which some statement that passes `test` runs.

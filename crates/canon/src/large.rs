@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use gridlift_ir::{Block, Callee, Kind, Op, Stmt, Substitution, Value, free_variables, logic, walk};
+use gridlift_ir::{Block, Callee, Kind, Op, Polynomial, Stmt, Substitution, Type, Value, free_variables, logic, walk};
 
 /// The iterations that a loop of unknown length is taken to have.
 const TYPICAL_TRIPS: f64 = 64.0;
@@ -18,8 +18,9 @@ pub fn weight(block: &[Stmt]) -> f64 {
 
 /// Also collects the line of each loop that may run, and 0 for each fill or copy.
 fn weight_given(block: &[Stmt], facts: &mut Substitution, lines: &mut Vec<u32>) -> f64 {
+    let mut is_reached = true;
     let of_stmt = |stmt: &Stmt| match &stmt.kind {
-        _ if logic::minimise(facts.value(stmt.guard)).is_false() => 0.0,
+        _ if !is_reached || logic::minimise(facts.value(stmt.guard)).is_false() => 0.0,
         Kind::Loop(inner) => {
             lines.push(stmt.line);
             let trips = inner.limit.and_then(Value::signed).map_or(TYPICAL_TRIPS, |limit| limit as f64);
@@ -30,7 +31,10 @@ fn weight_given(block: &[Stmt], facts: &mut Substitution, lines: &mut Vec<u32>) 
             lines.push(0);
             TYPICAL_TRIPS
         }
-        Kind::Exit { .. } => 0.0,
+        Kind::Exit { .. } => {
+            is_reached = !logic::minimise(facts.value(stmt.guard)).is_true();
+            0.0
+        }
         _ => 1.0,
     };
     block.iter().map(of_stmt).sum()
@@ -70,6 +74,33 @@ pub(crate) fn assume(block: &mut Block) -> Value {
         }
     }
     assumed
+}
+
+/// Replaces the sizes that are only clamped in case they are negative, as Fortran's extents are, by the plain ones.
+/// Returns what that assumes.
+pub(crate) fn unclamp(block: &mut Block) -> Value {
+    let (outer, mut sizes) = (free_variables(block), BTreeSet::new());
+    walk(block, &mut |stmt| {
+        let limit = stmt.as_loop().and_then(|inner| inner.limit).map(Polynomial::of).unwrap_or_default();
+        sizes.extend(limit.terms().filter(|term| term.1 > 0).flat_map(|term| term.0.clone()));
+    });
+    sizes.retain(|size| size.variables().iter().all(|variable| outer.contains(variable)));
+    let facts: Vec<_> = sizes.into_iter().filter_map(unclamped).collect();
+    Substitution::of(facts.iter().copied()).apply(block);
+    logic::all(facts.into_iter().map(|(clamped, plain)| clamped.equals(plain)))
+}
+
+fn unclamped(size: Value) -> Option<(Value, Value)> {
+    let (op, operands) = size.operation()?;
+    let constant = operands.get(1).and_then(|constant| constant.signed());
+    match op {
+        Op::SExt | Op::ZExt => unclamped(operands[0]),
+        Op::SMax | Op::UMax if constant?.unsigned_abs() <= TINY && size.variables().len() == 1 => {
+            Some((size, operands[0]))
+        }
+        Op::And if constant? == i64::from(i32::MAX) => Some((size, operands[0].resized(Type::I32).resized(size.ty()))),
+        _ => None,
+    }
 }
 
 fn tests_for_tiny(condition: Value) -> bool {

@@ -10,22 +10,28 @@ mod inductions;
 mod invariants;
 mod large;
 mod nest;
+mod positions;
 mod promotion;
 mod reductions;
 mod reloads;
+mod scratch;
+mod steady;
 mod strides;
 mod tidy;
 mod trips;
 mod updates;
 
-use gridlift_ir::{Block, Decline, Kind, Region, Stmt, Target, Value};
+use gridlift_ir::{Block, Cause, Decline, Kind, Region, Stmt, Target, Value};
 
 pub use errno::ERRNO_CODE_BITS;
 pub use large::weight;
 pub use nest::Nest;
 pub use promotion::keep_in_registers;
+pub use scratch::MOST_STACK_BYTES;
 pub use tidy::tidy;
 pub use updates::Scatters;
+
+use invariants::Reach;
 
 /// What the command line allows.
 #[derive(Clone, Copy, Debug, Default)]
@@ -38,6 +44,8 @@ pub struct Permissions {
 pub fn region(region: &mut Region) -> Value {
     tidy(&mut region.body, &mut []);
     inductions::replace(&mut region.body);
+    tidy(&mut region.body, &mut []);
+    inductions::rebase_pointers(&mut region.body);
     let condition = large::assume(&mut region.body);
     tidy(&mut region.body, &mut []);
     condition
@@ -54,18 +62,29 @@ pub fn with_likely_trips(body: &Block) -> Block {
 pub fn nest(root: &Stmt, permissions: Permissions, scatters: Scatters) -> Result<Nest, Decline> {
     let mut nest = Nest::new(root);
     // Sizes may be loaded only where a loop is known to run, and loops are counted only once their sizes are loaded.
-    for _ in 0..2 {
-        invariants::hoist(&mut nest);
+    for reach in [Reach::Certain, Reach::Certain, Reach::Possible] {
+        invariants::hoist(&mut nest, reach);
+        steady::assume(&mut nest);
+        reloads::restore(&mut nest);
         nest.count_loops();
     }
     strides::assume(&mut nest);
-    let large = large::assume(&mut nest.body);
+    let large = large::assume(&mut nest.body) & large::unclamp(&mut nest.body);
     nest.require(large, "a loop is too short");
     nest.tidy();
+    scratch::replace_allocations(&mut nest);
     bulk::reroll(&mut nest.body);
     reloads::split_choices(&mut nest.body);
-    reloads::restore(&mut nest.body);
+    reloads::restore(&mut nest);
+    positions::carry_values(&mut nest);
+    trips::count_by_data(&mut nest.body);
     nest.tidy();
+    if let Some(root) = nest.root().filter(|root| root.trips().is_none()) {
+        return Err(Cause::Uncounted.because(match root.limit {
+            Some(_) => "it may end early, on a test of its data; let it run to the end and record what it finds",
+            None => "its number of iterations is not known when it starts; count them first, and loop up to that count",
+        }));
+    }
     promotion::promote_root(&mut nest);
     reductions::extract(&mut nest, permissions)?;
     nest.tidy();

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use gridlift_ir::{Block, Fold, Kind, Loop, Stmt, Substitution, Value, text, walk};
+use gridlift_ir::{Block, Fold, Loop, Stmt, Substitution, Value, text, walk};
 
 use crate::{assumption, tidy, trips};
 
@@ -17,6 +17,8 @@ pub struct Nest {
     pub folds: Vec<Fold>,
     /// Stores that the host makes last. The body is assumed not to touch what they write.
     pub poststores: Block,
+    /// Arrays that the host provides while the body runs: the variable that points to each, and its bytes.
+    pub scratch: Vec<(Value, Value)>,
     /// The values of the variables that the original statement defined.
     pub results: Vec<Value>,
     /// The address of a word, zero at first, that the body raises when a call would set `errno`.
@@ -45,9 +47,7 @@ impl Nest {
 
     /// The variables that the body defines.
     pub fn inner_variables(&self) -> HashSet<Value> {
-        let mut found = HashSet::new();
-        walk(&self.body, &mut |stmt| found.extend(stmt.definitions().into_iter().chain(stmt.bound_inside())));
-        found
+        gridlift_ir::defined_variables(&self.body)
     }
 
     /// Simplifies the body, and drops what nothing needs.
@@ -58,13 +58,15 @@ impl Nest {
         self.poststores = self.body.split_off(self.body.len() - self.poststores.len());
     }
 
-    pub(crate) fn count_loops(&mut self) {
+    /// The variables that the body loads or gets from calls.
+    pub(crate) fn data(&self) -> HashSet<Value> {
         let mut data = HashSet::new();
-        walk(&self.body, &mut |stmt| {
-            if !matches!(stmt.kind, Kind::Loop(_)) {
-                data.extend(stmt.definitions());
-            }
-        });
+        walk(&self.body, &mut |stmt| data.extend(stmt.definitions().into_iter().filter(|_| stmt.as_loop().is_none())));
+        data
+    }
+
+    pub(crate) fn count_loops(&mut self) {
+        let data = self.data();
         trips::count_all(&mut self.body, &mut self.results, |variable| !data.contains(&variable));
     }
 

@@ -72,13 +72,11 @@ fn rewritten_cells(stmt: &Stmt) -> Vec<MemoryCell> {
 /// Has the host load and store the cells that the nest's outermost loop keeps rewriting.
 pub(crate) fn promote_root(nest: &mut Nest) {
     for cell in nest.body.iter().flat_map(rewritten_cells).collect::<Vec<_>>() {
-        // A field beside an array of the same struct is left to the guard.
-        let is_field = cell.place.address.base_and_offset().1.bits().is_some();
-        let overlaps = |stmt: &Stmt| {
-            let elsewhere = |(place, _): (Place, Type)| place.address.base_and_offset().1.bits().is_none();
-            cell.clashes_with(stmt) && !(is_field && stmt.access().is_some_and(elsewhere) && is_past(stmt, cell))
+        let is_beside = |(place, ty): (Place, Type)| {
+            let varies = place.address.base_and_offset().1.bits().is_none();
+            varies && invariants::seem_apart(cell.place.address, cell.ty, place.address, ty)
         };
-        if any_stmt(&nest.body, overlaps) {
+        if any_stmt(&nest.body, |stmt| cell.clashes_with(stmt) && !stmt.access().is_some_and(is_beside)) {
             continue;
         }
         let mut initial = Value::constant(cell.ty, 0);
@@ -95,12 +93,6 @@ pub(crate) fn promote_root(nest: &mut Nest) {
         nest.poststores.push(Stmt::new(!stored.equals(0), Kind::Store { place: cell.place, value }));
     }
     nest.tidy();
-}
-
-/// Whether an access with a varying offset starts beyond the cell.
-fn is_past(stmt: &Stmt, cell: MemoryCell) -> bool {
-    let start = |address: Value| gridlift_ir::Polynomial::of(address.base_and_offset().1).coefficient(&[]);
-    stmt.access().is_some_and(|(place, _)| start(place.address) != start(cell.place.address))
 }
 
 /// Keeps the cells of a kernel's body in variables across its inner loops, and drops stores that later ones replace.

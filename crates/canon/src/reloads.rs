@@ -3,10 +3,10 @@
 use std::mem;
 
 use gridlift_ir::{
-    Block, Carried, Kind, Loop, Op, Place, Polynomial, Stmt, Substitution, Type, Value, any_stmt, logic,
+    Block, Callee, Carried, Kind, Loop, Op, Place, Polynomial, Stmt, Substitution, Type, Value, any_stmt, logic,
 };
 
-use crate::inductions;
+use crate::{Nest, inductions, invariants};
 
 /// An access through a choice of two arrays becomes one access to each.
 pub(crate) fn split_choices(block: &mut Block) {
@@ -43,19 +43,40 @@ fn split_in(block: &mut Block, varies: &mut impl FnMut(Value) -> bool, results: 
 }
 
 /// A value that a loop carries only to save loading it again is loaded again.
-pub(crate) fn restore(block: &mut Block) {
+pub(crate) fn restore(nest: &mut Nest) {
+    let mut firsts = Vec::new();
+    let (inner, whole) = (nest.inner_variables(), nest.body.clone());
+    // A first value from before the nest is compared with what memory holds now.
+    let mut is_confirmed = |value: Value, place: Place| {
+        let is_fixed = ![value, place.address].iter().any(|value| value.uses_any(|variable| inner.contains(variable)));
+        let base = place.address.base();
+        let is_written = invariants::writes_through(&whole, base);
+        let is_likely = is_fixed && value.notes().loaded_through == Some(base) && !is_written;
+        firsts.extend(is_likely.then_some((value, place)));
+        is_likely
+    };
+    restore_in(&mut nest.body, &mut is_confirmed);
+    for (value, place) in firsts {
+        let now = invariants::preload(nest, value, place, None);
+        let is_loaded = nest.preloads[nest.preloads.len() - 1].guard;
+        nest.require(is_loaded & now.to_word().equals(value.to_word()), "an element has changed since it was loaded");
+    }
+}
+
+fn restore_in(block: &mut Block, is_confirmed: &mut impl FnMut(Value, Place) -> bool) {
     for position in 0..block.len() {
         let (before, rest) = block.split_at_mut(position);
         let guard = rest[0].guard;
         let Kind::Loop(inner) = &mut rest[0].kind else { continue };
-        restore(&mut inner.body);
+        restore_in(&mut inner.body, is_confirmed);
         while let Some((index, place)) =
             (0..inner.carried.len()).find_map(|i| Some((i, source(inner, &inner.carried[i])?)))
         {
             let Carried { current, initial, .. } = inner.carried[index];
             let first = place.address.replaced(inner.counter, 0.into());
-            let later =
-                if is_in_memory(before, guard, initial, first) { true.into() } else { !inner.counter.equals(0) };
+            let is_there =
+                is_in_memory(before, guard, initial, first) || is_confirmed(initial, Place { address: first, ..place });
+            let later = if is_there { true.into() } else { !inner.counter.equals(0) };
             let result = current.renewed();
             inductions::substitute(inner, &mut Substitution::of([(current, later.select(result, initial))]));
             inner.body.insert(0, Stmt { line: inner.body[0].line, ..Stmt::new(later, Kind::Load { result, place }) });
@@ -69,10 +90,12 @@ fn source(inner: &Loop, carried: &Carried) -> Option<Place> {
         || inner.carried.iter().any(|other| other.next.uses(carried.current));
     let (varying, ty) = (inner.varying(), carried.current.ty());
     let holds_next = |stmt: &Stmt| matches!(stmt.kind, Kind::Load { result: value, .. } | Kind::Store { value, .. } if value == carried.next);
-    let position = inner.body.iter().rposition(|stmt| used && stmt.guard.is_true() && holds_next(stmt))?;
+    let position =
+        inner.body.iter().rposition(|stmt| used && holds_next(stmt) && logic::implies(inner.repeat, stmt.guard))?;
     let (place, _) = inner.body[position].access()?;
-    let moves_evenly =
-        place.address.uses(inner.counter) && !place.address.uses_any(|v| *v != inner.counter && varying.contains(v));
+    // A cell that is stored to again and again is an accumulator, and better left in a variable.
+    let is_accumulator = inner.body[position].written().is_some() && !place.address.uses(inner.counter);
+    let moves_evenly = !is_accumulator && !place.address.uses_any(|v| *v != inner.counter && varying.contains(v));
 
     (moves_evenly && !is_overwritten(&inner.body[position + 1..], place.address, ty))
         .then(|| Place { address: place.address.replaced(inner.counter, inner.counter - 1), ..place })
@@ -93,7 +116,8 @@ fn is_overwritten(block: &[Stmt], address: Value, ty: Type) -> bool {
         let clashes = |(place, written): (Place, Type)| {
             place.address.base() == address.base() && !are_apart(place.address, written, address, ty)
         };
-        stmt.written().is_some() && stmt.access().is_some_and(clashes)
+        let is_bulk = matches!(&stmt.kind, Kind::Call { callee: Callee::Fill | Callee::Copy, arguments, .. } if arguments[0].base() == address.base());
+        is_bulk || stmt.written().is_some() && stmt.access().is_some_and(clashes)
     })
 }
 

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::mem;
 
-use gridlift_ir::{Block, Kind, Op, Substitution, Value, logic, remove_dead};
+use gridlift_ir::{Block, Kind, Op, Substitution, Target, Value, logic, remove_dead};
 
 /// Simplifies a block. `needed` holds the values that are used after it, and is updated.
 pub fn tidy(block: &mut Block, needed: &mut [Value]) {
@@ -34,8 +34,9 @@ impl Tidier {
     }
 
     fn block(&mut self, block: &mut Block, facts: Value) {
+        let mut is_reached = true;
         for mut stmt in mem::take(block) {
-            stmt.guard = logic::minimise(logic::given(facts, self.value(stmt.guard)));
+            stmt.guard = Value::from(is_reached) & logic::minimise(logic::given(facts, self.value(stmt.guard)));
             let (guard, inside) = (stmt.guard, facts & stmt.guard);
             if let Kind::Loop(inner) = &mut stmt.kind {
                 inner.limit = inner.limit.map(|limit| logic::given(inside, self.value(limit)));
@@ -74,7 +75,9 @@ impl Tidier {
                 stmt.guard = guard;
             }
 
+            let ends_block = guard.is_true() && matches!(stmt.kind, Kind::Exit { target: Target::Source(_), .. });
             block.push(stmt);
+            is_reached &= !ends_block;
         }
     }
 }

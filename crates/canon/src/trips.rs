@@ -2,7 +2,7 @@
 
 use std::mem;
 
-use gridlift_ir::{Block, Kind, Loop, Op, Polynomial, Substitution, Type, Value, free_variables, logic};
+use gridlift_ir::{Block, Kind, Loop, Op, Polynomial, Substitution, Type, Value, free_variables, logic, walk_mut};
 
 use crate::{assumption, inductions, tidy};
 
@@ -28,12 +28,47 @@ fn count_in(block: &mut Block, results: &mut Substitution, known: &impl Fn(Value
         if let Kind::Loop(inner) = &mut stmt.kind {
             inductions::replace_in(inner);
             if let Some((limit, sound, rest)) = trip_count(inner, known) {
-                block.push(assumption(guard, sound, "a loop's counter would wrap around"));
+                // The assumption is made wherever the loop may run, as finding out where it does would take an inspector.
+                let is_known = |test: &Value| !test.uses_any(|&variable| !known(variable));
+                block.push(assumption(
+                    logic::all(logic::conjuncts(guard).into_iter().filter(is_known)),
+                    sound,
+                    "a loop's counter would wrap around",
+                ));
                 (inner.limit, inner.repeat) = (Some(limit), rest);
             }
             close_results(inner, guard, results);
         }
         block.push(stmt);
+    }
+}
+
+/// Counts the loops that step by one up to a bound that is data, such as the end of a sparse row. That assumes only
+/// that no loop lives through [`HUGE`] iterations.
+pub(crate) fn count_by_data(block: &mut Block) {
+    walk_mut(block, &mut |stmt| {
+        let Kind::Loop(inner) = &mut stmt.kind else { return };
+        if let Some(last) = inner.limit.is_none().then(|| steps_to_bound(inner)).flatten() {
+            let last = last.cast(Op::ZExt, Type::I64).binary(Op::UMin, HUGE);
+            (inner.limit, inner.repeat) = (Some(last + 1), true.into());
+        }
+    });
+}
+
+/// The number of repeats, as an unsigned number.
+fn steps_to_bound(inner: &Loop) -> Option<Value> {
+    let (op, operands) = inner.repeat.operands_of(Op::Not).map_or(inner.repeat, |[equal]| equal).operation()?;
+    let is_negated = inner.repeat.operands_of::<1>(Op::Not).is_some();
+    let (&[a, b], varying) = (&*operands, inner.varying()) else { return None };
+    let (moving, bound) = if op == Op::Eq && b.uses(inner.counter) { (b, a) } else { (a, b) };
+    let is_steady = !inner.repeat.uses_any(|variable| *variable != inner.counter && varying.contains(variable));
+    (is_steady && moving.ty().is_integer() && !bound.uses(inner.counter)).then_some(())?;
+    (Polynomial::of(moving).linear_in(inner.counter)?.0 == 1.into()).then_some(())?;
+    let start = moving.replaced(inner.counter, 0.into());
+    match (op, is_negated) {
+        (Op::Eq, true) => Some(bound - start),
+        (Op::SLt | Op::ULt, false) => Some(start.binary(op, bound).select(bound - start, 0)),
+        _ => None,
     }
 }
 
@@ -107,8 +142,9 @@ fn while_less(a: Value, b: Value, signed: bool, slack: i64, counter: Value) -> O
     let (a, b) = (Line::of(a, signed, counter)?, Line::of(b, signed, counter)?);
     let closing = a.slope - b.slope;
     let gap = Polynomial::of(b.start - a.start + slack).to_value(Type::I64);
-    let last = (gap + (closing - 1)).div_floor(closing).greater(0);
-    Some((last, in_range(closing, 1, 1 << 32) & a.stays_in_range(last) & b.stays_in_range(last)))
+    // A loop that tests at its end is entered only if the test held one step earlier, unless it is a `do` loop.
+    let last = (gap + (closing - 1)).div_floor(closing);
+    Some((last, !last.less(0) & in_range(closing, 1, 1 << 32) & a.stays_in_range(last) & b.stays_in_range(last)))
 }
 
 fn in_range(value: Value, least: i64, greatest: i64) -> Value {

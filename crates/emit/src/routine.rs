@@ -263,6 +263,7 @@ impl Writer<'_> {
             Callee::MathsWithErrno(function) => (declared(&function.c_name(precision)), " nobuiltin"),
             Callee::Allocate(name) | Callee::Named(name) => (declared(name), ""),
             Callee::Free => (declared("free"), ""),
+            Callee::IsReadable => unreachable!("plans ask the runtime"),
             Callee::Fill | Callee::Copy => {
                 list[3] = "i1 false".into();
                 (if *callee == Callee::Fill { "@llvm.memset" } else { "@llvm.memmove" }.to_owned(), "")

@@ -119,6 +119,10 @@ fn binary(op: Op, ty: Type, a: Value, b: Value) -> Option<Value> {
     }
     match op {
         Op::And | Op::Or => logical(op, a, b).or_else(|| logical(op, b, a)),
+        Op::Eq => [(a, b), (b, a)].into_iter().find_map(|(x, least)| {
+            let sides = least.operands_of::<2>(Op::UMin).filter(|sides| sides.contains(&x))?;
+            Some(!sides[usize::from(sides[0] == x)].binary(Op::ULt, x))
+        }),
         // Moving constants outwards lets them meet, and makes neighbouring addresses share their arithmetic.
         Op::Add | Op::Sub => match (split_constant(a), split_constant(b)) {
             ((_, 0), (_, 0)) => None,
@@ -161,6 +165,14 @@ fn with_constant(op: Op, a: Value, b: Value, constant: i64) -> Option<Value> {
         }
         (Op::ULt, 1) => Some(a.equals(0)),
         (Op::Eq, _) if is_truth => Some(if constant == 0 { !a } else { a }),
+        (Op::Eq, _) => match a.operation()? {
+            (widen @ (Op::SExt | Op::ZExt), narrow) => {
+                let cut = b.cast(Op::Trunc, narrow[0].ty());
+                Some(narrow[0].equals(cut) & cut.cast(widen, b.ty()).equals(b))
+            }
+            (Op::Sub, sides) if constant == 0 => Some(sides[0].equals(sides[1])),
+            _ => None,
+        },
         (Op::Sub, _) => Some(a + constant.wrapping_neg()),
         (Op::Shl, 1..64) if constant < i64::from(a.ty().bits()) => Some(a * (1 << constant)),
         (Op::UDiv, _) => Some(a.binary(Op::LShr, power?)),

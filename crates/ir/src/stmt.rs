@@ -100,6 +100,8 @@ pub enum Callee {
     Allocate(Rc<str>),
     /// `free`.
     Free,
+    /// Whether as many bytes as the second argument says can be read at the first. Only a nest's preloads ask.
+    IsReadable,
     /// Any other function, by name. Only the host can run it.
     Named(Rc<str>),
     /// The function that the first argument points to.
@@ -165,9 +167,8 @@ impl Loop {
 
     /// The variables that may differ between iterations.
     pub fn varying(&self) -> std::collections::HashSet<Value> {
-        let mut found: std::collections::HashSet<_> = self.carried.iter().map(|carried| carried.current).collect();
-        found.insert(self.counter);
-        walk(&self.body, &mut |stmt| found.extend(stmt.definitions().into_iter().chain(stmt.bound_inside())));
+        let mut found = defined_variables(&self.body);
+        found.extend(self.carried.iter().map(|carried| carried.current).chain([self.counter]));
         found
     }
 }
@@ -299,6 +300,13 @@ pub fn walk_mut(block: &mut [Stmt], visit: &mut impl FnMut(&mut Stmt)) {
             walk_mut(body, visit);
         }
     }
+}
+
+/// The variables that a block defines at any depth, counters and carried values included.
+pub fn defined_variables(block: &[Stmt]) -> std::collections::HashSet<Value> {
+    let mut found = std::collections::HashSet::new();
+    walk(block, &mut |stmt| found.extend(stmt.definitions().into_iter().chain(stmt.bound_inside())));
+    found
 }
 
 /// Whether any statement at any depth passes a test.

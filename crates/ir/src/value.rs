@@ -35,11 +35,24 @@ struct Entry {
     variables: Rc<[Value]>,
 }
 
+/// What the user's program says about a variable.
+#[derive(Clone, Default)]
+pub struct Notes {
+    /// What the source calls it.
+    pub name: Option<Rc<str>>,
+    /// It points to the start of an object of this size, which no access through it may leave.
+    pub object_bytes: Option<i64>,
+    /// This many bytes can always be read through it.
+    pub readable_bytes: i64,
+    /// It was once loaded through this pointer. That is only a hint, as memory may have changed since.
+    pub loaded_through: Option<Value>,
+}
+
 #[derive(Default)]
 struct Table {
     entries: Vec<Entry>,
     interned: HashMap<(Node, Type), Value>,
-    names: HashMap<Value, Rc<str>>,
+    notes: HashMap<Value, Notes>,
 }
 
 thread_local! {
@@ -75,23 +88,34 @@ impl Value {
         })
     }
 
-    /// A new variable of this one's type and name.
+    /// A new variable of this one's type, with the same notes.
     pub fn renewed(self) -> Self {
         let fresh = Self::variable(self.ty());
-        self.name().map_or(fresh, |name| fresh.named(&name))
+        TABLE.with_borrow_mut(|table| table.notes.get(&self).cloned().map(|notes| table.notes.insert(fresh, notes)));
+        fresh
+    }
+
+    /// Changes the notes on this variable.
+    pub fn noted(self, change: impl FnOnce(&mut Notes)) -> Self {
+        let mut notes = self.notes();
+        change(&mut notes);
+        TABLE.with_borrow_mut(|table| table.notes.insert(self, notes));
+        self
+    }
+
+    /// The notes on this variable.
+    pub fn notes(self) -> Notes {
+        TABLE.with_borrow(|table| table.notes.get(&self).cloned().unwrap_or_default())
     }
 
     /// Records what the user's source calls this variable.
     pub fn named(self, name: &str) -> Self {
-        if !name.is_empty() {
-            TABLE.with_borrow_mut(|table| table.names.insert(self, name.into()));
-        }
-        self
+        if name.is_empty() { self } else { self.noted(|notes| notes.name = Some(name.into())) }
     }
 
     /// What the user's source calls this variable.
     pub fn name(self) -> Option<Rc<str>> {
-        TABLE.with_borrow(|table| table.names.get(&self).cloned())
+        self.notes().name
     }
 
     /// The constant with these low bits.

@@ -5,7 +5,7 @@
 use gridlift_canon::{Permissions, Scatters, weight};
 use gridlift_ir::text::Printer;
 use gridlift_ir::{Callee, Carried, Cause, Decline, Kind, Loop, Stmt, Type, Value, any_stmt};
-use gridlift_poly::{Aliasing, Analysis, Step, analyse, without_conflicting_stores};
+use gridlift_poly::{Aliasing, Analysis, Step, analyse, with_private_scratch, without_conflicting_stores};
 
 /// The share of a wavefront that counts as serial, so that plain parallelism is preferred.
 const WAVEFRONT_PENALTY: f64 = 0.1;
@@ -79,6 +79,12 @@ fn has_wavefront(steps: &[Step]) -> bool {
     })
 }
 
+/// Whether a loop launches kernels of one dimension only, which are likely to be small.
+fn repeats_lines(steps: &[Step]) -> bool {
+    let is_line = |step: &Step| matches!(step, Step::Parallel(kernel) if kernel.dimensions.len() == 1);
+    steps.iter().any(|step| matches!(step, Step::Repeat(_, inner) if inner.iter().all(is_line) || repeats_lines(inner)))
+}
+
 fn serial_share(analysis: &Analysis) -> f64 {
     Weights::of_steps(&analysis.steps).serial_share()
 }
@@ -99,6 +105,13 @@ fn schedule(stmt: &Stmt, permissions: Permissions) -> Result<Analysis, Decline> 
     let share = |found: &Result<Analysis, Decline>| found.as_ref().map_or(1.0, serial_share);
     if matches!(&best, Err(decline) if matches!(decline.cause, Cause::Call | Cause::Budget)) {
         return best;
+    }
+    let is_piecemeal = |found: &Analysis| serial_share(found) > NEGLIGIBLE_SHARE || repeats_lines(&found.steps);
+    if best.as_ref().ok().is_none_or(is_piecemeal)
+        && let Some(Ok(private)) = with_private_scratch(&nest).map(|nest| analyse(&nest, Aliasing::Joined))
+        && !is_piecemeal(&private)
+    {
+        return Ok(private);
     }
     let alternatives: [(f64, &dyn Fn() -> Option<Analysis>); 3] = [
         (NEGLIGIBLE_SHARE, &|| analyse(&without_conflicting_stores(&nest)?, Aliasing::Joined).ok()),

@@ -8,11 +8,11 @@ use gridlift_ir::{Cause, Polynomial, Type, Value, logic};
 use gridlift_isl::{Relation, Set};
 
 use crate::model::notation::{braced, tuple};
-use crate::model::{FAR, Model, Origin};
+use crate::model::{Array, FAR, Model, Origin};
 use crate::{Outcome, decline};
 
 /// The strided dimensions that a footprint has at most.
-const MOST_DIMENSIONS: usize = 3;
+pub(crate) const MOST_DIMENSIONS: usize = 3;
 /// Exactness is not worth proving for more accesses than this.
 const MOST_EXACT_ACCESSES: usize = 8;
 
@@ -74,9 +74,9 @@ struct Bounds {
 pub(crate) fn all(model: &mut Model, nest: &Nest) -> Outcome<Vec<Footprint>> {
     let mut found = Vec::new();
     for array in 0..model.arrays.len() {
-        let belongs = |id: &usize| model.nodes[*id].access.as_ref().is_some_and(|access| access.array == array);
-        let members: Vec<_> = (0..model.nodes.len()).filter(belongs).collect();
-        if model.arrays[array].is_written && !model.arrays[array].is_scattered {
+        let members = model.members(array);
+        let Array { is_written, is_scattered, whole_bytes, .. } = model.arrays[array];
+        if is_written && !is_scattered && whole_bytes.is_none() {
             let bounds = bounds(model, &members)?;
             require_distinct_cells(model, array, &bounds);
         }
@@ -99,7 +99,8 @@ pub(crate) fn all(model: &mut Model, nest: &Nest) -> Outcome<Vec<Footprint>> {
             cells.push(place.address);
         }
         let number = model.arrays.len() + cells.iter().position(|&cell| cell == place.address).unwrap_or_default();
-        let (writes, run) = (stmt.written().is_some(), ty.bytes().into());
+        let writes = stmt.written().is_some();
+        let run = if writes { ty.bytes().into() } else { stmt.guard.select(ty.bytes().into(), 0) };
         let (start, dimensions) = (place.address, Vec::new());
         found.push(Footprint {
             array: number as u32,
@@ -171,7 +172,11 @@ fn require_distinct_cells(model: &mut Model, array: usize, bounds: &Bounds) {
     model.require(condition, "a subscript runs past the end of its row");
 }
 
-fn of_accesses(model: &mut Model, array: usize, members: &[usize], writes: bool) -> Outcome<Footprint> {
+pub(crate) fn of_accesses(model: &mut Model, array: usize, members: &[usize], writes: bool) -> Outcome<Footprint> {
+    if let Array { origin: Origin::Pointer(start), whole_bytes: Some(bytes), .. } = model.arrays[array] {
+        let (array, run, dimensions) = (array as u32, bytes.into(), Vec::new());
+        return Ok(Footprint { array, writes, is_exact: !writes, start, run, dimensions, row_offset: None });
+    }
     let Bounds { is_touched, sides } = bounds(model, members)?;
     let mut is_exact = fills_box(model, members)?;
     let place = |array: usize, sides: &[(Value, Value)]| {
@@ -237,6 +242,11 @@ fn fills_box(model: &mut Model, members: &[usize]) -> Outcome<bool> {
         }
     }
     let (Some(possible), Some(certain)) = (possible, certain) else { return Ok(false) };
+    box_lies_in(&possible, &certain, rank)
+}
+
+/// Whether `certain` holds the whole bounding box of `possible`.
+pub(crate) fn box_lies_in(possible: &Set, certain: &Set, rank: usize) -> Outcome<bool> {
     let possible = possible.coalesce();
     let side = |dimension: usize, relation: &str| {
         let half = Relation::parse(&format!("{{ [y] -> [{}] : x{dimension} {relation} y }}", tuple('x', rank)));

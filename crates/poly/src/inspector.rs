@@ -7,18 +7,21 @@ use gridlift_ir::{
     Block, Cause, Fold, Kind, Law, Stmt, Target, Value, any_stmt, free_variables, logic, walk, walk_mut,
 };
 
-use crate::model::Model;
+use crate::model::{Model, Node};
 use crate::speculation::CONFLICT;
 use crate::{Aliasing, Analysis, Outcome, analyse_at_depth, decline};
 
 /// How many inspectors may serve one another, as for `a[b[c[i]]]`.
 const MOST_INSPECTORS: u32 = 4;
 
-pub(crate) fn build(model: &Model, depth: u32) -> Outcome<Option<Box<Analysis>>> {
+pub(crate) fn build(model: &Model, nest: &Nest, depth: u32) -> Outcome<Option<Box<Analysis>>> {
     let Some(first) = model.probes.first() else { return Ok(None) };
     let line = model.nodes[first.node].stmt.line;
-    let mut slicer = Slicer { model, unstable: HashSet::new(), folds: Vec::new(), is_stable: true };
-    slicer.find_unstable();
+    let reads_changes = |node: &&Node| node.access.as_ref().is_none_or(|access| model.arrays[access.array].is_written);
+    let changing: HashSet<_> =
+        model.nodes.iter().filter(reads_changes).flat_map(|node| node.stmt.definitions()).collect();
+    let unstable = unstable(&nest.body, |load| changing.contains(&load.definitions()[0]));
+    let mut slicer = Slicer { model, unstable, folds: Vec::new(), is_stable: true };
     let mut nest = Nest { body: slicer.block(&model.roots), ..Nest::default() };
     nest.folds = slicer.folds;
     if !slicer.is_stable || depth >= MOST_INSPECTORS {
@@ -32,6 +35,35 @@ pub(crate) fn build(model: &Model, depth: u32) -> Outcome<Option<Box<Analysis>>>
     Ok(Some(Box::new(analyse_at_depth(&nest, Aliasing::Joined, depth + 1)?)))
 }
 
+/// The variables that depend on a load that `reads_changes`.
+pub(crate) fn unstable(body: &[Stmt], reads_changes: impl Fn(&Stmt) -> bool) -> HashSet<Value> {
+    let mut found = HashSet::new();
+    loop {
+        let before = found.len();
+        walk(body, &mut |stmt| {
+            let any = |found: &HashSet<Value>, values: &[Value]| {
+                values.iter().any(|value| value.uses_any(|v| found.contains(v)))
+            };
+            let Some(inner) = stmt.as_loop() else {
+                if matches!(stmt.kind, Kind::Load { .. }) && reads_changes(stmt) || any(&found, &stmt.operands()) {
+                    found.extend(stmt.definitions());
+                }
+                return;
+            };
+            let is_erratic = any(&found, &[stmt.guard, inner.repeat, inner.limit.unwrap_or(inner.repeat)]);
+            found.extend(is_erratic.then_some(inner.counter));
+            for carried in &inner.carried {
+                if is_erratic || any(&found, &[carried.initial, carried.next]) {
+                    found.extend([carried.current, carried.result]);
+                }
+            }
+        });
+        if found.len() == before {
+            return found;
+        }
+    }
+}
+
 struct Slicer<'a> {
     model: &'a Model,
     /// The variables whose values may depend on what the nest writes.
@@ -43,34 +75,6 @@ struct Slicer<'a> {
 impl Slicer<'_> {
     fn is_unstable(&self, value: Value) -> bool {
         value.uses_any(|variable| self.unstable.contains(variable))
-    }
-
-    fn find_unstable(&mut self) {
-        loop {
-            let before = self.unstable.len();
-            for node in &self.model.nodes {
-                let stmt = &node.stmt;
-                let reads_changes = stmt.access().is_some()
-                    && node.access.as_ref().is_none_or(|a| self.model.arrays[a.array].is_written);
-                let Some(inner) = stmt.as_loop() else {
-                    if reads_changes || stmt.operands().into_iter().any(|value| self.is_unstable(value)) {
-                        self.unstable.extend(stmt.definitions());
-                    }
-                    continue;
-                };
-                let is_erratic =
-                    [stmt.guard, inner.repeat].into_iter().chain(inner.limit).any(|value| self.is_unstable(value));
-                self.unstable.extend(is_erratic.then_some(inner.counter));
-                for carried in &inner.carried {
-                    if is_erratic || self.is_unstable(carried.initial) || self.is_unstable(carried.next) {
-                        self.unstable.extend([carried.current, carried.result]);
-                    }
-                }
-            }
-            if self.unstable.len() == before {
-                return;
-            }
-        }
     }
 
     fn block(&mut self, ids: &[usize]) -> Block {

@@ -7,6 +7,7 @@ mod analysis;
 mod footprint;
 mod inspector;
 mod model;
+mod privatisation;
 mod schedule;
 mod speculation;
 
@@ -15,6 +16,7 @@ use gridlift_ir::{Cause, Decline};
 
 pub use analysis::{Analysis, Check, Dimension, Kernel, Step};
 pub use footprint::Footprint;
+pub use privatisation::with_private_scratch;
 pub use speculation::without_conflicting_stores;
 
 use model::Model;
@@ -41,7 +43,7 @@ pub fn analyse(nest: &Nest, aliasing: Aliasing) -> Result<Analysis, Decline> {
 fn analyse_at_depth(nest: &Nest, aliasing: Aliasing, depth: u32) -> Outcome<Analysis> {
     let mut model = Model::of(nest, aliasing)?;
     let footprints = footprint::all(&mut model, nest)?;
-    let inspector = inspector::build(&model, depth)?;
+    let inspector = inspector::build(&model, nest, depth)?;
     let (steps, obstacle) = schedule::run(&mut model, nest)?;
     let mut names: Vec<_> = model.arrays.iter().map(|array| array.name.clone()).collect();
     names.resize(footprints.iter().map(|part| part.array as usize + 1).fold(names.len(), usize::max), "a field".into());

@@ -7,11 +7,11 @@
 use std::collections::HashMap;
 
 use gridlift_canon::Nest;
-use gridlift_ir::{Kind, Stmt, Target, logic};
+use gridlift_ir::{Kind, Op, Stmt, Target, logic, walk};
 use gridlift_isl::{Relation, Set};
 
 use crate::model::Model;
-use crate::model::notation::{braced, conjunction, tuple};
+use crate::model::notation::{conjunction, tuple};
 use crate::{Aliasing, OPERATIONS, Outcome};
 
 pub(crate) const CONFLICT: &str = "an iteration would change a value that others use";
@@ -23,9 +23,17 @@ pub fn without_conflicting_stores(nest: &Nest) -> Option<Nest> {
 }
 
 fn speculate(nest: &Nest) -> Outcome<Option<Nest>> {
-    let mut stores = Vec::new();
-    gridlift_ir::walk(&nest.body, &mut |stmt| stores.extend(stmt.written().map(|_| stmt.guard)));
-    if !matches!(stores[..], [guard] if !guard.is_true()) {
+    let (mut stores, mut loads) = (Vec::new(), HashMap::new());
+    walk(&nest.body, &mut |stmt| match stmt.kind {
+        Kind::Load { result, place } => drop(loads.insert(result, place.address)),
+        _ => stores.extend(stmt.written().map(|_| stmt)),
+    });
+    let [&Stmt { guard, kind: Kind::Store { place, value }, .. }] = stores[..] else { return Ok(None) };
+    // Storing the lesser of the old value and another is a conditional store too.
+    let picked = value.operation().filter(|(op, _)| picks_an_operand(*op)).map(|(_, operands)| operands.to_vec());
+    let old = picked.into_iter().flatten().find(|operand| loads.get(operand) == Some(&place.address));
+    let changes = guard & old.map_or(true.into(), |old| !value.to_word().equals(old.to_word()));
+    if changes.is_true() {
         return Ok(None);
     }
     let mut model = Model::of(nest, Aliasing::Joined)?;
@@ -34,27 +42,16 @@ fn speculate(nest: &Nest) -> Outcome<Option<Nest>> {
     };
     let (store, nodes) = (model.nodes[id].clone(), model.nodes.clone());
     let (Some(written), depth) = (&store.access, store.scope.depth) else { return Ok(None) };
-    let loops: Vec<_> = (0..id).filter(|&outer| model.subtree(outer).contains(&id)).collect();
-    let sharers: Vec<_> = (0..nodes.len())
-        .filter(|&other| nodes[other].access.as_ref().is_some_and(|a| a.array == written.array))
-        .collect();
-    let is_earlier_sibling =
-        |other: &usize| *other <= id && loops.last().is_some_and(|&last| nodes[last].children.contains(other));
-    if loops.iter().any(|&outer| nodes[outer].open.is_none())
-        || !sharers.iter().all(is_earlier_sibling)
-        || !model.probes.is_empty()
-    {
+    let (loops, sharers) = (model.loops_around(id), model.members(written.array));
+    if loops.len() != depth || sharers.iter().any(|&other| other > id) || !model.probes.is_empty() {
         return Ok(None);
     }
-    let mut touches = |other: usize| {
-        let cells = nodes[other].access.as_ref().map(|access| model.cells(access));
-        let (from, to) = (tuple('c', depth), tuple('x', written.subscripts.len()));
-        Relation::parse(&braced(&format!("[{from}] -> [{to}] : {}", nodes[other].scope.with(cells).condition())))
+    let (writes, itself) = (model.touches(id), Relation::parse(&format!("{{ [{0}] -> [{0}] }}", tuple('c', depth))));
+    let with_sharer = |&other: &usize| {
+        let pairs = writes.then(&model.touches(other).reverse());
+        if nodes[other].parent == store.parent { pairs.subtract(&itself).domain() } else { pairs.domain() }
     };
-    let (writes, itself) = (touches(id), Relation::parse(&format!("{{ [{0}] -> [{0}] }}", tuple('c', depth))));
-    let conflicts: Vec<_> =
-        sharers.iter().map(|&other| writes.then(&touches(other).reverse()).subtract(&itself).domain()).collect();
-
+    let conflicts: Vec<_> = sharers.iter().map(with_sharer).collect();
     let counters = loops.iter().filter_map(|&outer| Some(nodes[outer].stmt.as_loop()?.counter));
     let here = conjunction(
         counters.enumerate().map(|(depth, counter)| format!("c{depth} = {}", model.notation.parameter(counter))),
@@ -84,9 +81,19 @@ fn speculate(nest: &Nest) -> Outcome<Option<Nest>> {
     gridlift_ir::walk_mut(&mut changed.body, &mut |stmt| {
         let Some(body) = stmt.body_mut() else { return };
         let Some(position) = body.iter().position(|inner| inner.written().is_some()) else { return };
-        let (guard, exit) = (body[position].guard, Kind::Exit { target: Target::Broken(CONFLICT), values: Vec::new() });
+        let exit = Kind::Exit { target: Target::Broken(CONFLICT), values: Vec::new() };
         body[position].guard = !logic::any(conditions.iter().copied()) & guard;
-        body.splice(position..position, conditions.iter().map(|&condition| Stmt::new(condition & guard, exit.clone())));
+        body.splice(
+            position..position,
+            conditions.iter().map(|&condition| Stmt::new(condition & changes, exit.clone())),
+        );
     });
     Ok((!conditions.is_empty()).then_some(changed))
+}
+
+fn picks_an_operand(op: Op) -> bool {
+    matches!(
+        op,
+        Op::Select | Op::SMin | Op::SMax | Op::UMin | Op::UMax | Op::Or | Op::Intrinsic("llvm.minnum" | "llvm.maxnum")
+    )
 }

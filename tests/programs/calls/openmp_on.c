@@ -1,3 +1,3 @@
 // flags: -fopenmp
-// lifts: one_row
+// lifts: annotated
 #include "parts/pragmas.h"

@@ -42,10 +42,15 @@ fn reason(root: &Stmt, carried: Carried) -> Decline {
 /// Removes some carried value that is a reduction, with any that are chosen along with it.
 fn best_group(root: &Stmt, number: usize, permissions: Permissions) -> Option<(Stmt, Fold)> {
     let all = &root.as_loop()?.carried;
-    all.iter().find_map(|&leader| {
+    let group_of = |&leader: &Carried| {
         let follows =
             |other: &&Carried| other.current != leader.current && depends_on(root, other.next, leader.current);
-        let group: Vec<_> = [leader].into_iter().chain(all.iter().filter(follows).copied()).collect();
+        [leader].into_iter().chain(all.iter().filter(follows).copied()).collect::<Vec<_>>()
+    };
+    // An index that goes with a minimum would pass for a reduction of its own, and then keep the minimum from being one.
+    let mut groups: Vec<_> = all.iter().map(group_of).collect();
+    groups.sort_by_key(|group| std::cmp::Reverse(group.len()));
+    groups.into_iter().find_map(|group| {
         let mut chain = Chain { number, permissions, law: None };
         let mut rewritten = root.clone();
         chain.through_loop(&mut rewritten, &group)?;

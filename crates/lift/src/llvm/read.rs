@@ -4,6 +4,7 @@ use std::ffi::{CStr, c_char};
 use std::iter::successors;
 
 use llvm_sys::core::*;
+use llvm_sys::debuginfo::*;
 use llvm_sys::prelude::*;
 use llvm_sys::target::*;
 use llvm_sys::{LLVMAtomicOrdering, LLVMLinkage, LLVMOpcode, LLVMTypeKind};
@@ -26,6 +27,10 @@ pub struct Block(LLVMBasicBlockRef);
 /// A type.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Ty(LLVMTypeRef);
+
+/// A place in the source.
+#[derive(Clone, Copy)]
+struct Location(LLVMMetadataRef);
 
 /// A module's sizes and offsets.
 #[derive(Clone, Copy)]
@@ -89,14 +94,39 @@ queries!(Item {
         let start = LLVMGetValueName2(self.0, &raw mut length);
         text(start, length)
     }
-    /// An instruction's source line, or 0.
-    pub fn line(self) -> u32 { LLVMGetDebugLocLine(self.0) }
-    /// An instruction's source file, or an empty string.
-    pub fn file(self) -> String {
-        let mut length = 0;
-        let start = LLVMGetDebugLocFilename(self.0, &raw mut length);
-        text(start, length as usize)
+    /// An instruction's line in the user's source, or 0.
+    pub fn line(self) -> u32 { self.location().map_or(0, |location| LLVMDILocationGetLine(location.0)) }
+
+
+    /// Code from a standard library stands at the place where the user calls it.
+    fn location(self) -> Option<Location> {
+        let some = |raw: LLVMMetadataRef| (!raw.is_null()).then_some(Location(raw));
+        let own = self.block().and_then(|_| some(LLVMInstructionGetDebugLoc(self.0)));
+        let mut callers = successors(own, |inner| some(LLVMDILocationGetInlinedAt(inner.0)));
+        callers.find(|location| !location.is_in_library()).or(own)
     }
+
+    /// The bytes that a parameter promises can be read through it.
+    pub(crate) fn dereferenceable_bytes(self) -> i64 {
+        if LLVMIsAArgument(self.0).is_null() {
+            return 0;
+        }
+        let (function, name) = (Item(LLVMGetParamParent(self.0)), "dereferenceable");
+        let index = function.parameters().iter().position(|&parameter| parameter == self).unwrap_or_default();
+        let kind = LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len());
+        let found = LLVMGetEnumAttributeAtIndex(function.0, index as u32 + 1, kind);
+        if found.is_null() { 0 } else { LLVMGetEnumAttributeValue(found) as i64 }
+    }
+
+    /// The type of a global variable that no other file can define with another size.
+    pub(crate) fn final_global_type(self) -> Option<Ty> {
+        use LLVMLinkage::*;
+        let is_final = !LLVMIsAGlobalVariable(self.0).is_null()
+            && LLVMIsDeclaration(self.0) == 0
+            && matches!(LLVMGetLinkage(self.0), LLVMExternalLinkage | LLVMInternalLinkage | LLVMPrivateLinkage);
+        is_final.then(|| Ty(LLVMGlobalGetValueType(self.0)))
+    }
+
     /// A function's string attribute.
     pub fn text_attribute(self, key: &str) -> Option<String> {
         let found = LLVMGetStringAttributeAtIndex(self.0, FUNCTION_INDEX, key.as_ptr().cast(), key.len() as u32);
@@ -215,6 +245,21 @@ queries!(Item {
     pub(crate) fn allocated_type(self) -> Ty { Ty(LLVMGetAllocatedType(self.0)) }
 });
 
+queries!(Location {
+    fn file(self) -> String {
+        let (file, mut length) = (LLVMDIScopeGetFile(LLVMDILocationGetScope(self.0)), 0);
+        let start = if file.is_null() { std::ptr::null() } else { LLVMDIFileGetFilename(file, &raw mut length) };
+        text(start, length as usize)
+    }
+});
+
+impl Location {
+    fn is_in_library(self) -> bool {
+        let file = self.file();
+        file.starts_with("library/") || ["/include/c++/", "/rustc/", "/rustlib/"].iter().any(|part| file.contains(part))
+    }
+}
+
 queries!(Block {
     pub(crate) fn instructions(self) -> Vec<Item> {
         successors(item(LLVMGetFirstInstruction(self.0)), |last| item(LLVMGetNextInstruction(last.0))).collect()
@@ -261,6 +306,11 @@ queries!(Layout {
 });
 
 impl Item {
+    /// The file of an instruction's line, or an empty string.
+    pub fn file(self) -> String {
+        self.location().map(Location::file).unwrap_or_default()
+    }
+
     pub(crate) fn is(self, opcode: LLVMOpcode) -> bool {
         self.opcode() == Some(opcode)
     }

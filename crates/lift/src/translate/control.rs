@@ -237,6 +237,7 @@ impl Translator<'_> {
         for &phi in &phis {
             let initial =
                 if ways.is_empty() { self.first_value(flow, header, phi)? } else { self.phi(flow, phi, ways)? };
+            self.note_loads(phi)?;
             let current = self.variables_for(phi)?;
             let start = |(initial, &current): (Value, &Value)| Carried {
                 current,
@@ -248,7 +249,7 @@ impl Translator<'_> {
             self.known.insert(phi, current);
         }
         let (outer_block, guard) = (mem::take(&mut self.output.body), mem::replace(&mut self.guard, true.into()));
-        self.reserve_locals(flow, header)?;
+        let locals = self.reserve_locals(flow, header)?;
         let nodes: Vec<_> =
             flow.members(header).into_iter().filter(|&n| n == header || flow.parent[n] == Some(header)).collect();
         let level = self.level(body, &nodes, Some(header))?;
@@ -272,7 +273,9 @@ impl Translator<'_> {
         };
         let ends = level.edges.iter().filter(|edge| !members.contains(&edge.to));
         let taken = |edge: &Edge| level.predicate(edge.node, header) & edge.condition;
-        let ends = ends.map(|edge| Edge { node: header, condition: afterwards(taken(edge)), ..*edge }).collect();
+        let is_sole_end = ends.clone().count() == 1;
+        let mut condition = |edge: &Edge| if is_sole_end { true.into() } else { afterwards(taken(edge)) };
+        let ends = ends.map(|edge| Edge { node: header, condition: condition(edge), ..*edge }).collect();
         for item in members.iter().flat_map(|&block| flow.blocks[block].instructions()) {
             let used_later =
                 item.users().into_iter().any(|user| flow.home(user).is_some_and(|at| !members.contains(&at)));
@@ -280,6 +283,7 @@ impl Translator<'_> {
                 parts.iter_mut().for_each(|part| *part = afterwards(*part));
             }
         }
+        self.release_locals(locals);
         if self.callers.is_empty() {
             self.output.loops.insert(counter, LoopId(header));
         }

@@ -43,10 +43,11 @@ impl Translator<'_> {
             ("malloc", [_], [Type::PTR]) | ("calloc", [_, _], [Type::PTR]) => Callee::Allocate(name.into()),
             ("free", [_], []) => Callee::Free,
             ("__muldc3" | "__mulsc3", &[a, b, c, d], [_, _]) => return Some(complex_product([a, b, c, d])),
-            ("_FortranAAssign", [_, _, _, _], []) => return Some(self.fortran_assignment(name, arguments)),
+            ("_FortranAAssign", [_, _, _, _], []) => return Some(self.fortran_assignment(call, arguments)),
             _ => return None,
         };
-        let results: Parts = results.iter().map(|&ty| Value::variable(ty).named(&super::source_name(call))).collect();
+        let results: Parts =
+            results.iter().map(|&ty| Value::variable(ty).named(&super::names::source_name(call))).collect();
         self.push(true.into(), Kind::Call { callee, arguments: arguments.to_vec(), results: results.clone() });
         Some(results)
     }
@@ -58,45 +59,6 @@ impl Translator<'_> {
         let result = Value::variable(ty);
         self.push(true.into(), Kind::Call { callee, arguments: arguments.to_vec(), results: vec![result] });
         result
-    }
-
-    /// Between contiguous numeric arrays of one shape, flang's assignment is a copy. Anything else stays a call.
-    fn fortran_assignment(&mut self, name: &str, arguments: &[Value]) -> Parts {
-        /// The offsets in a `CFI_cdesc_t`, and in each of its dimensions.
-        const ELEMENT_BYTES: i64 = 8;
-        const RANK: i64 = 20;
-        const TYPE: i64 = 21;
-        const DIMENSIONS: i64 = 24;
-        const EXTENT: i64 = 8;
-        const STRIDE: i64 = 16;
-        /// Type codes from 1 to this are integers, reals and complex numbers.
-        const LAST_NUMERIC_TYPE: i64 = 38;
-        const MOST_RANK: i64 = 4;
-        let mut both =
-            |when: Value, offset: i64, ty| [0, 1].map(|side| self.read(when, arguments[side].offset(offset), ty));
-        let always = true.into();
-        let ([to, from], element) = (both(always, 0, Type::PTR), both(always, ELEMENT_BYTES, Type::I64));
-        let (rank, code) = (both(always, RANK, Type::I8), both(always, TYPE, Type::I8));
-        let alike = logic::all([element, rank, code].map(|[a, b]| a.equals(b)));
-        let numeric = (code[0] - 1).binary(Op::ULt, LAST_NUMERIC_TYPE);
-        let (mut conforms, mut bytes) = (alike & numeric & !to.equals(0) & rank[0].at_most(MOST_RANK), element[0]);
-        for dimension in 0..MOST_RANK {
-            let (present, start) = (alike & !rank[0].at_most(dimension), DIMENSIONS * (1 + dimension));
-            let (extent, stride) = (both(present, start + EXTENT, Type::I64), both(present, start + STRIDE, Type::I64));
-            let dense = extent[0].equals(extent[1]) & stride[0].equals(bytes) & stride[1].equals(bytes);
-            conforms = conforms & (!present | dense & !extent[0].less(0));
-            bytes = present.select(bytes * extent[0], bytes);
-        }
-        let mut remaining = true.into();
-        for unit in [8, 4] {
-            let copies = conforms & ((element[0] | to.to_word() | from.to_word()) % unit).equals(0);
-            let arguments = vec![to, from, bytes, unit.into()];
-            self.push(remaining & copies, Kind::Call { callee: Callee::Copy, arguments, results: Vec::new() });
-            remaining = remaining & !copies;
-        }
-        let (callee, arguments) = (Callee::Named(name.into()), arguments.to_vec());
-        self.push(remaining, Kind::Call { callee, arguments, results: Vec::new() });
-        Vec::new()
     }
 }
 

@@ -3,7 +3,7 @@
 use gridlift_ir::Decline;
 use llvm_sys::LLVMOpcode::{LLVMAlloca, LLVMCall, LLVMGetElementPtr, LLVMLoad, LLVMStore};
 
-use super::Translator;
+use super::{Parts, Translator};
 use crate::flow::Flow;
 use crate::llvm::Item;
 
@@ -11,7 +11,8 @@ const START: &str = "llvm.lifetime.start";
 
 impl Translator<'_> {
     /// Reserves the variables whose whole life lies in one iteration of this loop, and not of an inner one.
-    pub(super) fn reserve_locals(&mut self, flow: &Flow, header: usize) -> Result<(), Decline> {
+    pub(super) fn reserve_locals(&mut self, flow: &Flow, header: usize) -> Result<Vec<(Item, Option<Parts>)>, Decline> {
+        let mut outer_meanings = Vec::new();
         let members = &flow.loops[&header];
         let own_blocks = members.iter().copied().filter(|&block| flow.loop_of(block) == Some(header));
         for block in own_blocks {
@@ -19,19 +20,35 @@ impl Translator<'_> {
             for (position, start) in instructions.iter().enumerate().filter(|(_, item)| item.calls(START)) {
                 let variable = start.operand(0);
                 let follows = |user: &Item| {
-                    let inside = flow.home(*user).is_some_and(|at| members.contains(&at) && flow.dominates(block, at));
-                    inside && !instructions[..position].contains(user)
+                    let Some(at) = flow.home(*user) else { return true };
+                    if members.contains(&at) {
+                        return flow.dominates(block, at) && !instructions[..position].contains(user);
+                    }
+                    // Another copy of the loop starts the variable's life afresh.
+                    let starts = variable.users().into_iter().filter(|other| other.calls(START));
+                    let mut elsewhere =
+                        starts.filter_map(|other| flow.home(other)).filter(|home| !members.contains(home));
+                    elsewhere.any(|home| flow.dominates(home, at) && !flow.dominates(home, header))
                 };
                 let mut users = Vec::new();
                 let confined =
                     variable.is(LLVMAlloca) && find_accesses(variable, &mut users) && users.iter().all(follows);
                 if let (true, Ok(address)) = (confined, confined.then(|| self.reserve(variable)).transpose()) {
                     self.forget_addresses_from(variable);
-                    self.known.insert(variable, address.unwrap_or_default());
+                    outer_meanings.push((variable, self.known.insert(variable, address.unwrap_or_default())));
                 }
             }
         }
-        Ok(())
+        Ok(outer_meanings)
+    }
+
+    /// After the loop, its variables are the function's again.
+    pub(super) fn release_locals(&mut self, outer_meanings: Vec<(Item, Option<Parts>)>) {
+        for (variable, meaning) in outer_meanings.into_iter().rev() {
+            self.forget_addresses_from(variable);
+            self.known.remove(&variable);
+            self.known.extend(meaning.map(|meaning| (variable, meaning)));
+        }
     }
 
     /// Addresses that were computed before the loop are computed again from the new base.

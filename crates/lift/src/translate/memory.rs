@@ -2,7 +2,10 @@
 
 use gridlift_ir::{Decline, Kind, Memory, Place, Type, Value};
 
-use super::{Parts, Translator, source_name, unsupported};
+use llvm_sys::LLVMOpcode::LLVMLoad;
+
+use super::names::source_name;
+use super::{Parts, Translator, unsupported};
 use crate::llvm::Item;
 
 /// The largest local variable that each thread gets a copy of.
@@ -37,6 +40,17 @@ impl Translator<'_> {
         Ok(results)
     }
 
+    /// Notes where the values that start a loop's phi were loaded, as the loop may go on to load their neighbours.
+    pub(super) fn note_loads(&mut self, phi: Item) -> Result<(), Decline> {
+        for (_, load) in phi.incoming().into_iter().filter(|way| way.1.is(LLVMLoad)) {
+            if let Some(&[variable]) = self.known.get(&load).map(Vec::as_slice) {
+                let base = self.scalar(load.operand(0))?.base();
+                variable.noted(|notes| notes.loaded_through = Some(base));
+            }
+        }
+        Ok(())
+    }
+
     pub(super) fn store(&mut self, item: Item) -> Result<Parts, Decline> {
         let (address, stored) = (self.plain_address(item, 1)?, item.operand(0));
         for (value, (ty, offset)) in self.value(stored)?.into_iter().zip(self.context.parts(stored.ty())?) {
@@ -48,6 +62,10 @@ impl Translator<'_> {
     fn plain_address(&mut self, access: Item, operand: u32) -> Result<Value, Decline> {
         if !access.is_plain_access() {
             return Err(unsupported("a volatile or atomic access", access));
+        }
+        // Maths functions and the runtime write there too, outside any transaction.
+        if access.operand(operand).calls("__errno_location") {
+            return Err(unsupported("a use of `errno`", access));
         }
         self.scalar(access.operand(operand))
     }

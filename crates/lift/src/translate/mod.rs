@@ -3,9 +3,11 @@
 mod arithmetic;
 mod calls;
 mod control;
+mod descriptors;
 mod library;
 mod locals;
 mod memory;
+mod names;
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -97,11 +99,6 @@ fn unsupported(what: &str, item: Item) -> Decline {
     Cause::Unsupported.because(format!("it holds {what}{}", at_line(item)))
 }
 
-/// What the source calls a value, without what the optimiser has added.
-fn source_name(item: Item) -> String {
-    item.name().split('.').find(|part| !part.is_empty()).unwrap_or_default().to_owned()
-}
-
 impl Context {
     pub fn of(function: Item) -> Self {
         Self { function, layout: function.module().layout(), fuses: function.fuses() }
@@ -128,6 +125,14 @@ impl Context {
         let name = || ty.describe().replace("x86_fp80", "long double");
         let decline = || Cause::Unsupported.because(format!("it computes with `{}`, which GPUs do not have", name()));
         scalar.map(|scalar| vec![(scalar, 0)]).ok_or_else(decline)
+    }
+
+    /// The size of a local or global variable, if that is certain.
+    fn object_bytes(&self, item: Item) -> Option<i64> {
+        if item.is(LLVMAlloca) {
+            return item.operand(0).integer()?.checked_mul(self.layout.size(item.allocated_type()));
+        }
+        item.final_global_type().map(|ty| self.layout.size(ty))
     }
 
     fn types(&self, item: Item) -> Result<Vec<Type>, Decline> {
@@ -238,15 +243,17 @@ impl<'a> Translator<'a> {
             return Ok(input.variables.clone());
         }
         let variables = self.variables_for(item)?;
+        if let [pointer] = variables[..] {
+            let object_bytes = self.context.object_bytes(item);
+            let readable_bytes = object_bytes.unwrap_or_else(|| item.dereferenceable_bytes());
+            pointer.noted(|notes| (notes.object_bytes, notes.readable_bytes) = (object_bytes, readable_bytes));
+        }
         self.output.inputs.push(Input { item, initial, variables: variables.clone() });
         Ok(variables)
     }
 
     fn variables_for(&self, item: Item) -> Result<Parts, Decline> {
-        let mut name = source_name(item);
-        if name.is_empty() && item.is(LLVMLoad) {
-            name = source_name(item.operand(0));
-        }
+        let name = names::source_name(item);
         Ok(self.context.types(item)?.into_iter().map(|ty| Value::variable(ty).named(&name)).collect())
     }
 }

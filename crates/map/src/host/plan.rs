@@ -152,7 +152,7 @@ impl<P: Platform> Planner<'_, P> {
     /// Returns whether the nest has run, and what its folds then come to.
     fn nest(&mut self, b: &mut Builder, analysis: &Analysis) -> (Value, Substitution) {
         let nest = &analysis.nest;
-        b.extend(self.platform.on_host(nest.preloads.clone()));
+        nest.preloads.iter().for_each(|stmt| self.preload(b, stmt));
         let mut holds = self.checks(b, true.into(), &analysis.checks);
         if let Some(inspector) = &analysis.inspector {
             holds = b.when(holds, |b| self.inspect(b, analysis, inspector));
@@ -172,6 +172,12 @@ impl<P: Platform> Planner<'_, P> {
             temporaries: Vec::new(),
             footprints: Vec::new(),
         };
+        for &(address, bytes) in &nest.scratch {
+            let granted = run.prologue.when(run.is_ready, |b| self.services.temporary(b, bytes.greater(1)));
+            run.prologue.define(address, granted);
+            run.is_ready = run.is_ready & !granted.equals(0);
+            run.temporaries.push(granted);
+        }
         let steps = Builder::build(|b| analysis.steps.iter().for_each(|step| self.platform.step(b, step, &mut run)));
         let has_run = b.when(holds, |b| {
             b.extend(run.prologue.finish());
@@ -189,6 +195,16 @@ impl<P: Platform> Planner<'_, P> {
         });
         run.temporaries.into_iter().for_each(|temporary| self.services.release(b, temporary));
         (has_run, folded)
+    }
+
+    fn preload(&mut self, b: &mut Builder, stmt: &Stmt) {
+        match &stmt.kind {
+            Kind::Call { callee: Callee::IsReadable, arguments, results } => {
+                let is_readable = b.when(stmt.guard, |b| self.services.is_readable(b, arguments));
+                b.define(results[0], is_readable);
+            }
+            _ => b.extend(self.platform.on_host(vec![stmt.clone()])),
+        }
     }
 
     fn checks(&self, b: &mut Builder, so_far: Value, checks: &[Check]) -> Value {

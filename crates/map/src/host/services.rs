@@ -110,6 +110,10 @@ impl Services {
         self.ask(b, offset_of!(Table, write), &[address.to_word(), bytes, from], Type::BOOL)
     }
 
+    pub fn is_readable(self, b: &mut Builder, address_and_bytes: &[Value]) -> Value {
+        self.ask(b, offset_of!(Table, is_readable), address_and_bytes, Type::BOOL)
+    }
+
     /// Null if there is no room.
     pub fn temporary(self, b: &mut Builder, bytes: Value) -> Value {
         self.ask(b, offset_of!(Table, temporary), &[bytes], Type::PTR)

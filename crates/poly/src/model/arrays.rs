@@ -11,6 +11,8 @@ use crate::{Aliasing, Outcome, decline};
 /// Accesses through one pointer that start this many bytes and rows apart are taken for different fields of a struct.
 const FIELD_BYTES: i64 = 1024;
 const FIELD_ROWS: i64 = 8;
+/// Moving all of a variable up to this size is cheaper than finding out which part is used.
+const SMALL_OBJECT_BYTES: i64 = 64 << 10;
 
 pub(crate) struct Array {
     pub name: String,
@@ -22,6 +24,8 @@ pub(crate) struct Array {
     pub is_written: bool,
     /// It is only updated, in ways whose order does not matter.
     pub is_scattered: bool,
+    /// Its subscripts are data, and it is taken to be all of a variable with this many bytes.
+    pub whole_bytes: Option<i64>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -67,7 +71,7 @@ impl Model {
         for (origin, members) in direct {
             self.partition(members, aliasing).into_iter().try_for_each(|members| self.add_array(origin, members))?;
         }
-        let (mut rows, mut tables) = (BTreeMap::<Origin, Vec<Member>>::new(), Vec::new());
+        let (mut rows, mut tables) = (BTreeMap::<(Origin, i64), Vec<Member>>::new(), Vec::new());
         for (source, member) in indirect {
             let table = source.and_then(|source| self.nodes[source].access.clone());
             let Some(table) = table.filter(|table| !self.arrays[table.array].is_written) else {
@@ -77,14 +81,43 @@ impl Model {
                     format!("it follows a pointer that changes as it runs (line {line})"),
                 );
             };
+            rows.entry((Origin::Rows(table.array), self.field_of(&table))).or_default().push(member.clone());
             tables.push((member.0, table.subscripts));
-            rows.entry(Origin::Rows(table.array)).or_default().push(member);
         }
-        rows.into_iter().try_for_each(|(origin, members)| self.add_array(origin, members))?;
+        rows.into_iter().try_for_each(|((origin, _), members)| self.add_array(origin, members))?;
         for (id, row) in tables {
             self.nodes[id].access.iter_mut().for_each(|access| drop(access.subscripts.splice(0..0, row.clone())));
         }
         Ok(())
+    }
+
+    /// An array that is a variable of its own needs no inspector, as no access may leave it.
+    pub(super) fn find_whole_objects(&mut self, host_cells: &[Value]) {
+        for index in 0..self.arrays.len() {
+            let array = &self.arrays[index];
+            let Origin::Pointer(base) = array.origin else { continue };
+            let is_alone = self.arrays.iter().filter(|other| other.origin == array.origin).count() == 1
+                && !self.arrays.iter().any(|other| other.origin == Origin::Rows(index))
+                && host_cells.iter().all(|cell| cell.base() != base);
+            let offsets =
+                self.members(index).into_iter().filter_map(|id| Some(&self.nodes[id].access.as_ref()?.offset));
+            let data: Vec<_> =
+                offsets.flat_map(Polynomial::atoms).filter(|&atom| self.notation.is_data(atom)).collect();
+            let is_unstable = data.iter().any(|atom| atom.uses_any(|variable| self.unstable.contains(variable)));
+            let is_plain = array.strides.len() == 1 && array.shift.is_zero() || !array.is_written || array.is_scattered;
+            let suits =
+                |bytes: &i64| is_alone && is_plain && !data.is_empty() && (is_unstable || *bytes <= SMALL_OBJECT_BYTES);
+            self.arrays[index].whole_bytes = base.notes().object_bytes.filter(suits);
+        }
+    }
+
+    /// Where an access lies within the entries of its table. Different fields lead to different arrays.
+    fn field_of(&self, access: &Access) -> i64 {
+        let others =
+            self.nodes.iter().filter_map(|node| node.access.as_ref()).filter(|other| other.array == access.array);
+        let steps = others.flat_map(|other| other.offset.terms()).filter(|term| !term.0.is_empty());
+        let (entry_bytes, start) = (steps.map(|term| term.1).fold(0, super::gcd), access.offset.coefficient(&[]));
+        start.checked_rem_euclid(entry_bytes).unwrap_or(start)
     }
 
     /// Divides the accesses through one pointer among the arrays that seem to lie behind it.
@@ -97,8 +130,8 @@ impl Model {
         let mut parts: BTreeMap<Polynomial, Vec<Member>> = BTreeMap::new();
         for member in members {
             let start = self.notation.split(&member.1).1.filtered(|monomial| match aliasing {
-                _ if is_gathered => !monomial.is_empty(),
                 Aliasing::Joined => false,
+                Aliasing::Split if is_gathered => !monomial.is_empty(),
                 Aliasing::Split => monomial.iter().any(|atom| !related.contains(atom)),
             });
             parts.entry(start).or_default().push(member);
@@ -123,7 +156,7 @@ impl Model {
     }
 
     fn add_array(&mut self, origin: Origin, members: Vec<Member>) -> Outcome<()> {
-        let related = self.related_atoms(&members);
+        let (related, line) = (self.related_atoms(&members), self.nodes[members[0].0].stmt.line);
         let shift = self.notation.split(&members[0].1).1.filtered(|monomial| {
             let is_common =
                 members.iter().map(|member| member.1.coefficient(monomial)).collect::<BTreeSet<_>>().len() == 1;
@@ -145,8 +178,8 @@ impl Model {
             let width = self.nodes[id].stmt.access().map_or(1, |(_, ty)| ty.bytes() / cell);
             self.nodes[id].access = Some(Access { array: self.arrays.len(), offset, subscripts, width });
         }
-        let name = name.unwrap_or_else(|| "an array".into());
-        self.arrays.push(Array { name, origin, shift, strides, is_written, is_scattered });
+        let name = name.unwrap_or_else(|| format!("<array of line {line}>"));
+        self.arrays.push(Array { name, origin, shift, strides, is_written, is_scattered, whole_bytes: None });
         Ok(())
     }
 
@@ -156,7 +189,13 @@ impl Model {
         for (index, subscript) in access.subscripts.iter().enumerate() {
             let width = if index + 1 == access.subscripts.len() { access.width } else { 1 };
             match (self.notation.is_affine(subscript), width) {
-                (false, _) => {}
+                (false, _) => {
+                    let array = &self.arrays[access.array];
+                    let cell =
+                        array.strides[0].as_constant().filter(|_| array.strides.len() == 1 && array.shift.is_zero());
+                    constraints
+                        .extend(array.whole_bytes.zip(cell).map(|(bytes, cell)| format!("0 <= x0 < {}", bytes / cell)));
+                }
                 (true, 1) => constraints.push(self.notation.constraint(subscript, &format!("= x{index}"))),
                 (true, _) => {
                     let relations = [format!("<= x{index}"), format!("> x{index} - {width}")];

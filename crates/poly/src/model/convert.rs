@@ -16,11 +16,19 @@ pub(crate) const LARGEST_EXACT: i64 = 1 << 52;
 const MOST_STEPS: u32 = 2000;
 
 /// A polynomial must stay between two numbers.
-pub(crate) struct Range(pub Polynomial, pub i64, pub i64);
+pub(crate) struct Range {
+    /// What the polynomial stands for.
+    pub value: Value,
+    pub polynomial: Polynomial,
+    pub least: i64,
+    pub greatest: i64,
+}
 
 pub(crate) struct Converter<'a> {
     notation: &'a mut Notation,
     shape: &'a Shape,
+    /// Values whose ranges cannot be established.
+    opaque: &'a HashSet<Value>,
     pub ranges: Vec<Range>,
     steps: u32,
 }
@@ -35,8 +43,8 @@ pub(crate) struct Shape {
 }
 
 impl<'a> Converter<'a> {
-    pub fn new(notation: &'a mut Notation, shape: &'a Shape) -> Self {
-        Self { notation, shape, ranges: Vec::new(), steps: 0 }
+    pub fn new(notation: &'a mut Notation, shape: &'a Shape, opaque: &'a HashSet<Value>) -> Self {
+        Self { notation, shape, opaque, ranges: Vec::new(), steps: 0 }
     }
 
     /// A polynomial that equals the value modulo its width.
@@ -67,7 +75,7 @@ impl<'a> Converter<'a> {
     /// A polynomial that equals the value as a signed or unsigned number.
     pub fn exact(&mut self, value: Value, signed: bool) -> Option<Polynomial> {
         let (ty, bits) = (value.ty(), value.ty().bits());
-        if !ty.is_integer() {
+        if !ty.is_integer() || self.opaque.contains(&value) {
             return None;
         }
         if let Some(constant) = value.cast(if signed { Op::SExt } else { Op::ZExt }, Type::I64).signed() {
@@ -94,7 +102,7 @@ impl<'a> Converter<'a> {
             let laps = self.quotient(polynomial.clone() - least.into(), 1 << bits)?;
             return Some(polynomial - laps * (1 << bits).into());
         }
-        self.ranges.push(Range(polynomial.clone(), least, greatest));
+        self.ranges.push(Range { value, polynomial: polynomial.clone(), least, greatest });
         Some(polynomial)
     }
 
@@ -140,7 +148,8 @@ impl<'a> Converter<'a> {
                 let high = operands[1].signed()?.checked_add(low).filter(|high| high.count_ones() <= 1)?;
                 let whole = if high == 0 { self.exact(a, true)? } else { self.wrapped(a) };
                 let above = if high == 0 { 0.into() } else { self.quotient(whole.clone(), high)? * high.into() };
-                Some(self.quotient(whole, low)? * low.into() - above)
+                let kept = self.quotient(whole.clone(), low)? * low.into() - above;
+                Some(if high == 0 { kept } else { self.remainder(whole.to_value(Type::I64) & (high - low), kept) })
             }
             Op::AShr | Op::LShr => {
                 let whole = self.exact(a, signed)?;
@@ -154,7 +163,10 @@ impl<'a> Converter<'a> {
                     let atom = whole.to_value(Type::I64).binary(Op::SDiv, divisor);
                     quotient = self.choice(atom, Formula::Negative(whole.clone()), upwards, quotient)?;
                 }
-                Some(if matches!(op, Op::UDiv | Op::SDiv) { quotient } else { whole - quotient * divisor.into() })
+                if matches!(op, Op::UDiv | Op::SDiv) {
+                    return Some(quotient);
+                }
+                Some(self.remainder(whole.to_value(Type::I64).binary(op, divisor), whole - quotient * divisor.into()))
             }
             _ => None,
         }
@@ -171,6 +183,14 @@ impl<'a> Converter<'a> {
             self.notation.derived.insert(atom, Derived::Quotient(dividend, divisor));
         }
         Some(Polynomial::atom(atom))
+    }
+
+    fn remainder(&mut self, atom: Value, terms: Polynomial) -> Polynomial {
+        if self.notation.is_fixed(atom) || terms.as_constant().is_some() || !self.notation.is_affine(&terms) {
+            return terms;
+        }
+        self.notation.derived.insert(atom, Derived::Sum(terms));
+        Polynomial::atom(atom)
     }
 
     fn choice(&mut self, atom: Value, test: Formula, a: Polynomial, b: Polynomial) -> Option<Polynomial> {

@@ -13,6 +13,8 @@ use std::rc::Rc;
 use gridlift_canon::Nest;
 use gridlift_ir::{Callee, Cause, Kind, Memory, Polynomial, Stmt, Type, Value, logic, walk};
 
+use gridlift_isl::Relation;
+
 pub(crate) use arrays::{Access, Array, Origin};
 use convert::{Converter, Shape};
 use notation::{Formula, LARGEST_PARAMETER, Notation, braced, conjunction, tuple};
@@ -41,6 +43,8 @@ pub(crate) struct Scope {
 pub(crate) struct Node {
     /// Without its body.
     pub stmt: Stmt,
+    /// The loop around it.
+    pub parent: Option<usize>,
     pub children: Vec<usize>,
     pub scope: Rc<Scope>,
     /// The conjuncts of its guard that the scope describes, and their text.
@@ -61,8 +65,10 @@ pub(crate) struct Model {
     pub notation: Notation,
     pub probes: Vec<Probe>,
     shape: Shape,
+    /// The variables that may depend on what the nest writes, going by base pointers alone.
+    unstable: HashSet<Value>,
     /// The limit of each affine counter.
-    limits: HashMap<Value, Polynomial>,
+    pub limits: HashMap<Value, Polynomial>,
     checks: Vec<Check>,
     known_extents: HashMap<String, (Value, Value)>,
     known_scopes: HashMap<String, Value>,
@@ -100,17 +106,24 @@ impl Model {
             model.shape.sizes.extend(limit.iter().flat_map(|limit| limit.variables().to_vec()));
             limit.into_iter().chain(offset).for_each(|value| model.shape.wide.extend(Polynomial::of(value).atoms()));
         });
+        let mut written = HashSet::new();
+        walk(&nest.body, &mut |stmt| written.extend(stmt.written().map(|place| place.address.base())));
+        model.unstable = crate::inspector::unstable(&nest.body, |load| {
+            load.access().is_some_and(|(place, _)| written.contains(&place.address.base()))
+        });
         let everywhere = Rc::new(Scope { depth: 0, constraints: Vec::new(), is_exact: true });
-        model.roots = model.add_block(&nest.body, &everywhere)?;
+        model.roots = model.add_block(&nest.body, None, &everywhere)?;
         model.find_arrays(aliasing)?;
+        let host_accesses = nest.preloads.iter().chain(&nest.poststores).filter_map(Stmt::access);
+        model.find_whole_objects(&host_accesses.map(|(place, _)| place.address).collect::<Vec<_>>());
         Ok(model)
     }
 
-    fn add_block(&mut self, block: &[Stmt], outer: &Rc<Scope>) -> Outcome<Vec<usize>> {
-        block.iter().map(|stmt| self.add(stmt, outer)).collect()
+    fn add_block(&mut self, block: &[Stmt], parent: Option<usize>, outer: &Rc<Scope>) -> Outcome<Vec<usize>> {
+        block.iter().map(|stmt| self.add(stmt, parent, outer)).collect()
     }
 
-    fn add(&mut self, stmt: &Stmt, outer: &Rc<Scope>) -> Outcome<usize> {
+    fn add(&mut self, stmt: &Stmt, parent: Option<usize>, outer: &Rc<Scope>) -> Outcome<usize> {
         let id = self.nodes.len();
         if id >= MOST_NODES || outer.depth > MOST_DEPTH {
             return decline(Cause::Budget, format!("it has over {MOST_NODES} statements or {MOST_DEPTH} nested loops"));
@@ -120,6 +133,7 @@ impl Model {
         let (children, affine_guards, scope) = (Vec::new(), Vec::new(), outer.clone());
         self.nodes.push(Node {
             stmt: shell,
+            parent,
             children,
             scope,
             affine_guards,
@@ -156,17 +170,29 @@ impl Model {
             scope.is_exact &= is_counted;
             let inside = Rc::new(scope);
             self.nodes[id].open = (is_affine && is_counted && inner.carried.is_empty()).then(|| inside.clone());
-            self.nodes[id].children = self.add_block(&inner.body, &inside)?;
+            self.nodes[id].children = self.add_block(&inner.body, Some(id), &inside)?;
         }
         Ok(id)
     }
 
     /// The conditions that isl can describe, with their text.
     fn affine_parts(&mut self, conditions: &[Value], scope: &Scope, node: usize) -> Outcome<Vec<(Value, String)>> {
-        let mut found = Vec::new();
-        for &condition in conditions {
-            let formula = self.read(scope, node, |converter| converter.formula(condition))?;
-            found.extend(formula.map(|formula| (condition, self.notation.formula(&formula))));
+        let (mut found, mut scope, mut pending) = (Vec::new(), scope.clone(), conditions.to_vec());
+        // One condition may keep another's arithmetic from wrapping, so those that fail get a second try.
+        for _ in 0..2 {
+            let before = found.len();
+            for condition in std::mem::take(&mut pending) {
+                let Some(formula) = self.read(&scope, node, |converter| converter.formula(condition))? else {
+                    pending.push(condition);
+                    continue;
+                };
+                let text = self.notation.formula(&formula);
+                scope.constraints.push(text.clone());
+                found.push((condition, text));
+            }
+            if found.len() == before {
+                break;
+            }
         }
         Ok(found)
     }
@@ -176,16 +202,32 @@ impl Model {
         &mut self,
         scope: &Scope,
         node: usize,
-        convert: impl FnOnce(&mut Converter) -> Option<T>,
+        convert: impl Fn(&mut Converter) -> Option<T>,
     ) -> Outcome<Option<T>> {
-        let mut converter = Converter::new(&mut self.notation, &self.shape);
-        let Some(converted) = convert(&mut converter) else { return Ok(None) };
-        for convert::Range(polynomial, least, greatest) in converter.ranges {
-            let fits = self.stays_between(&polynomial, (Some(least), Some(greatest)), scope, node)?;
-            let condition = !self.has_iterations(scope)? | fits;
-            self.require(condition, "an index or a count would wrap around");
+        let mut opaque = HashSet::new();
+        loop {
+            let mut converter = Converter::new(&mut self.notation, &self.shape, &opaque);
+            let Some(converted) = convert(&mut converter) else { return Ok(None) };
+            let (mut conditions, known) = (Vec::new(), opaque.len());
+            for convert::Range { value, polynomial, least, greatest } in converter.ranges {
+                // An integer that surely wraps, or that no inspector could follow, is taken as it is.
+                let is_unstable = polynomial.atoms().any(|atom| atom.uses_any(|v| self.unstable.contains(v)));
+                let fits = if is_unstable {
+                    false.into()
+                } else {
+                    self.stays_between(&polynomial, (Some(least), Some(greatest)), scope, node)?
+                };
+                if fits.is_false() {
+                    opaque.insert(value);
+                    break;
+                }
+                conditions.push(!self.has_iterations(scope)? | fits);
+            }
+            if opaque.len() == known {
+                conditions.into_iter().for_each(|fits| self.require(fits, "an index or a count would wrap around"));
+                return Ok(Some(converted));
+            }
         }
-        Ok(Some(converted))
     }
 
     pub fn require(&mut self, condition: Value, otherwise: &'static str) {
@@ -233,6 +275,25 @@ impl Model {
             _ => {}
         }
         Some(stmt).filter(|stmt| !matches!(stmt.kind, Kind::Exit { .. }))
+    }
+
+    /// The loops around a node, outermost first.
+    pub fn loops_around(&self, id: usize) -> Vec<usize> {
+        self.nodes[id].parent.map_or_else(Vec::new, |parent| [self.loops_around(parent), vec![parent]].concat())
+    }
+
+    /// The nodes that access an array.
+    pub fn members(&self, array: usize) -> Vec<usize> {
+        let belongs = |id: &usize| self.nodes[*id].access.as_ref().is_some_and(|access| access.array == array);
+        (0..self.nodes.len()).filter(belongs).collect()
+    }
+
+    /// From the iterations of a node to the cells that it may touch in them.
+    pub fn touches(&mut self, id: usize) -> Relation {
+        let Node { scope, access, .. } = self.nodes[id].clone();
+        let (from, to) = (tuple('c', scope.depth), tuple('x', access.as_ref().map_or(0, |own| own.subscripts.len())));
+        let condition = scope.with(access.map(|access| self.cells(&access))).condition();
+        Relation::parse(&braced(&format!("[{from}] -> [{to}] : {condition}")))
     }
 
     /// A node and all that it holds.

@@ -27,6 +27,8 @@ pub(crate) enum Derived {
     /// Rounded down.
     Quotient(Polynomial, i64),
     Choice(Formula, Polynomial, Polynomial),
+    /// A remainder, in terms of quotients. It stays one atom, so that it is not taken for part of a stride.
+    Sum(Polynomial),
 }
 
 #[derive(Default)]
@@ -161,6 +163,11 @@ impl Notation {
                 (Some(counter), _) => format!("c{counter}"),
                 (_, Some(Derived::Quotient(dividend, divisor))) => {
                     format!("floor(({})/{divisor})", self.sum(&dividend, depth, definitions))
+                }
+                (_, Some(Derived::Sum(terms))) => {
+                    let scaled = terms * coefficient.into();
+                    text += &format!(" + ({})", self.sum(&scaled, depth, definitions));
+                    continue;
                 }
                 (_, Some(Derived::Choice(test, a, b))) => {
                     let name = format!("e{depth}_{}", definitions.len());

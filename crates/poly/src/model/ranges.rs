@@ -6,7 +6,7 @@ use gridlift_ir::{Monomial, Op, Polynomial, Type, Value};
 use gridlift_isl::Set;
 
 use super::convert::LARGEST_EXACT;
-use super::notation::{LARGEST_COEFFICIENT, braced};
+use super::notation::{LARGEST_COEFFICIENT, LARGEST_PARAMETER, braced};
 use super::{Model, Scope};
 use crate::Outcome;
 
@@ -42,6 +42,8 @@ impl Model {
             (0.into(), 0.into())
         } else if self.notation.is_affine(&varying) {
             self.affine_extent(&varying, scope)?
+        } else if let Some(bounded) = self.extent_with_one_bounded_atom(&varying, scope, node)? {
+            bounded
         } else {
             self.inspected_extent(&varying, node)
         };
@@ -63,6 +65,51 @@ impl Model {
         Ok(self.known_extents[&text])
     }
 
+    /// Bounds that need no inspector, for an affine part plus a multiple of an atom that is independent of it.
+    fn extent_with_one_bounded_atom(
+        &mut self,
+        polynomial: &Polynomial,
+        scope: &Scope,
+        node: usize,
+    ) -> Outcome<Option<(Value, Value)>> {
+        let rest = polynomial.filtered(|monomial| !monomial.iter().any(|&atom| self.notation.is_data(atom)));
+        let data = polynomial.clone() - rest.clone();
+        let [(monomial, factor @ 1..=0xffff)] = data.terms().collect::<Vec<_>>()[..] else { return Ok(None) };
+        let &[atom] = &monomial[..] else { return Ok(None) };
+        let is_related = |other: Value| other.uses_any(|&v| !self.notation.is_fixed(v) && atom.uses(v));
+        if !self.notation.is_affine(&rest) || rest.atoms().any(is_related) {
+            return Ok(None);
+        }
+        let Some((least, greatest)) = self.bounds_of(atom, scope, node)? else { return Ok(None) };
+        let (low, high) = self.extent(&rest, scope, node)?;
+        Ok(Some((low + least * factor, high + greatest * factor)))
+    }
+
+    fn bounds_of(&mut self, atom: Value, scope: &Scope, node: usize) -> Outcome<Option<(Value, Value)>> {
+        let Some((op, operands)) = atom.operation() else { return Ok(None) };
+        let is_unstable = atom.uses_any(|variable| self.unstable.contains(variable));
+        Ok(match (op, &*operands) {
+            // An inspector gives tighter bounds, where it can be used.
+            (Op::ZExt, [narrow]) if is_unstable && narrow.ty().bits() <= 16 => {
+                Some((0.into(), ((1_i64 << narrow.ty().bits()) - 1).into()))
+            }
+            (Op::And, [_, mask]) if is_unstable => {
+                mask.signed().filter(|mask| (0..=0xffff).contains(mask)).map(|mask| (0.into(), mask.into()))
+            }
+            (Op::SRem | Op::URem, &[dividend, divisor]) if self.notation.is_fixed(divisor) => {
+                let read = self.read(scope, node, |converter| converter.affine(dividend))?;
+                let Some(dividend) = read else { return Ok(None) };
+                let ((low, high), divisor) = (self.extent(&dividend, scope, node)?, divisor.resized(Type::I64));
+                let is_ordinary =
+                    !divisor.less(1) & divisor.less(LARGEST_PARAMETER) & (!low.less(0) | Value::from(op == Op::SRem));
+                let is_idle = !self.has_iterations(scope)?;
+                self.require(is_idle | is_ordinary, "a remainder has a negative operand");
+                Some((low.lesser(0).greater(divisor.like(1) - divisor), high.greater(0).lesser(divisor - 1)))
+            }
+            _ => None,
+        })
+    }
+
     fn inspected_extent(&mut self, polynomial: &Polynomial, node: usize) -> (Value, Value) {
         let wide = polynomial.to_value(Type::I64);
         // Narrow values are reduced as they are, many to a vector.
@@ -78,8 +125,7 @@ impl Model {
 
     pub(super) fn probe(&mut self, node: usize, value: Value, operations: &[Op]) -> Vec<Value> {
         let (here, nodes) = (&self.nodes[node], &self.nodes);
-        let is_beside =
-            |other: usize| self.roots_of(other) == self.roots_of(node) && nodes[other].stmt.guard == here.stmt.guard;
+        let is_beside = |other: usize| nodes[other].parent == here.parent && nodes[other].stmt.guard == here.stmt.guard;
         let same = |probe: &&Probe| probe.value == value && probe.operations == operations && is_beside(probe.node);
         if let Some(known) = self.probes.iter().find(same) {
             return known.results.clone();
@@ -87,11 +133,6 @@ impl Model {
         let results: Vec<_> = operations.iter().map(|_| Value::variable(value.ty())).collect();
         self.probes.push(Probe { node, value, operations: operations.to_vec(), results: results.clone() });
         results
-    }
-
-    /// The loop around a node. While that loop is being added it is not known, and the node stands for itself.
-    fn roots_of(&self, node: usize) -> usize {
-        self.nodes.iter().position(|parent| parent.children.contains(&node)).unwrap_or(node)
     }
 
     /// A condition under which a polynomial stays within the bounds, if the scope has iterations.

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use gridlift_ir::{Cause, Monomial, Polynomial};
+use gridlift_ir::{Cause, Monomial, Op, Polynomial};
 use gridlift_isl::Set;
 
 use super::Model;
@@ -112,7 +112,11 @@ impl Model {
                 all.filter_map(|(varying, step)| Some((varying[0], step.as_constant()?.saturating_abs()))).collect();
             for &(_, step) in &steps {
                 let has_row = steps.iter().any(|&(atom, smaller)| {
-                    let is_long = self.limits.get(&atom).is_some_and(|limit| limit.as_constant().is_none());
+                    let limit = self.limits.get(&atom);
+                    if limit.is_some_and(|limit| self.is_tile(limit)) {
+                        return false;
+                    }
+                    let is_long = limit.is_some_and(|limit| limit.as_constant().is_none());
                     smaller < step && (is_long || step / smaller >= SHORTEST_ROW)
                 });
                 candidates
@@ -127,6 +131,11 @@ impl Model {
         }
         strides.sort_by_key(|&stride| std::cmp::Reverse(stride));
         strides
+    }
+
+    /// Whether a count is cut short by a minimum, as that of a loop within a tile is. Tiles do not make rows.
+    fn is_tile(&self, limit: &Polynomial) -> bool {
+        limit.atoms().any(|atom| !self.notation.is_fixed(atom) && atom.operands_of::<2>(Op::SMin).is_some())
     }
 
     /// Rewrites `a[i + 1][-1]` as `a[i][n - 1]`, and the reverse for a column that is always past the row's end.

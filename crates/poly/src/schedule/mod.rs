@@ -5,6 +5,7 @@
 //! Neighbours with the same parallel loops are fused again.
 
 mod dependences;
+mod explain;
 mod generate;
 mod statements;
 
@@ -26,6 +27,8 @@ use crate::{Outcome, Step, decline};
 const MOST_STATEMENTS: usize = 48;
 /// Loops with a constant number of iterations below this are not worth running in parallel.
 const FEWEST_POINTS: i64 = 32;
+/// The cost of one operation of isl's scheduler grows quickly with the depth, so the budget alone does not bound it.
+const MOST_RESCHEDULED_LOOPS: usize = 4;
 
 /// Coordinates for the iterations of some statements.
 #[derive(Clone)]
@@ -132,7 +135,8 @@ impl Scheduler<'_> {
             return Ok(Placement::Serial(cycle.to_vec()));
         }
         let mut parallel = self.parallel_part(&self.source_band(cycle, depth..shared), context)?;
-        let may_improve = deepest - depth > 1 && (parallel.rank == 0 || parallel.rank == 1 && shared < deepest);
+        let may_improve = (2..=MOST_RESCHEDULED_LOOPS).contains(&(deepest - depth))
+            && (parallel.rank == 0 || parallel.rank == 1 && shared < deepest);
         let permutable = if may_improve { self.found_by_isl(cycle, context)? } else { None };
         if let Some(band) = &permutable {
             let other = self.parallel_part(band, context)?;
@@ -283,43 +287,6 @@ impl Scheduler<'_> {
             let both = Band { statements: statements.clone(), coordinates, rank: later.rank };
             if self.respects(&both, context.depth(), "=")? {
                 return Ok(Some(both));
-            }
-        }
-        Ok(None)
-    }
-
-    /// Names two accesses that tie the iterations of the heaviest serial loop together.
-    fn explain(&mut self) -> Outcome<Option<Decline>> {
-        let Some((_, cycle, depth)) = self.obstacle.take() else { return Ok(None) };
-        let carried: Vec<_> =
-            self.between(&cycle, depth).filter(|d| d.level == depth).map(|d| (d.from, d.to, d.pairs.clone())).collect();
-        for (from, to, pairs) in carried {
-            let [sources, sinks] = [from, to].map(|number| {
-                let statement = &self.statements[number];
-                let cells =
-                    |&id: &usize| (id, dependences::cells(self.model, &format!("S{number}"), &statement.scope, [id]));
-                statement.nodes.iter().map(cells).collect::<Vec<_>>()
-            });
-            for ((source, first), (sink, second)) in
-                sources.iter().flat_map(|source| sinks.iter().map(move |sink| (source, sink)))
-            {
-                let [source, sink] = [source, sink].map(|&id| &self.model.nodes[id]);
-                let (verb, earlier) = match (source.stmt.written(), sink.stmt.written()) {
-                    (Some(_), None) => ("reads", "wrote"),
-                    (Some(_), Some(_)) => ("overwrites", "wrote"),
-                    (None, Some(_)) => ("overwrites", "read"),
-                    (None, None) => continue,
-                };
-                if let (Some(access), false) =
-                    (&sink.access, first.then(&second.reverse()).intersect(&pairs).is_empty()?)
-                {
-                    let (name, line, earlier_line) =
-                        (&self.model.arrays[access.array].name, sink.stmt.line, source.stmt.line);
-                    let detail = format!(
-                        "line {line} {verb} an element of `{name}` that line {earlier_line} {earlier} in an earlier iteration"
-                    );
-                    return Ok(Some(Cause::Dependence.because(detail)));
-                }
             }
         }
         Ok(None)

@@ -26,6 +26,7 @@ pub static TABLE: Services = Services {
     freed,
     recall,
     remember,
+    is_readable,
     defer,
     settle,
 };
@@ -125,4 +126,9 @@ unsafe extern "C" fn recall(run: *mut Run, key: *const u64, key_words: u64, foun
 
 unsafe extern "C" fn remember(run: *mut Run, found: *const u64, words: u64) {
     attend(run, |context| context.inspections.remember(array(found, words)));
+}
+
+unsafe extern "C" fn is_readable(run: *mut Run, address: u64, bytes: u64) -> bool {
+    let service = |_: &mut Context| crate::memory::program::copy_where_mapped(address, &mut vec![0; bytes as usize]);
+    serve(run, service) == Some(true)
 }
