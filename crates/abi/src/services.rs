@@ -52,6 +52,8 @@ pub struct Sweep {
     pub rows: u64,
     /// The items in each row of a layer.
     pub row_items: u64,
+    /// 1 if there is one layer whose rows must run in order, one at a time, else 0.
+    pub is_ordered: u64,
     /// All that a row may touch, in any layer.
     pub bands: *const Band,
     /// The length of `bands`.

@@ -1,6 +1,6 @@
 //! Reductions, as monoids: any stretch of contributions has a state, and the states of neighbours combine.
 
-use crate::{Op, Substitution, Type, Value};
+use crate::{Op, Type, Value};
 
 /// Values that a nest reduces its contributions to.
 #[derive(Clone, Debug)]
@@ -64,6 +64,20 @@ impl Op {
     }
 }
 
+/// A scalar expression with its variables replaced by values that may be vectors.
+fn in_lanes(value: Value, variables: &[(Value, Value); 2]) -> Value {
+    let lanes = variables[0].1.ty().lanes;
+    match (variables.iter().find(|pair| pair.0 == value), value.operation()) {
+        (Some(pair), _) => pair.1,
+        (None, Some((op, operands))) => Value::apply(
+            op,
+            value.ty().with_lanes(lanes),
+            &operands.iter().map(|&operand| in_lanes(operand, variables)).collect::<Vec<_>>(),
+        ),
+        (None, None) => value.splat(lanes),
+    }
+}
+
 /// A state is the operands of a contribution. Laws that pick one add whether there was any, and whether a NaN came.
 impl Fold {
     /// The state of no contribution.
@@ -82,9 +96,9 @@ impl Fold {
         let restarts = match &self.law {
             Law::Operation(_) => return operands.to_vec(),
             Law::Best(choice) if choice.nan_restarts => operands[0].binary(Op::FCmp(Op::UNORDERED), operands[0]),
-            _ => false.into(),
+            _ => Value::from(false).splat(operands[0].ty().lanes),
         };
-        [operands, &[true.into(), restarts]].concat()
+        [operands, &[restarts.like(1), restarts]].concat()
     }
 
     /// The state of one stretch followed by another.
@@ -97,8 +111,8 @@ impl Fold {
                 let keys = [(choice.candidate, later[0]), (choice.holder, earlier[0])];
                 let equal = if later[0].ty().is_float() { Op::FCmp(Op::EQUAL) } else { Op::Eq };
                 let only_worst = !earlier[count] & later[0].binary(equal, earlier[0]);
-                let restarts = later[count + 1] & Value::from(choice.nan_restarts);
-                later[count] & (Substitution::of(keys).value(choice.wins) | only_worst | restarts)
+                let restarts = later[count + 1] & i64::from(choice.nan_restarts);
+                later[count] & (in_lanes(choice.wins, &keys) | only_worst | restarts)
             }
         };
         let operands = (0..count).map(|index| takes.select(later[index], earlier[index]));

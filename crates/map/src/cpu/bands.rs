@@ -18,6 +18,8 @@ pub struct Rows {
     pub count: Value,
     /// The consecutive items in each.
     pub items: Value,
+    /// Each may depend on those before it.
+    pub is_ordered: bool,
 }
 
 /// The first byte and the end of what the first row touches, by the array's pointer, the stride, and whether it writes.
@@ -60,7 +62,7 @@ fn collect(
                 .map(|limit| Dimension { index: inner.counter, count: limit.greater(1) });
             collect(&inner.body, &dimensions.iter().copied().chain(own).collect::<Vec<_>>(), rows, is_level, ends)?;
         }
-        if matches!(stmt.kind, Kind::Update { .. } | Kind::Accumulate { .. }) {
+        if matches!(stmt.kind, Kind::Update { .. }) {
             return None;
         }
         let Some((place, ty)) = stmt.access().filter(|(place, _)| place.memory != Memory::Private) else { continue };

@@ -5,8 +5,10 @@ use gridlift_poly::Kernel;
 
 use super::bands::Rows;
 use super::sweep::{MOST_LANES, Sweep};
+use super::task::MOST_PIECES;
 use super::{Item, Layout, Vectors};
 use crate::host::arguments::Arguments;
+use crate::shape::folds::is_ordered;
 use crate::shape::strides::{Along, Stride, for_each_access, is_narrow, lane_dimension, transposed};
 use crate::shape::{at, grid, has_loop};
 
@@ -20,25 +22,28 @@ const BAND_POINTS: i64 = 12_000;
 
 pub fn layout<'a>(kernel: &'a Kernel, folds: &'a [Fold]) -> Layout<'a> {
     let (dimensions, body) = (&kernel.dimensions, &kernel.body);
-    let lane = lane_dimension(dimensions, body);
+    // Items and lanes take the points in order if a fold needs that.
+    let is_free = !is_ordered(body, folds);
+    let lane = if is_free { lane_dimension(dimensions, body) } else { dimensions.len() - 1 };
     let mut order: Vec<_> = (0..dimensions.len()).filter(|&other| other != lane).collect();
     let is_vectorised = Sweep::new(body, dimensions[lane].index, folds).is_vectorised();
     let points = grid::volume(&dimensions.iter().map(|dimension| dimension.count).collect::<Vec<_>>());
     let unit = if is_vectorised { MOST_LANES } else { 1 };
-    let mut longest = (points / FEWEST_ITEMS).lesser(LONGEST_SWEEP);
+    let mut longest = (points / FEWEST_ITEMS).lesser((dimensions[lane].count / MOST_PIECES + 1).greater(LONGEST_SWEEP));
 
     let (mut band, mut kind) = (None, "sweeps");
-    if let Some((across, _)) = transposed(dimensions, body, lane).filter(|_| !has_loop(body)) {
+    if let Some((across, _)) = transposed(dimensions, body, lane).filter(|_| is_free && !has_loop(body)) {
         (band, longest, kind) =
             (Some((across, Value::from(TRANSPOSE_TILE))), TRANSPOSE_TILE.into(), "transposed tiles");
     } else if let [.., _, rows] = order[..]
+        && is_free
         && !has_loop(body)
     {
         let height = (Value::from(BAND_POINTS) / dimensions[lane].count.greater(1)).greater(8);
         (band, kind) = (Some((rows, grid::even_size(dimensions[rows].count, height, 1))), "bands of sweeps");
         order.rotate_right(1);
     }
-    if order.last().is_some_and(|&rows| shares_columns(kernel, lane, rows)) {
+    if order.last().is_some_and(|&rows| is_free && shares_columns(kernel, lane, rows)) {
         (longest, kind) = (unit.into(), "strips");
         order.insert(order.len() - 1, lane);
     } else {
@@ -56,6 +61,7 @@ pub fn layout<'a>(kernel: &'a Kernel, folds: &'a [Fold]) -> Layout<'a> {
         height: sizes[outermost],
         count: extents[place],
         items: grid::volume(&extents[place + 1..]),
+        is_ordered: false,
     });
     let mut arguments = Arguments::default();
     let sides: Vec<_> = order
@@ -89,7 +95,8 @@ pub fn layout<'a>(kernel: &'a Kernel, folds: &'a [Fold]) -> Layout<'a> {
 /// One item, which runs a block.
 pub fn single(body: &[gridlift_ir::Stmt]) -> Layout<'_> {
     let (one, item) = (Value::from(1), Box::new(|b: &mut Builder, _: &Item| b.extend(at(body, []))));
-    let (rows, arguments) = (Some(Rows { index: None, height: one, count: one, items: one }), Arguments::default());
+    let (rows, arguments) =
+        (Some(Rows { index: None, height: one, count: one, items: one, is_ordered: false }), Arguments::default());
     Layout {
         description: "one thread".into(),
         extents: vec![one],

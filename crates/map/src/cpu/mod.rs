@@ -17,6 +17,7 @@ use crate::host::arguments::Arguments;
 use crate::host::plan::{self, NestRun, Platform, errno_address};
 use crate::host::services::Services;
 use crate::shape::scatters::Scatter;
+use crate::shape::{folds, has_loop};
 use crate::{Mapping, Subject};
 
 /// The processor that one version of a task is written for.
@@ -63,6 +64,8 @@ struct Cpu<'a> {
     vector_bytes: &'a [u32],
     /// The most threads that the pool will use.
     threads: Value,
+    /// The iterations of the loop around the present step, if all its steps can be deferred.
+    queued_rounds: Option<Value>,
     tasks: Vec<Routine>,
     descriptions: Vec<String>,
     flags: u32,
@@ -71,7 +74,7 @@ struct Cpu<'a> {
 pub fn map(subject: &Subject, vector_bytes: &[u32]) -> Mapping {
     let (services, threads) = (Services { run: Value::variable(Type::PTR) }, Value::variable(Type::I64));
     let (symbols, tasks, descriptions) = (subject.symbols, Vec::new(), Vec::new());
-    let mut cpu = Cpu { services, symbols, vector_bytes, threads, tasks, descriptions, flags: 0 };
+    let mut cpu = Cpu { services, symbols, vector_bytes, threads, queued_rounds: None, tasks, descriptions, flags: 0 };
     let plan = plan::write(&mut cpu, subject, services, symbols.cpu_plan());
     cpu.tasks.push(plan);
     Mapping { host: cpu.tasks, device: Default::default(), descriptions: cpu.descriptions, flags: cpu.flags }
@@ -105,7 +108,24 @@ impl Platform for Cpu<'_> {
         let scatters_fit =
             |kernel: &Kernel| Scatter::all(&kernel.body, nest.analysis).iter().all(|scatter| scatter.range.is_some());
         match step {
-            Step::Repeat(dimension, steps) => plan::repeat(self, b, *dimension, steps, nest),
+            Step::Repeat(dimension, steps) => {
+                let outer = self.queued_rounds;
+                self.queued_rounds = steps.iter().all(can_be_queued).then_some(dimension.count);
+                plan::repeat(self, b, *dimension, steps, nest);
+                self.queued_rounds = outer;
+            }
+            Step::Parallel(kernel)
+                if scatters_fit(kernel) && folds::is_ordered(&kernel.body, &nest.analysis.nest.folds) =>
+            {
+                let kernel = folds::flattened(kernel);
+                self.run(
+                    b,
+                    &kernel,
+                    &general::layout(&kernel, &nest.analysis.nest.folds),
+                    crate::host::estimate::work(&kernel),
+                    nest,
+                );
+            }
             Step::Parallel(kernel) if scatters_fit(kernel) => {
                 let folds = &nest.analysis.nest.folds;
                 let layout = contraction::layout(kernel, folds, self.threads)
@@ -120,13 +140,17 @@ impl Platform for Cpu<'_> {
                 };
                 self.step(b, &Step::Serial(kernel.dimensions.iter().rev().fold(kernel.body.clone(), around)), nest);
             }
+            // A short statement between sweeps joins them, so as not to hold up their tiling.
+            Step::Serial(body) if self.queued_rounds.is_some() => {
+                self.run(
+                    b,
+                    &Kernel { dimensions: Vec::new(), body: body.clone() },
+                    &general::single(body),
+                    0.0.into(),
+                    nest,
+                );
+            }
             Step::Serial(block) => {
-                // A short statement between sweeps joins them, so as not to hold up their tiling.
-                let (single, body) = (Kernel { dimensions: Vec::new(), body: block.clone() }, block);
-                let layout = general::single(body);
-                if !crate::shape::has_loop(body) && layout.rows.and_then(|rows| bands::of(body, &[], rows)).is_some() {
-                    return self.run(b, &single, &layout, 0.0.into(), nest);
-                }
                 self.services.settle_all(b);
                 let mut block = crate::shape::at(block, []);
                 nest.states.collect(&mut block);
@@ -135,6 +159,19 @@ impl Platform for Cpu<'_> {
             }
         }
     }
+}
+
+/// Whether a step can be deferred, and the next need not wait for it.
+fn can_be_queued(step: &Step) -> bool {
+    let (body, dimensions) = match step {
+        Step::Serial(body) => (body, &[][..]),
+        Step::Parallel(kernel) | Step::Wavefront(kernel) => (&kernel.body, &kernel.dimensions[..]),
+        Step::Repeat(..) => return false,
+    };
+    let rows = general::single(body)
+        .rows
+        .filter(|_| folds::used_in(body).0.is_empty() && !(dimensions.is_empty() && has_loop(body)));
+    rows.and_then(|rows| bands::of(body, dimensions, rows)).is_some()
 }
 
 /// Has the calls that report an error's number take it from `errno`, and leave that as it was.

@@ -2,11 +2,11 @@
 
 use std::collections::HashSet;
 
-use gridlift_ir::{Builder, Fold, Kind, Stmt, Value, any_stmt, logic, walk};
+use gridlift_ir::{Builder, Fold, Kind, Stmt, Value, logic, walk};
 
 use super::Machine;
 use super::vectorise::{all_lanes, can_vectorise, first_lanes, vectorise};
-use crate::host::estimate::operations;
+use crate::host::estimate::{CALL_OPERATIONS, operations};
 use crate::shape::strides::{Along, Stride, for_each_access};
 use crate::shape::{at, has_loop, size};
 
@@ -38,10 +38,8 @@ struct Width {
 
 impl<'a> Sweep<'a> {
     pub fn new(body: &'a [Stmt], index: Value, folds: &[Fold]) -> Self {
-        let is_ordered =
-            any_stmt(body, |stmt| matches!(stmt.kind, Kind::Accumulate { fold, .. } if !folds[fold].law.commutes()));
         let assumed = likely_units(body, index);
-        let width = (can_vectorise(body) && !is_ordered && size(body) <= MOST_STATEMENTS)
+        let width = (can_vectorise(body, folds) && size(body) <= MOST_STATEMENTS)
             .then(|| width(&at(body, assumed.clone()), index));
         Self { body, index, assumed, width: width.flatten() }
     }
@@ -97,6 +95,9 @@ fn costs(block: &[Stmt], along: &Along, is_masked: bool) -> (f64, f64) {
     for stmt in block {
         let (own, is_masked) = (operations(stmt, &mut seen), is_masked || along.varies(stmt.guard));
         let spread = match along.stride(stmt) {
+            _ if matches!(stmt.kind, Kind::Call { .. }) && along.varies(stmt.definitions()[0]) => {
+                CALL_OPERATIONS * (1.0 - 1.0 / TYPICAL_LANES)
+            }
             Stride::Zero | Stride::Unit => 0.0,
             _ if stmt.written().is_some() => 2.5,
             Stride::Even(_) | Stride::UnitIf { .. } => 1.5,

@@ -15,7 +15,7 @@ use crate::shape::folds::{self, Partials, States};
 use crate::shape::grid;
 use crate::shape::scatters::Scatter;
 
-const MOST_PIECES: i64 = 256;
+pub const MOST_PIECES: i64 = 4096;
 /// Private copies may take this much memory, and as much again for each thread.
 const COPY_BYTES: i64 = 16 << 20;
 
@@ -43,7 +43,7 @@ impl Cpu<'_> {
         self.descriptions.push(layout.description.clone());
         let mut arguments = layout.arguments.clone();
         let extents: Vec<_> = layout.extents.iter().map(|&extent| arguments.pass(extent)).collect();
-        let (items, pieces) = (grid::volume(&layout.extents), self.pieces(b, kernel, layout, nest, &mut arguments));
+        let (items, pieces) = (grid::volume(&layout.extents), self.pieces(kernel, layout, nest, &mut arguments));
 
         let parameters = [Type::PTR, Type::I64, Type::I64, Type::I64, Type::PTR].map(Value::variable);
         let [words, first, end, _, scratch] = parameters;
@@ -97,15 +97,19 @@ impl Cpu<'_> {
         b.when(!count.equals(0), |b| {
             let set = [chosen.unwrap_or(task), words, count, work, scratch_bytes];
             let bands = layout.rows.and_then(|rows| Some((rows, bands::of(&kernel.body, &kernel.dimensions, rows)?)));
+            assert!(
+                bands.is_some() || layout.rows.is_none_or(|rows| !rows.is_ordered),
+                "ordered rows would run in parallel"
+            );
+            // Pieces are rows only as long as each is one item.
+            let is_deferred = Value::from(bands.is_some()) & count.equals(items);
             if let Some((rows, bands)) = bands {
-                return self.services.defer(
-                    b,
-                    &[&set[..], &[(needed.len() as i64).into(), rows.count, rows.items]].concat(),
-                    &bands,
-                );
+                let shape = [(needed.len() as i64).into(), rows.count, rows.items, i64::from(rows.is_ordered).into()];
+                b.when(is_deferred, |b| self.services.defer(b, &[&set[..], &shape].concat(), &bands));
             }
-            self.services.parallel(b, set);
+            b.when(!is_deferred, |b| self.services.parallel(b, set));
             let Some(pieces) = pieces else { return };
+            self.services.settle_all(b);
             pieces.partials.append_to(b, &nest.states, pieces.table, count);
             for copies in &pieces.copies {
                 let merge = copies.merge(&arguments, count);
@@ -121,7 +125,6 @@ impl Cpu<'_> {
 
     fn pieces<'a>(
         &self,
-        b: &mut Builder,
         kernel: &Kernel,
         layout: &Layout,
         nest: &mut NestRun<'a>,
@@ -148,7 +151,9 @@ impl Cpu<'_> {
                 [start, bytes / scatter.ty.bytes(), stride].map(|value| arguments.pass(value));
             copies.push(Copies { scatter, start, elements, first, stride });
         }
-        let table = b.reserve(Memory::Private, MOST_PIECES * partials.row_bytes());
+        let table = self.services.temporary(&mut nest.prologue, (MOST_PIECES * partials.row_bytes()).max(8).into());
+        nest.temporaries.push(table);
+        nest.is_ready = nest.is_ready & !table.equals(0);
         Some(Pieces { count: arguments.pass(grid::volume(&layout.extents).lesser(most)), partials, table, copies })
     }
 }
@@ -183,7 +188,7 @@ impl Pieces<'_> {
             vectors.iter().map(|vector| &vector.1).chain([&whole]).for_each(|states| states.collect(&mut body));
             b.extend(body);
             for &fold in &self.partials.used {
-                for (lanes, states) in &vectors {
+                for (lanes, states) in vectors.iter().filter(|_| folds[fold].law.commutes()) {
                     let state = states.get(b, fold);
                     for lane in 0..*lanes {
                         let own: Vec<_> = state.iter().map(|part| part.lane(lane)).collect();

@@ -5,10 +5,10 @@
 
 use std::collections::HashMap;
 
-use gridlift_ir::{Block, Builder, Carried, Kind, Loop, Memory, Op, Place, Stmt, Type, Value, logic};
+use gridlift_ir::{Block, Builder, Callee, Carried, Fold, Kind, Loop, Op, Place, Stmt, Type, Value, logic};
 
-use crate::shape::at;
 use crate::shape::strides::{Along, Stride};
+use crate::shape::{Lanes, at, for_each_lane};
 
 struct Vectoriser {
     along: Along,
@@ -89,7 +89,7 @@ impl Vectoriser {
             let somewhere = if own.is_true() { uniform } else { uniform & mask.any() };
             let mut masked = |kind: Kind| b.when(uniform, |b| b.extend([Stmt::new(mask, kind)]));
             match &stmt.kind {
-                Kind::Load { result, .. } if !self.along.varies(*result) => {
+                Kind::Load { .. } | Kind::Call { .. } if !self.along.varies(stmt.definitions()[0]) => {
                     b.extend([Stmt { guard: somewhere, ..stmt.clone() }])
                 }
                 Kind::Load { result, place } => {
@@ -107,6 +107,9 @@ impl Vectoriser {
                 Kind::Update { place, op, value, atomic: true } => {
                     b.when(uniform & mask.any(), |b| self.update_each(b, *place, *op, (*value, mask)));
                 }
+                Kind::Call { callee, arguments, results } => {
+                    b.when(somewhere, |b| self.call_each(b, callee, (arguments, results), mask))
+                }
                 Kind::Loop(inner) if self.along.diverges(inner) => self.divergent(&mut b, inner, uniform, mask),
                 Kind::Loop(inner) => self.uniform(&mut b, inner, somewhere, (mask, own)),
                 _ => unreachable!("only what `can_vectorise` accepts is vectorised"),
@@ -120,13 +123,20 @@ impl Vectoriser {
         if !self.along.varies(value) {
             return b.push(Kind::Update { place, op, value, atomic: true });
         }
-        let (ty, values) = (value.ty(), b.reserve(Memory::Private, value.ty().bytes() * i64::from(self.lanes)));
-        b.store(Memory::Private, values, mask.select(self.wide(value), op.identity(ty).splat(self.lanes)));
-        let each = b.repeat(i64::from(self.lanes), |b, lane| {
-            let value = b.load(Memory::Private, values.offset(lane * ty.bytes()), ty);
-            b.push(Kind::Update { place, op, value, atomic: true });
+        for_each_lane(b, mask, &[self.wide(value)], |b, _, own| {
+            b.push(Kind::Update { place, op, value: own[0], atomic: true })
         });
-        each.unroll = Some(1);
+    }
+
+    /// The host's own library is called for each lane, so that the bits are the same.
+    fn call_each(&mut self, b: &mut Builder, callee: &Callee, (arguments, results): (&[Value], &[Value]), mask: Value) {
+        let arguments: Vec<_> = arguments.iter().map(|&argument| self.wide(argument)).collect();
+        let outputs: Vec<_> = results.iter().map(|result| Lanes::of(b, result.like(0).splat(self.lanes))).collect();
+        for_each_lane(b, mask, &arguments, |b, lane, own| {
+            b.push(Kind::Call { callee: callee.clone(), arguments: own.to_vec(), results: results.to_vec() });
+            outputs.iter().zip(results).for_each(|(output, &result)| output.set(b, lane, result));
+        });
+        self.vectors.extend(results.iter().zip(outputs).map(|(&result, output)| (result, output.vector(b))));
     }
 
     /// `own` is the part of the mask that comes from the loop's guard.
@@ -174,16 +184,20 @@ impl Vectoriser {
     }
 }
 
-/// Whether each statement has a form for vectors. Folds must also commute.
-pub fn can_vectorise(body: &[Stmt]) -> bool {
-    !gridlift_ir::any_stmt(body, |stmt| {
-        !matches!(
-            stmt.kind,
-            Kind::Load { .. }
-                | Kind::Store { .. }
-                | Kind::Accumulate { .. }
-                | Kind::Loop(_)
-                | Kind::Update { atomic: true, .. }
-        )
+/// Whether each statement has a form for vectors, and the lanes contribute to folds in the order that their points would.
+pub fn can_vectorise(body: &[Stmt], folds: &[Fold]) -> bool {
+    let keeps_order = |fold: usize| {
+        let contributes = |stmt: &Stmt| matches!(stmt.kind, Kind::Accumulate { fold: own, .. } if own == fold);
+        body.iter().filter(|stmt| contributes(stmt)).count() == 1
+            && !body.iter().any(|stmt| gridlift_ir::any_stmt(stmt.body(), contributes))
+    };
+    !gridlift_ir::any_stmt(body, |stmt| match stmt.kind {
+        Kind::Accumulate { fold, .. } => !folds[fold].law.commutes() && !keeps_order(fold),
+        Kind::Load { .. }
+        | Kind::Store { .. }
+        | Kind::Call { .. }
+        | Kind::Loop(_)
+        | Kind::Update { atomic: true, .. } => false,
+        _ => true,
     })
 }

@@ -6,6 +6,7 @@
 use gridlift_ir::{Builder, Loop, Type, Value};
 use gridlift_poly::Kernel;
 
+use super::bands::Rows;
 use super::reuse::reuse;
 use super::{Cpu, Item, Layout, Vectors};
 use crate::host::arguments::Arguments;
@@ -16,6 +17,8 @@ use crate::shape::{at, grid, has_loop, jammed, size};
 /// The rows that advance together if their operations are slow, as floating-point ones are, and if they are not.
 const ROWS_TOGETHER: i64 = 6;
 const FEWER_ROWS: i64 = 3;
+/// With fewer time steps for each thread, the tiles of one step are shared out instead.
+const ROUNDS_PER_THREAD: i64 = 4;
 const MOST_JAMMED_STATEMENTS: usize = 32;
 const NARROWEST_TILE: i64 = 16;
 const WIDEST_TILE: i64 = 8192;
@@ -23,6 +26,29 @@ const WIDEST_TILE: i64 = 8192;
 const ASPECT: i64 = 24;
 
 pub fn run(cpu: &mut Cpu, b: &mut Builder, kernel: &Kernel, nest: &mut NestRun) {
+    let is_pipelined = cpu.queued_rounds.map_or(false.into(), |rounds| !rounds.less(cpu.threads * ROUNDS_PER_THREAD));
+    if !is_pipelined.is_false() {
+        b.when(is_pipelined, |b| cpu.run(b, kernel, &in_bands(kernel), estimate::work(kernel), nest));
+    }
+    b.when(!is_pipelined, |b| in_diagonals(cpu, b, kernel, nest));
+}
+
+/// One thread takes whole rows, in order. The others follow with the next rounds of the time loop.
+fn in_bands(kernel: &Kernel) -> Layout<'_> {
+    let ([rows, columns], mut arguments) = ([0, 1].map(|side| kernel.dimensions[side]), Arguments::default());
+    let (height, count) =
+        (Value::from(ROWS_TOGETHER), columns.count.equals(0).select(0.into(), rows.count.div_ceil(ROWS_TOGETHER)));
+    let [row_count, width] = [rows.count, columns.count].map(|value| arguments.pass(value));
+    let item = Box::new(move |b: &mut Builder, item: &Item| {
+        let top = item.coordinates[0] * height;
+        tile(b, kernel, [top, 0.into()], [height.lesser(row_count - top), width]);
+    });
+    let rows = Some(Rows { index: Some(rows.index), height, count, items: 1.into(), is_ordered: true });
+    let description = "wavefront, with the time steps in a pipeline".into();
+    Layout { description, extents: vec![count], scratch_bytes: 0, vectors: Vectors::Harmful, rows, arguments, item }
+}
+
+fn in_diagonals(cpu: &mut Cpu, b: &mut Builder, kernel: &Kernel, nest: &mut NestRun) {
     let counts = [0, 1].map(|side| kernel.dimensions[side].count);
     let strips = counts[1].div_ceil(cpu.threads * WIDEST_TILE).greater(1) * cpu.threads;
     let sizes = [

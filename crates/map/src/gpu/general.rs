@@ -64,18 +64,7 @@ pub fn layout(kernel: &Kernel) -> Layout<'_> {
 
 /// Each thread takes a run of points, so that states combine in the source's order.
 pub fn in_order(kernel: &Kernel) -> Layout<'_> {
-    let (mut dimensions, mut body) = (kernel.dimensions.clone(), &kernel.body);
-    // Loops that only read and contribute are dimensions too, which gives more threads work.
-    while let [stmt] = &body[..]
-        && let Some(inner) = stmt
-            .as_loop()
-            .filter(|inner| inner.carried.is_empty() && !any_stmt(&inner.body, |stmt| stmt.written().is_some()))
-        && let Some(count) = inner.trips().map(|trips| stmt.guard.select(trips.greater(0), 0))
-        && dimensions.iter().all(|outer| !count.uses(outer.index))
-    {
-        dimensions.push(gridlift_poly::Dimension { index: inner.counter, count });
-        body = &inner.body;
-    }
+    let Kernel { dimensions, body } = crate::shape::folds::flattened(kernel);
     let mut arguments = Arguments::default();
     let counts: Vec<_> = dimensions.iter().map(|dimension| dimension.count).collect();
     let groups = grid::volume(&counts).div_ceil(GROUP).lesser(MOST_GROUPS);
@@ -84,7 +73,7 @@ pub fn in_order(kernel: &Kernel) -> Layout<'_> {
     let tile = move |b: &mut Builder, thread: &Thread| {
         let run = grid::share(grid::volume(&counts), threads, thread.coordinates[0] * GROUP + thread.id);
         grid::for_each(b, &counts, run, |b, point| {
-            b.extend(at(body, dimensions.iter().map(|d| d.index).zip(point.iter().copied())))
+            b.extend(at(&body, dimensions.iter().map(|d| d.index).zip(point.iter().copied())))
         });
     };
     let description = "a run of points for each thread, in order".into();

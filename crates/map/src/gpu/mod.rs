@@ -82,8 +82,7 @@ impl Platform for Gpu<'_> {
 }
 
 fn layout<'a>(kernel: &'a Kernel, nest: &NestRun) -> Layout<'a> {
-    let folds = &nest.analysis.nest.folds;
-    if crate::shape::folds::used_in(&kernel.body).0.iter().any(|&fold| !folds[fold].law.commutes()) {
+    if crate::shape::folds::is_ordered(&kernel.body, &nest.analysis.nest.folds) {
         return general::in_order(kernel);
     }
     let special = contraction::layout(kernel).or_else(|| rows::layout(kernel)).or_else(|| transpose::layout(kernel));

@@ -14,7 +14,7 @@ const UNKNOWN_SIZE: i64 = 1000;
 const UNKNOWN_TRIPS: i64 = 16;
 const LIKELY_ROUNDS: i64 = 64;
 /// A call of the maths library, in operations.
-const CALL_OPERATIONS: f64 = 30.0;
+pub const CALL_OPERATIONS: f64 = 30.0;
 /// A kernel with fewer operations does not repay starting threads.
 const LEAST_LAUNCH: f64 = 20_000.0;
 

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use gridlift_ir::{Block, Builder, Cell, Fold, Kind, Memory, Stmt, Type, Value, walk, walk_mut};
+use gridlift_ir::{Block, Builder, Cell, Fold, Kind, Memory, Stmt, Type, Value, any_stmt, logic, walk, walk_mut};
+use gridlift_poly::{Dimension, Kernel};
 
 pub struct States<'a> {
     pub folds: &'a [Fold],
@@ -19,6 +20,27 @@ pub fn used_in(block: &[Stmt]) -> (BTreeSet<usize>, BTreeSet<u16>) {
         }
     });
     found.into_iter().unzip()
+}
+
+/// Whether the order of a block's contributions matters.
+pub fn is_ordered(block: &[Stmt], folds: &[Fold]) -> bool {
+    used_in(block).0.iter().any(|&fold| !folds[fold].law.commutes())
+}
+
+/// An ordered kernel with its loops as further dimensions, as far as they only read and contribute.
+pub fn flattened(kernel: &Kernel) -> Kernel {
+    let (mut dimensions, mut body) = (kernel.dimensions.clone(), &kernel.body);
+    while let [stmt] = &body[..]
+        && let Some(inner) = stmt
+            .as_loop()
+            .filter(|inner| inner.carried.is_empty() && !any_stmt(&inner.body, |stmt| stmt.written().is_some()))
+        && let Some(count) = inner.trips().map(|trips| stmt.guard.select(trips.greater(0), 0))
+        && dimensions.iter().all(|outer| !count.uses(outer.index))
+    {
+        dimensions.push(Dimension { index: inner.counter, count });
+        body = &inner.body;
+    }
+    Kernel { dimensions, body: body.clone() }
 }
 
 impl<'a> States<'a> {
@@ -40,15 +62,34 @@ impl<'a> States<'a> {
         (0..both.len()).for_each(|part| b.set(self.cells[fold][part], mask.select(both[part], earlier[part])));
     }
 
-    /// Has the contributions that have as many lanes as these states go to them.
+    /// Has contributions go to these states: those with as many lanes, and to scalar states all whose order matters.
     pub fn collect(&self, block: &mut Block) {
         walk_mut(block, &mut |stmt| {
             let Kind::Accumulate { fold, operands } = &stmt.kind else { return };
-            if operands[0].ty().lanes == self.lanes {
-                let (mask, guard) = if self.lanes > 1 { (stmt.guard, true.into()) } else { (true.into(), stmt.guard) };
-                let update = Builder::build(|b| self.append(b, *fold, &self.folds[*fold].state_of(operands), mask));
-                *stmt = Stmt::new(guard, Kind::Group(update));
-            }
+            let (lanes, commutes) = (operands[0].ty().lanes, self.folds[*fold].law.commutes());
+            let (mask, guard) = if lanes > 1 { (stmt.guard, true.into()) } else { (true.into(), stmt.guard) };
+            let update = match (lanes == self.lanes, commutes) {
+                (false, false) if self.lanes == 1 => Builder::build(|b| self.append_lanes(b, *fold, operands, mask)),
+                (true, _) if commutes || lanes == 1 => {
+                    Builder::build(|b| self.append(b, *fold, &self.folds[*fold].state_of(operands), mask))
+                }
+                _ => return,
+            };
+            *stmt = Stmt::new(guard, Kind::Group(update));
+        });
+    }
+
+    /// Adds each lane's contribution in turn. As a rule none would change the state alone, and then all together do not.
+    fn append_lanes(&self, b: &mut Builder, fold: usize, operands: &[Value], mask: Value) {
+        let (lanes, law) = (mask.ty().lanes, &self.folds[fold]);
+        let before: Vec<_> = self.get(b, fold).into_iter().map(|part| part.splat(lanes)).collect();
+        let after = law.combine(&before, &law.state_of(operands));
+        let bits =
+            |value: Value| value.cast(gridlift_ir::Op::Bitcast, Type::integer(value.ty().bits()).unwrap_or(Type::I64));
+        let changes =
+            before.into_iter().zip(after).map(|(before, after)| (mask & !bits(before).equals(bits(after))).any());
+        b.when(logic::any(changes), |b| {
+            super::for_each_lane(b, mask, operands, |b, _, own| self.append(b, fold, &law.state_of(own), true.into()));
         });
     }
 }

@@ -57,7 +57,10 @@ impl Deferred {
         // SAFETY: the caller's promise.
         let (bands, arguments) =
             unsafe { (array(sweep.bands, sweep.band_count), array(sweep.tasks.arguments, sweep.argument_words)) };
-        let (extent, items) = (Extent { rows: sweep.rows as i64, bands: bands.to_vec() }, sweep.tasks.items);
+        let (extent, items) = (
+            Extent { rows: sweep.rows as i64, bands: bands.to_vec(), is_ordered: sweep.is_ordered != 0, work },
+            sweep.tasks.items,
+        );
         let is_slight = self.waiting.iter().any(|other| work <= other.work / SLIGHT);
         let mut fits = |extent: Extent| self.queue.push(extent, threads as i64, caches(threads));
         let (layers, rows, row_items) = if fits(extent.clone()) {
@@ -86,7 +89,7 @@ impl Deferred {
                 (sweep.task)(sweep.arguments.as_ptr(), items.start, items.end, thread as u64, std::ptr::null_mut())
             }
         };
-        if let [only] = &self.waiting[..] {
+        if let ([only], false) = (&self.waiting[..], self.queue.is_pipeline) {
             let division = divide(only.layers * only.rows * only.row_items, only.work);
             return (1, pool.run(division, &|first, end, thread| call(only, first..end, thread)));
         }
@@ -96,6 +99,17 @@ impl Deferred {
             (0..sweep.layers).for_each(|layer| call(sweep, item(layer, rows.start)..item(layer, rows.end), thread));
         };
         let (shares, caches) = (threads as i64, caches(threads));
+        if self.queue.is_pipeline {
+            let pipeline = self.queue.pipeline(threads, caches);
+            let beat = |beat: usize| {
+                pool.run(Division { items: pipeline.stages() as u64, threads, chunks: 1 }, &|first, end, thread| {
+                    (first..end).for_each(|stage| {
+                        pipeline.run(beat, stage as usize, |number, rows| run_rows(number, rows, thread))
+                    });
+                })
+            };
+            return (self.waiting.len() as u64, (0..pipeline.beats()).map(beat).max().unwrap_or(1));
+        }
         let used = pool.run(Division { items: threads as u64, threads, chunks: 1 }, &|first, end, thread| {
             (first..end).for_each(|share| {
                 self.queue.share((share as i64, shares), caches, |number, rows| run_rows(number, rows, thread))

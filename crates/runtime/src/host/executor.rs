@@ -130,16 +130,16 @@ impl Executor for Cores<'_> {
 
     unsafe fn defer(&mut self, sweep: &Sweep) {
         let work = whole_part(sweep.tasks.work);
+        let must_queue = work >= LEAST_DEFERRED || sweep.is_ordered != 0;
         // SAFETY: the caller's promise.
         unsafe {
-            if work >= LEAST_DEFERRED || !self.deferred.is_empty() {
-                if self.deferred.push(sweep, work, self.threads) {
-                    return;
-                }
+            if self.deferred.is_empty() || !self.deferred.push(sweep, work, self.threads) {
                 self.run_deferred();
-            }
-            if work < LEAST_DEFERRED || !self.deferred.push(sweep, work, self.threads) {
-                self.parallel(&sweep.tasks).expect("only scratch memory can be lacking");
+                if must_queue {
+                    assert!(self.deferred.push(sweep, work, self.threads), "an empty queue takes any sweep");
+                } else {
+                    self.parallel(&sweep.tasks).expect("only scratch memory can be lacking");
+                }
             }
         }
     }

@@ -3,6 +3,9 @@
 //! A sweep's row depends only on nearby rows of earlier sweeps, which their bands show. Each thread takes a range of
 //! rows through the whole queue, keeping clear of its neighbours by a margin that grows with each sweep. The wedges
 //! that this leaves between the ranges follow. So time loops are tiled whatever their buffers and pointer swaps.
+//!
+//! Where rows depend on all that come before them, as in a wavefront or a factorisation, the threads form a pipeline
+//! instead: each has some of the sweeps, and takes a tile through them after the thread before it has.
 
 use std::ops::Range;
 
@@ -26,6 +29,9 @@ pub struct Caches {
 #[derive(Clone)]
 pub struct Extent {
     pub rows: i64,
+    pub work: u64,
+    /// Each row may depend on those before it.
+    pub is_ordered: bool,
     pub bands: Vec<Band>,
 }
 
@@ -44,6 +50,8 @@ pub struct Queue {
     sweeps: Vec<(Extent, Skew)>,
     /// The hull and the stride of each array.
     arrays: Vec<(Range<i128>, i64)>,
+    /// The rows cannot be divided into shares.
+    pub is_pipeline: bool,
 }
 
 fn hull(band: &Band, rows: i64) -> Range<i128> {
@@ -62,11 +70,13 @@ fn distances((a, a_rows): (&Band, i64), (b, b_rows): (&Band, i64)) -> Option<(i6
     if !overlap(&hull(a, a_rows), &hull(b, b_rows)) || a.writes == 0 && b.writes == 0 {
         return None;
     }
-    if stride <= 0 || a_rows > 1 && b_rows > 1 && a.stride != b.stride {
+    // All rows of the second may meet the same few rows of the first.
+    let is_broadcast = b.stride == 0 && a_rows > 1;
+    if stride <= 0 || a_rows > 1 && b_rows > 1 && a.stride != b.stride && !is_broadcast {
         return Some((least, greatest));
     }
-    let gap = i128::from(b.start) - i128::from(a.start);
-    let least = ((gap - i128::from(a.length)).div_euclid(stride) + 1).max(least.into());
+    let (gap, spread) = (i128::from(b.start) - i128::from(a.start), if is_broadcast { least } else { 0 });
+    let least = ((gap - i128::from(a.length)).div_euclid(stride) + 1 + i128::from(spread)).max(least.into());
     let greatest = (gap + i128::from(b.length) - 1).div_euclid(stride).min(greatest.into());
     (least <= greatest).then_some((least as i64, greatest as i64))
 }
@@ -78,7 +88,7 @@ impl Extent {
             let hull = hull(band, self.rows);
             Band { start: hull.start as u64, stride: 0, length: (hull.end - hull.start) as u64, writes: band.writes }
         };
-        Self { rows: 1, bands: self.bands.iter().map(whole).collect() }
+        Self { rows: 1, bands: self.bands.iter().map(whole).collect(), is_ordered: false, work: self.work }
     }
 }
 
@@ -110,11 +120,17 @@ impl Queue {
         }
         let skew = skew.unwrap_or_default();
         let (wedge, rows) = (skew.lag + skew.lead, self.longest().map_or(0, |sweep| sweep.0.rows).max(extent.rows));
-        let fits =
-            wedge * WIDEST_WEDGE <= rows / threads && (wedge / 2).saturating_mul(self.row_bytes()) <= caches.far_bytes;
-        if !fits || self.sweeps.len() == MOST_SWEEPS {
+        let is_cached = |depth: i64| depth.saturating_mul(self.row_bytes()) <= caches.far_bytes;
+        let can_share = !self.is_pipeline && !extent.is_ordered && wedge * WIDEST_WEDGE <= rows / threads;
+        // A wedge that has grown too wide step by step is a reason to start again, and not for a pipeline.
+        let needs_pipeline = self.is_pipeline || extent.is_ordered || skew.lead > rows / 2 && extent.rows > 1;
+        let can_pipe = needs_pipeline && (skew.lag * WIDEST_WEDGE <= rows / threads || extent.rows == 1);
+        if !(can_share && is_cached(wedge / 2) || can_pipe && is_cached(skew.lag / threads))
+            || self.sweeps.len() == MOST_SWEEPS
+        {
             return false;
         }
+        self.is_pipeline = !can_share;
         for band in &extent.bands {
             let (own, stride) = (hull(band, extent.rows), band.stride.saturating_abs());
             match self.arrays.iter_mut().find(|array| overlap(&array.0, &own)) {
@@ -149,24 +165,78 @@ impl Queue {
     }
 
     fn in_tiles(&self, rows: impl Fn(Skew) -> Range<i64>, caches: Caches, mut run: impl FnMut(usize, Range<i64>)) {
-        // A row's position is its number plus its sweep's lag. It depends on no later position.
-        let positions = |(extent, skew): &(Extent, Skew)| {
-            rows(*skew).start.max(0) + skew.lag..rows(*skew).end.min(extent.rows) + skew.lag
-        };
-        let used = || self.sweeps.iter().map(positions).filter(|range| !range.is_empty());
-        let (Some(first), Some(end)) = (used().map(|range| range.start).min(), used().map(|range| range.end).max())
-        else {
-            return;
-        };
-        let height = (caches.near_bytes / self.row_bytes()).max(1);
-        for top in (first..end).step_by(height as usize) {
-            for (number, sweep) in self.sweeps.iter().enumerate() {
-                let own = positions(sweep);
-                let tile = own.start.max(top) - sweep.1.lag..own.end.min(top + height) - sweep.1.lag;
-                if !tile.is_empty() {
-                    run(number, tile);
-                }
+        self.tiles(&rows, caches).for_each(|tile| self.run_tile(&tile, &rows, 0..self.sweeps.len(), &mut run));
+    }
+
+    /// A row's position is its number plus its sweep's lag. It depends on no later position.
+    fn positions(&self, number: usize, rows: &impl Fn(Skew) -> Range<i64>) -> Range<i64> {
+        let (extent, skew) = &self.sweeps[number];
+        rows(*skew).start.max(0) + skew.lag..rows(*skew).end.min(extent.rows) + skew.lag
+    }
+
+    fn tiles(&self, rows: &impl Fn(Skew) -> Range<i64>, caches: Caches) -> impl Iterator<Item = Range<i64>> {
+        let used = (0..self.sweeps.len()).map(|number| self.positions(number, rows)).filter(|range| !range.is_empty());
+        let all = used.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end)).unwrap_or_default();
+        let height = (caches.near_bytes / self.row_bytes())
+            .clamp(1, if self.is_pipeline { (all.end - all.start) / 64 + 1 } else { i64::MAX / 4 });
+        all.step_by(height as usize).map(move |top| top..top + height)
+    }
+
+    fn run_tile(
+        &self,
+        tile: &Range<i64>,
+        rows: &impl Fn(Skew) -> Range<i64>,
+        sweeps: Range<usize>,
+        run: &mut impl FnMut(usize, Range<i64>),
+    ) {
+        for number in sweeps {
+            let (own, lag) = (self.positions(number, rows), self.sweeps[number].1.lag);
+            let part = own.start.max(tile.start) - lag..own.end.min(tile.end) - lag;
+            if !part.is_empty() {
+                run(number, part);
             }
+        }
+    }
+
+    /// Divides the sweeps into at most this many stages of about equal work.
+    pub fn pipeline(&self, stages: usize, caches: Caches) -> Pipeline<'_> {
+        let total = self.sweeps.iter().map(|sweep| u128::from(sweep.0.work)).sum::<u128>() + 1;
+        let (mut starts, mut before) = (vec![0], 0);
+        for (number, (extent, _)) in self.sweeps.iter().enumerate() {
+            if number > 0 && (before + u128::from(extent.work / 2)) * stages as u128 / total >= starts.len() as u128 {
+                starts.push(number);
+            }
+            before += u128::from(extent.work);
+        }
+        starts.push(self.sweeps.len());
+        Pipeline { queue: self, starts, tiles: self.tiles(&all_rows, caches).collect() }
+    }
+}
+
+fn all_rows(_: Skew) -> Range<i64> {
+    0..i64::MAX
+}
+
+/// Within one beat the stages are independent of each other.
+pub struct Pipeline<'a> {
+    queue: &'a Queue,
+    /// The first sweep of each stage, and the end.
+    starts: Vec<usize>,
+    tiles: Vec<Range<i64>>,
+}
+
+impl Pipeline<'_> {
+    pub fn stages(&self) -> usize {
+        self.starts.len() - 1
+    }
+
+    pub fn beats(&self) -> usize {
+        self.tiles.len() + self.stages() - 1
+    }
+
+    pub fn run(&self, beat: usize, stage: usize, mut run: impl FnMut(usize, Range<i64>)) {
+        if let Some(tile) = beat.checked_sub(stage).and_then(|number| self.tiles.get(number)) {
+            self.queue.run_tile(tile, &all_rows, self.starts[stage]..self.starts[stage + 1], &mut run);
         }
     }
 }
@@ -205,7 +275,7 @@ mod tests {
             state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
             (state >> 33) % bound
         };
-        let mut tiled = 0;
+        let (mut tiled, mut piped) = (0, 0);
         for _ in 0..300 {
             let (shares, caches) = (1 + below(4) as i64, Caches { near_bytes: below(100) as i64, far_bytes: 1 << 20 });
             let (mut queue, mut sweeps) = (Queue::default(), Vec::new());
@@ -220,7 +290,10 @@ mod tests {
                     length: 1 + below(12),
                     writes: 0,
                 };
-                let extent = Extent { rows, bands: vec![written, read] };
+                let is_ordered = below(40) == 0;
+                let above = Band { start: written.start + 4, writes: 0, ..written };
+                let bands = [written, read].into_iter().chain(is_ordered.then_some(above)).collect();
+                let extent = Extent { rows, bands, is_ordered, work: below(100) };
                 if queue.push(extent.clone(), shares, caches) {
                     sweeps.push(extent);
                 }
@@ -229,11 +302,20 @@ mod tests {
             let mut memory = expected.clone();
             sweeps.iter().for_each(|sweep| run_rows(&mut expected, sweep, 0..sweep.rows));
             let mut run = |number: usize, rows| run_rows(&mut memory, &sweeps[number], rows);
-            (0..shares).rev().for_each(|share| queue.share((share, shares), caches, &mut run));
-            (0..shares - 1).rev().for_each(|share| queue.wedge((share, shares), caches, &mut run));
+            if queue.is_pipeline {
+                let pipeline = queue.pipeline(shares as usize, caches);
+                (0..pipeline.beats()).for_each(|beat| {
+                    (0..pipeline.stages()).rev().for_each(|stage| pipeline.run(beat, stage, &mut run))
+                });
+                piped += 1;
+            } else {
+                (0..shares).rev().for_each(|share| queue.share((share, shares), caches, &mut run));
+                (0..shares - 1).rev().for_each(|share| queue.wedge((share, shares), caches, &mut run));
+            }
             assert_eq!(memory, expected);
             tiled += sweeps.len();
         }
         assert!(tiled > 300 * 6, "only {tiled} sweeps were queued");
+        assert!((30..270).contains(&piped), "{piped} queues were pipelines");
     }
 }
