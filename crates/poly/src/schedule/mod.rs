@@ -273,6 +273,20 @@ impl Scheduler<'_> {
         Ok(count >= FEWEST_POINTS || count > 1 && !has_inner_loops && band.statements.iter().any(is_heavy))
     }
 
+    /// Whether some coordinate has only one value, as along an edge. The box around such a band and another is mostly empty.
+    fn is_thin(&self, band: &Band, context: &Context) -> Outcome<bool> {
+        let (points, increases) = (
+            self.domain(&band.statements, context).apply(&band.coordinates),
+            Relation::parse("{ [x] -> [y] : y > x }"),
+        );
+        for member in 0..if points.is_empty()? { 0 } else { band.rank } {
+            if increases.within(&points.to_set().coordinate(member).to_instances()).is_empty()? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     /// One band for two, if the later needs nothing but the same point of the earlier.
     fn fused(&self, earlier: &Band, later: &Band, context: &Context) -> Outcome<Option<Band>> {
         let statements = [&earlier.statements[..], &later.statements].concat();
@@ -285,7 +299,10 @@ impl Scheduler<'_> {
         for order in orders.iter().filter(|_| earlier.rank == later.rank && (is_linked || share_loops)) {
             let coordinates = earlier.coordinates.union(&self.select(later, order).coordinates);
             let both = Band { statements: statements.clone(), coordinates, rank: later.rank };
-            if self.respects(&both, context.depth(), "=")? {
+            if self.respects(&both, context.depth(), "=")?
+                && !self.is_thin(earlier, context)?
+                && !self.is_thin(later, context)?
+            {
                 return Ok(Some(both));
             }
         }
