@@ -42,6 +42,13 @@ pub fn programs() -> Result<Vec<Program>> {
     fs::read_to_string(folder.join("MANIFEST.tsv"))?.lines().skip(1).map(read).collect()
 }
 
+/// The programs with these names.
+pub fn named(names: &[&str]) -> Result<Vec<Program>> {
+    let all = programs()?;
+    let find = |name: &&str| all.iter().find(|program| program.name == *name).cloned();
+    names.iter().map(|name| find(name).with_context(|| format!("the corpus has no program '{name}'"))).collect()
+}
+
 impl Program {
     /// Its flags for this `-march`.
     pub fn flags(&self, chip: &str) -> String {

@@ -20,8 +20,7 @@ fn run_right(sandbox: &Sandbox, arguments: &str, device: &str, script: &[(&str, 
 
 #[test]
 fn corpus_programs_run_through_cuda_and_hip() -> Result<()> {
-    let chosen = ["matmul", "heat2d", "lu", "edit_distance"];
-    for program in corpus::programs()?.iter().filter(|program| chosen.contains(&program.name.as_str())) {
+    for program in corpus::named(&["matmul", "heat2d", "lu", "edit_distance"])? {
         let sandbox = Sandbox::new()?;
         sandbox.build_both(&program.source, &program.flags("x86-64-v3"), doubles::FLAGS)?;
         for device in ["cuda", "hip"] {
@@ -101,12 +100,15 @@ fn auto_loads_no_driver_for_modest_work_and_takes_the_card_for_much() -> Result<
 /// Its bounds promise far more work than its data asks for, so the simulated card is done at once.
 const HEAVY: &str = r#"
     #include <stdio.h>
-    float a[100000];
+    float a[100000], b[100000];
     int main(int argc, char **argv) {
-        for (int i = 0; i < 100000 * argc; i++)
-            if (a[i] > 0)
-                for (int k = 0; k < 10000000 * argc; k++) a[i] = a[i] * 0.5f + k;
-        printf("%g\n", a[5]);
+        for (int i = 0; i < 100000 * argc; i++) {
+            float x = a[i];
+            if (x > 0)
+                for (int k = 0; k < 10000000 * argc; k++) x = x * 0.5f + k;
+            b[i] = x;
+        }
+        printf("%g\n", b[5]);
     }"#;
 
 fn survives_the_failure_of_each_call(device: &str) -> Result<()> {

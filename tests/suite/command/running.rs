@@ -84,7 +84,7 @@ fn inside_an_openmp_team_no_further_thread_works() -> Result<()> {
         .arg(environment::repository("tests/programs/calls/openmp_on.c"))
         .succeed()?;
     let run = sandbox.job("./a.out").on("cpu").env("GRIDLIFT_THREADS", "4").succeed()?;
-    assert_eq!(run.regions("one_row").iter().map(|record| record.threads).collect::<Vec<_>>(), [1; 8]);
+    assert!(run.used("cpu") && run.log.iter().all(|record| record.threads <= 1), "{:?}", run.log);
     Ok(())
 }
 

@@ -57,6 +57,16 @@ fn the_reference_has_every_flag_and_variable_of_the_help() -> Result<()> {
     Ok(())
 }
 
+/// LLVM has an isl of its own, which would take the place of any that the plugin exported or imported.
+#[test]
+fn the_plugin_keeps_its_isl_to_itself() -> Result<()> {
+    let plugin = environment::release_folder().join("libgridlift_plugin.so");
+    let symbols = Sandbox::new()?.job("nm -D").arg(plugin).succeed()?.stdout;
+    assert!(symbols.contains(" llvmGetPassPluginInfo"));
+    assert_eq!(symbols.lines().find(|line| line.contains(" isl_")), None);
+    Ok(())
+}
+
 #[test]
 fn opt_reaches_the_kernel_passes() -> Result<()> {
     let sandbox = Sandbox::new()?;

@@ -48,7 +48,9 @@ impl Case {
                 sandbox.job(&format!("./lifted {}", self.arguments)).on(device).env("GRIDLIFT_THREADS", "3").run()?;
             same_output(&run, &plain, tolerance).with_context(|| format!("on {device}"))?;
             let broken = run.log.iter().find(|record| record.reason.as_deref() == Some("error"));
-            ensure!(broken.is_none() && !run.stderr.contains("gridlift: "), "on {device}: {broken:?}\n{}", run.stderr);
+            // A forked child is right to say that it has lost the device.
+            let warns = run.stderr.lines().any(|line| line.contains("gridlift: ") && !line.contains("survive fork"));
+            ensure!(broken.is_none() && !warns, "on {device}: {broken:?}\n{}", run.stderr);
             let unmet = self.expectations.iter().filter_map(|wanted| check(wanted, &run, device, &printed).err());
             faults.extend(unmet.map(|fault| format!("on {device}: {fault}")));
         }

@@ -128,6 +128,11 @@ impl<'c> Value<'c> {
         Self::new(unsafe { LLVMGetOperand(self.0, index) })
     }
 
+    pub fn set_operand(self, index: u32, value: Self) {
+        assert!(self.operand(index).ty() == value.ty());
+        unsafe { LLVMSetOperand(self.checked(LLVMIsAInstruction), index, value.0) };
+    }
+
     /// One entry for each use. Plain constants keep no such list.
     pub fn users(self) -> Vec<Self> {
         if self.is_constant() && !self.is_global() && self.opcode().is_none() {

@@ -24,7 +24,29 @@ struct Access {
     addresses: Lanes,
     bytes: i64,
     shared: bool,
+    writes: bool,
     weight: u64,
+}
+
+impl Access {
+    /// What these threads cost together, in sectors or in turns of a bank, and the least that as many could.
+    fn cost(&self, threads: &[u64]) -> (i64, i64) {
+        // Memory is fetched in sectors, which are twice as long on chips with 64 lanes.
+        let sector = if threads.len() > 32 { 64 } else { 32 };
+        let unit = if self.shared { BANK_BYTES } else { sector };
+        let units = |&thread: &u64| {
+            let address = self.addresses[thread as usize];
+            address.div_euclid(unit)..=address.saturating_add(self.bytes - 1).div_euclid(unit)
+        };
+        let touched: HashSet<i64> = threads.iter().flat_map(units).collect();
+        let bytes = threads.len() as i64 * self.bytes;
+        if self.shared {
+            let in_bank = |bank| touched.iter().filter(|word| word.rem_euclid(BANKS) == bank).count() as i64;
+            ((0..BANKS).map(in_bank).fold(0, i64::max), bytes / (BANKS * BANK_BYTES))
+        } else {
+            (touched.len() as i64, bytes / sector)
+        }
+    }
 }
 
 pub(super) struct Addresses {
@@ -54,6 +76,7 @@ impl Addresses {
                         addresses: addresses.to_vec(),
                         bytes,
                         shared: space == SHARED_SPACE,
+                        writes: instruction.opcode() != Some(Opcode::LLVMLoad),
                         weight,
                     });
                 }
@@ -79,24 +102,20 @@ impl Addresses {
     /// The memory traffic of a sub-group of these threads, where one that coalesces fully costs the least possible.
     /// Threads that share an address gain nothing by it, so strides known only at run time never cause a change.
     pub fn cost(&self, threads: &[u64]) -> u64 {
-        // Memory is fetched in sectors, which are twice as long on chips with 64 lanes.
-        let sector = if threads.len() > 32 { 64 } else { 32 };
         let cost = |access: &Access| {
-            let unit = if access.shared { BANK_BYTES } else { sector };
-            let units = |&thread: &u64| {
-                let address = access.addresses[thread as usize];
-                address.div_euclid(unit)..=address.saturating_add(access.bytes - 1).div_euclid(unit)
-            };
-            let touched: HashSet<i64> = threads.iter().flat_map(units).collect();
-            let bytes = threads.len() as i64 * access.bytes;
-            if access.shared {
-                let in_bank = |bank| touched.iter().filter(|word| word.rem_euclid(BANKS) == bank).count() as i64;
-                (0..BANKS).map(in_bank).fold(bytes / (BANKS * BANK_BYTES), i64::max)
-            } else {
-                (touched.len() as i64).max(bytes / sector)
-            }
+            let (real, least) = access.cost(threads);
+            access.weight * real.max(least) as u64
         };
-        self.accesses.iter().map(|access| access.weight * cost(access) as u64).sum()
+        self.accesses.iter().map(cost).sum()
+    }
+
+    /// For the worst load and the worst store of global memory: the sectors touched, as a multiple of the fewest.
+    pub fn waste(&self, threads: &[u64]) -> [f64; 2] {
+        [false, true].map(|writes| {
+            let accesses = self.accesses.iter().filter(|access| !access.shared && access.writes == writes);
+            let costs = accesses.map(|access| access.cost(threads));
+            costs.map(|(real, least)| real as f64 / least.max(1) as f64).fold(0.0, f64::max)
+        })
     }
 
     fn note_cut<'c>(&mut self, instruction: Value<'c>, quotients: &mut HashMap<Value<'c>, u64>) -> Option<()> {

@@ -20,7 +20,7 @@ use crate::{Error, Module};
 const RECORD: &str = "gridlift.walk.order";
 
 pub(crate) const PARAMETERS: &str = "capable, not-capable, xe3, dg2-g11, linear-hint, linear-for-buffers, \
-    no-image-tiles, require=LAYOUT, layout=LAYOUT, order=ORDER, hardware-ids=on|off and lanes=N, \
+    no-image-tiles, require=LAYOUT, layout=LAYOUT, order=ORDER, hardware-ids=on|off, lanes=N and traffic, \
     where LAYOUT is X, TileY or QuadTile and ORDER is XYZ in any order";
 
 #[derive(Clone, Debug)]
@@ -42,6 +42,8 @@ pub(crate) struct Options {
     hardware_ids: Option<bool>,
     /// Threads in a sub-group; by default the chip's.
     lanes: Option<u64>,
+    /// Also say how well each of Gridlift's kernels coalesces.
+    traffic: bool,
 }
 
 impl Default for Options {
@@ -58,6 +60,7 @@ impl Default for Options {
             order: None,
             hardware_ids: None,
             lanes: None,
+            traffic: false,
         }
     }
 }
@@ -77,6 +80,7 @@ impl Options {
             ("order", name) => self.order = Some(Order::named(name)?),
             ("hardware-ids", state @ ("on" | "off")) => self.hardware_ids = Some(state == "on"),
             ("lanes", count) => self.lanes = Some(count.parse().ok().filter(|&lanes| lanes > 0)?),
+            ("traffic", "") => self.traffic = true,
             _ => return None,
         }
         Some(())
@@ -102,19 +106,20 @@ pub(crate) fn run(module: &Module<'_>, options: &Options) -> Result<Vec<String>,
     }
     let mut lines = Vec::new();
     for function in module.definitions() {
+        let own_group = required_group(function)?.filter(|_| function.attribute(KERNEL_ATTRIBUTE).is_some());
+        let chip = function.attribute("target-cpu").unwrap_or_default();
+        let lanes = options.lanes.unwrap_or(if vendor == Some(Vendor::Amd) { amd_lanes(&chip) } else { 32 });
         if recorded(module, function).is_none() {
-            let choice = match required_group(function)? {
-                Some([threads, ..]) if function.attribute(KERNEL_ATTRIBUTE).is_some() => {
-                    let chip = function.attribute("target-cpu").unwrap_or_default();
-                    let lanes =
-                        options.lanes.unwrap_or(if vendor == Some(Vendor::Amd) { amd_lanes(&chip) } else { 32 });
-                    Some(remap::run(module, function, threads, lanes, options))
-                }
-                _ => shader::describe(module, function)?.map(|shader| intel::choose(&shader, options)),
+            let choice = match own_group {
+                Some([threads, ..]) => Some(remap::run(module, function, threads, lanes, options)),
+                None => shader::describe(module, function)?.map(|shader| intel::choose(&shader, options)),
             };
             choice.inspect(|&choice| record(module, function, choice));
         }
         lines.extend(recorded(module, function));
+        if let Some([threads, ..]) = own_group.filter(|_| options.traffic) {
+            lines.push(remap::traffic(module, function, threads, lanes));
+        }
     }
     Ok(lines)
 }

@@ -13,7 +13,7 @@ use crate::llvm::{Builder, Value};
 const MOST_THREADS: u64 = 1024;
 
 pub(super) fn run<'c>(module: &Module<'c>, kernel: Value<'c>, threads: u64, lanes: u64, options: &Options) -> Choice {
-    let ids: Vec<_> = kernel.instructions().into_iter().filter(|&call| reads_local_id(call)).collect();
+    let ids = local_ids(kernel);
     let (mut walk, mut sizes) = (Walk::PLAIN, [threads, 1, 1]);
     if !ids.is_empty() && threads <= MOST_THREADS && !kernel.instructions().into_iter().any(may_depend_on_lane) {
         let addresses = Addresses::of(module, kernel, &ids, threads);
@@ -35,6 +35,18 @@ pub(super) fn run<'c>(module: &Module<'c>, kernel: Value<'c>, threads: u64, lane
     }
     // The hardware only ever sees x, which it counts by itself.
     Choice { walk, emit_mask: u8::from(!ids.is_empty()), hardware_ids: options.capable && !ids.is_empty() }
+}
+
+/// How well the first sub-group's accesses to global memory coalesce, in a line.
+pub(super) fn traffic<'c>(module: &Module<'c>, kernel: Value<'c>, threads: u64, lanes: u64) -> String {
+    let threads = threads.min(MOST_THREADS);
+    let first: Vec<_> = (0..lanes.min(threads)).collect();
+    let [loads, stores] = Addresses::of(module, kernel, &local_ids(kernel), threads).waste(&first);
+    format!("{}: worst-load={loads:.1} worst-store={stores:.1}", kernel.name())
+}
+
+fn local_ids(kernel: Value<'_>) -> Vec<Value<'_>> {
+    kernel.instructions().into_iter().filter(|&call| reads_local_id(call)).collect()
 }
 
 fn reads_local_id(call: Value<'_>) -> bool {

@@ -9,6 +9,7 @@ mod calls;
 mod expand;
 mod kernel;
 mod memory;
+mod order;
 mod scalars;
 
 use assembler::Assembler;
@@ -35,6 +36,7 @@ pub(super) fn compile(module: &Module<'_>) -> Result<Vec<u8>, Error> {
     }
     module.optimise(pipelines::FOR_DRIVER, None)?;
     expand::intrinsics(module);
+    kernels.iter().for_each(|&kernel| order::keep(module, kernel));
     let mut assembler = Assembler::new();
     kernels.into_iter().try_for_each(|function| kernel::write(&mut assembler, module, function))?;
     Ok(assembler.finish())

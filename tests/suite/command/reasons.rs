@@ -1,0 +1,70 @@
+//! Every kind of reason, as a remark, in an optimisation record and in the reference.
+
+use std::fs;
+
+use anyhow::Result;
+use gridlift_harness::{Sandbox, environment};
+
+/// Each code, a loop that gets it, and words of its remark.
+const REASONS: [(&str, &str, &str); 11] = [
+    ("call", "for (int i = 0; i < n; i++) a[i] = observe(a[i]);", "`observe`"),
+    ("unsupported", "for (int i = 0; i < n; i++) ((long double *)a)[i] *= 3;", "long double"),
+    ("uncounted", "for (int i = 0; a[i] > 0; i++) b[i] = 1;", ""),
+    ("carried", "float level = 0; for (int i = 0; i < n; i++) level = level * level + b[i]; *a = level;", "`level`"),
+    ("order", "float total = 0; for (int i = 0; i < n; i++) total += a[i]; *b = total;", "`total` must keep its order"),
+    ("dependence", "for (int i = 0; i < n; i++) a[i + 7] = a[i] * a[i + 3];", "`a"),
+    ("irregular", "for (int i = 0; i < n; i++) { int *p = (int *)a; p[p[i]] = i; }", ""),
+    ("small", "_Pragma(\"nounroll\") for (int i = 0; i < 3; i++) a[i] *= 2;", "too few iterations"),
+    ("budget", "for (int i = 0; i < n; i++) { float x = b[i]; R(R(R(R(x = x * x + 1;)))) a[i] = x; }", ""),
+    ("excluded", "for (int i = 0; i < n; i++) a[i] *= 2;", "on request"),
+    ("internal", "for (int i = 0; i < n; i++) a[i] *= 2;", "temporary file"),
+];
+
+fn source(code: &str, body: &str) -> String {
+    let attribute = if code == "excluded" { "__attribute__((annotate(\"gridlift_skip\")))" } else { "" };
+    format!(
+        "#define R(x) x x x x x x x x\nfloat observe(float);\n\
+         {attribute} void work(int n, float *a, float *b) {{\n{body}\n}}\n"
+    )
+}
+
+#[test]
+fn each_reason_is_a_remark_and_a_record() -> Result<()> {
+    let sandbox = Sandbox::new()?;
+    for (code, body, words) in REASONS {
+        sandbox.write("a.c", source(code, body))?;
+        let mut job = sandbox.job("gridlift cc -O2 -c a.c -Rpass-missed=gridlift -fsave-optimization-record");
+        if code == "internal" {
+            job = job.arg("--gridlift-targets=cuda").env("TMPDIR", sandbox.path("missing"));
+        }
+        let remarks = job.succeed()?.stderr;
+        let is_it = |line: &str| line.starts_with("a.c:4:") && line.contains(&format!("[{code}]"));
+        assert!(remarks.lines().any(|line| is_it(line) && line.contains(words)), "{code}:\n{remarks}");
+        let record = sandbox.text("a.opt.yaml")?.split_whitespace().collect::<Vec<_>>().join(" ");
+        assert!(record.contains(&format!("!Missed Pass: gridlift Name: {code} ")), "{code}:\n{record}");
+    }
+    Ok(())
+}
+
+#[test]
+fn a_lifted_loop_is_a_remark() -> Result<()> {
+    let sandbox = Sandbox::new()?;
+    sandbox.write("a.c", source("", "for (int i = 0; i < n; i++) a[i] *= b[i];"))?;
+    let remarks = sandbox.job("gridlift cc -O2 -c a.c -Rpass=gridlift").succeed()?.stderr;
+    assert!(remarks.starts_with("a.c:4:1: remark: lifted to all cores and to a GPU [-Rpass=gridlift]"), "{remarks}");
+    Ok(())
+}
+
+#[test]
+fn the_tests_and_the_reference_have_every_code() -> Result<()> {
+    let read = |path| fs::read_to_string(environment::repository(path));
+    let (compiler, reference) = (read("crates/ir/src/decline.rs")?, read("docs/reference.md")?);
+    let variants =
+        compiler.lines().skip_while(|line| !line.starts_with("pub enum Cause")).take_while(|line| *line != "}");
+    let names =
+        variants.map(str::trim).filter(|line| !line.starts_with("//")).filter_map(|line| line.strip_suffix(','));
+    let codes: Vec<_> = names.map(str::to_lowercase).collect();
+    assert_eq!(codes, REASONS.map(|reason| reason.0));
+    assert_eq!(codes.iter().find(|code| !reference.contains(&format!("\n| `{code}` | "))), None);
+    Ok(())
+}
