@@ -6,6 +6,7 @@
 mod analysis;
 mod footprint;
 mod inspector;
+mod legality;
 mod model;
 mod privatisation;
 mod schedule;

@@ -8,6 +8,8 @@ mod dependences;
 mod explain;
 mod generate;
 mod statements;
+#[cfg(test)]
+mod tests;
 
 use std::rc::Rc;
 
@@ -19,6 +21,7 @@ use dependences::Dependence;
 use generate::Context;
 use statements::{Divider, Statement};
 
+use crate::legality::{self, Order, Band, Unit};
 use crate::model::notation::{braced, conjunction, tuple};
 use crate::model::{Model, Scope};
 use crate::{Outcome, Step, decline};
@@ -30,19 +33,25 @@ const FEWEST_POINTS: i64 = 32;
 /// The cost of one operation of isl's scheduler grows quickly with the depth, so the budget alone does not bound it.
 const MOST_RESCHEDULED_LOOPS: usize = 4;
 
-/// Coordinates for the iterations of some statements.
-#[derive(Clone)]
-struct Band {
-    statements: Vec<usize>,
-    coordinates: Relation,
-    rank: usize,
+/// Steps, and the order that they stand for.
+#[derive(Default)]
+struct Sequence {
+    steps: Vec<Step>,
+    orders: Vec<Order>,
+}
+
+impl Sequence {
+    /// A part without iterations has no step.
+    fn of(step: Option<Step>, order: Order) -> Self {
+        Self { steps: step.into_iter().collect(), orders: vec![order] }
+    }
 }
 
 /// What becomes of one cycle.
 enum Placement {
     Parallel(Band),
     Serial(Vec<usize>),
-    Steps(Vec<Step>),
+    Steps(Sequence),
 }
 
 struct Scheduler<'a> {
@@ -54,24 +63,32 @@ struct Scheduler<'a> {
 }
 
 pub(crate) fn run(model: &mut Model, nest: &Nest) -> Outcome<(Vec<Step>, Option<Decline>)> {
-    let (roots, keeps_order) = (model.roots.clone(), nest.folds.iter().any(|fold| !fold.law.commutes()));
-    let mut divider = Divider { model, keeps_order, statements: Vec::new() };
-    divider.divide(&roots, &[], &Rc::new(Scope { depth: 0, constraints: Vec::new(), is_exact: true }), &[])?;
-    let statements = divider.statements;
-    if statements.len() > MOST_STATEMENTS {
-        return decline(Cause::Budget, format!("it has more than {MOST_STATEMENTS} independent statements"));
-    }
-    let dependences = dependences::all(model, &statements)?;
-    let all: Vec<_> = (0..statements.len()).collect();
-    let mut scheduler = Scheduler { model, statements, dependences, obstacle: None };
-    let steps = scheduler.steps(&all, &Context::outermost())?;
-    let obstacle = scheduler.explain()?;
-    Ok((steps, obstacle))
+    Scheduler::new(model, nest)?.finish()
 }
 
-impl Scheduler<'_> {
+impl<'a> Scheduler<'a> {
+    fn new(model: &'a mut Model, nest: &Nest) -> Outcome<Self> {
+        let (roots, keeps_order) = (model.roots.clone(), nest.folds.iter().any(|fold| !fold.law.commutes()));
+        let mut divider = Divider { model, keeps_order, statements: Vec::new() };
+        divider.divide(&roots, &[], &Rc::new(Scope { depth: 0, constraints: Vec::new(), is_exact: true }), &[])?;
+        let statements = divider.statements;
+        if statements.len() > MOST_STATEMENTS {
+            return decline(Cause::Budget, format!("it has more than {MOST_STATEMENTS} independent statements"));
+        }
+        let dependences = dependences::all(model, &statements)?;
+        Ok(Self { model, statements, dependences, obstacle: None })
+    }
+
+    fn finish(mut self) -> Outcome<(Vec<Step>, Option<Decline>)> {
+        let all: Vec<_> = (0..self.statements.len()).collect();
+        let Sequence { steps, orders } = self.steps(&all, &Context::outermost())?;
+        let units: Vec<_> = self.statements.iter().map(|own| Unit { nodes: &own.nodes, scope: &own.scope }).collect();
+        legality::check(self.model, &units, &orders)?;
+        Ok((steps, self.explain()?))
+    }
+
     /// Schedules statements within one iteration of the context's loops, which are around them all.
-    fn steps(&mut self, group: &[usize], context: &Context) -> Outcome<Vec<Step>> {
+    fn steps(&mut self, group: &[usize], context: &Context) -> Outcome<Sequence> {
         let mut placements: Vec<Placement> = Vec::new();
         for cycle in self.cycles(group, context.depth()) {
             let placement = self.place(&cycle, context)?;
@@ -86,15 +103,21 @@ impl Scheduler<'_> {
                 (_, placement) => placements.push(placement),
             }
         }
-        let mut steps = Vec::new();
+        let mut all = Sequence::default();
         for placement in placements {
-            match placement {
-                Placement::Parallel(band) => steps.extend(self.kernel(&band, context)?.map(Step::Parallel)),
-                Placement::Serial(statements) => steps.push(Step::Serial(self.serial(&statements, context)?)),
-                Placement::Steps(inner) => steps.extend(inner),
-            }
+            let part = match placement {
+                Placement::Parallel(band) => {
+                    Sequence::of(self.kernel(&band, context)?.map(Step::Parallel), Order::Parallel(band))
+                }
+                Placement::Serial(group) => {
+                    Sequence::of(Some(Step::Serial(self.serial(&group, context)?)), Order::Source(group))
+                }
+                Placement::Steps(inner) => inner,
+            };
+            all.steps.extend(part.steps);
+            all.orders.extend(part.orders);
         }
-        Ok(steps)
+        Ok(all)
     }
 
     fn between(&self, group: &[usize], depth: usize) -> impl Iterator<Item = &Dependence> {
@@ -146,8 +169,8 @@ impl Scheduler<'_> {
             return Ok(Placement::Parallel(parallel));
         }
         let known = self.obstacle.clone();
-        let repeated = if deepest > depth + 1 { self.repeat(cycle, context)? } else { Vec::new() };
-        if Step::are_mostly_parallel(&repeated) {
+        let repeated = if deepest > depth + 1 { self.repeat(cycle, context)? } else { Sequence::default() };
+        if Step::are_mostly_parallel(&repeated.steps) {
             return Ok(Placement::Steps(repeated));
         }
         let front = permutable.filter(|band| band.rank > 1).map(|band| self.select(&band, &[0, 1]));
@@ -156,14 +179,15 @@ impl Scheduler<'_> {
             && self.is_large(&front, context, false)?
         {
             self.obstacle = known;
-            return Ok(Placement::Steps(self.kernel(&front, context)?.map(Step::Wavefront).into_iter().collect()));
+            let step = self.kernel(&front, context)?.map(Step::Wavefront);
+            return Ok(Placement::Steps(Sequence::of(step, Order::Wavefront(front))));
         }
         let work = cycle.iter().map(|&statement| weight(&self.statements[statement].body)).sum::<f64>()
             * 64_f64.powi(deepest as i32);
         if parallel.rank == 0 && known.is_none_or(|known| known.0 < work) {
             self.obstacle = Some((work, cycle.to_vec(), depth));
         }
-        Ok(if Step::weights(&repeated).1 > 0.0 {
+        Ok(if Step::weights(&repeated.steps).1 > 0.0 {
             Placement::Steps(repeated)
         } else {
             Placement::Serial(cycle.to_vec())
@@ -171,10 +195,11 @@ impl Scheduler<'_> {
     }
 
     /// Keeps the source's next loop, and schedules its body.
-    fn repeat(&mut self, cycle: &[usize], context: &Context) -> Outcome<Vec<Step>> {
+    fn repeat(&mut self, cycle: &[usize], context: &Context) -> Outcome<Sequence> {
         let counter = self.source_band(cycle, context.depth()..context.depth() + 1);
-        let Some((dimension, inside)) = self.enter_loop(&counter, context)? else { return Ok(Vec::new()) };
-        Ok(vec![Step::Repeat(dimension, self.steps(cycle, &inside)?)])
+        let Some((dimension, inside)) = self.enter_loop(&counter, context)? else { return Ok(Sequence::default()) };
+        let Sequence { steps, orders } = self.steps(cycle, &inside)?;
+        Ok(Sequence::of(Some(Step::Repeat(dimension, steps)), Order::Repeat(orders)))
     }
 
     fn instance(&self, statement: usize) -> String {
