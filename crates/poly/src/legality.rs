@@ -68,7 +68,8 @@ pub(crate) fn check(model: &mut Model, units: &[Unit], orders: &[Order]) -> Outc
         if !model.arrays[array].is_written || model.arrays[array].is_scattered {
             continue;
         }
-        let users: Vec<_> = (0..units.len()).filter_map(|unit| Some((unit, uses(model, units, unit, array)?))).collect();
+        let users: Vec<_> =
+            (0..units.len()).filter_map(|unit| Some((unit, uses(model, units, unit, array)?))).collect();
         for (first, [reads, writes]) in &users {
             for (second, [later_reads, later_writes]) in &users {
                 let after_write = writes.then(&later_reads.union(later_writes).reverse());

@@ -21,7 +21,7 @@ use dependences::Dependence;
 use generate::Context;
 use statements::{Divider, Statement};
 
-use crate::legality::{self, Order, Band, Unit};
+use crate::legality::{self, Band, Order, Unit};
 use crate::model::notation::{braced, conjunction, tuple};
 use crate::model::{Model, Scope};
 use crate::{Outcome, Step, decline};

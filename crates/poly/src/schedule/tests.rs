@@ -17,7 +17,8 @@ fn nest(copies: &[(Element, Element)]) -> Nest {
         b.repeat(n, |b, i| {
             for &(to, from) in copies {
                 b.repeat(n - 2, |b, j| {
-                    let address = |(array, down, right): Element| arrays[array].offset(((i + down) * n + j + right) * 8);
+                    let address =
+                        |(array, down, right): Element| arrays[array].offset(((i + down) * n + j + right) * 8);
                     let value = b.load(Memory::Host, address(from), Type::F64);
                     b.store(Memory::Host, address(to), value);
                 });

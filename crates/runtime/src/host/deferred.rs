@@ -45,8 +45,9 @@ impl Deferred {
         self.waiting.is_empty()
     }
 
+    /// All of memory includes the tables of partial results, which no band describes.
     pub fn touches(&self, bytes: &Range<u64>) -> bool {
-        self.queue.touches(bytes)
+        *bytes == (0..u64::MAX) || self.queue.touches(bytes)
     }
 
     /// Returns whether the sweep could join the others. It can always be the first.
