@@ -172,7 +172,10 @@ impl Executor for Cores<'_> {
     }
 
     fn release(&mut self, address: u64) {
-        self.temporaries.retain(|block| block.range().start != address);
+        if let Some(index) = self.temporaries.iter().position(|block| block.range().start == address) {
+            self.settle(self.temporaries[index].range());
+            self.temporaries.swap_remove(index);
+        }
     }
 
     fn is_temporary(&self, range: &Range<u64>) -> bool {
