@@ -38,13 +38,13 @@ fn build_runtime(out: &Path, target: &str) -> Result<PathBuf> {
     Ok(folder.join(target).join("runtime/libgridlift_runtime.a"))
 }
 
-/// Leaves only the entry global, so that the runtime's copy of `std` cannot clash with a Rust program's.
+/// Leaves only the entries global, so that the runtime's copy of `std` cannot clash with a Rust program's.
 fn prelink(archive: &Path, object: &Path) -> Result<()> {
     run(Command::new("ld")
         .args(["-r", "--gc-sections", "--force-group-allocation", "-u", ENTRY_SYMBOL, "-o"])
         .args([object, archive]))?;
     run(Command::new("objcopy")
-        .args(["--keep-global-symbol", ENTRY_SYMBOL, "--strip-debug"])
+        .args(["--keep-global-symbol", ENTRY_SYMBOL, "--keep-global-symbol=gridlift_first_v1", "--strip-debug"])
         .args(["--remove-section=.llvmbc", "--remove-section=.llvmcmd"])
         // The runtime never unwinds, so a program need not link an unwinder for it.
         .args(["--wildcard", "--weaken-symbol=_Unwind_*"])

@@ -70,8 +70,11 @@ card::Event *event_of(CUevent event) { return reinterpret_cast<card::Event *>(ev
 CUresult cuInit(unsigned flags) {
   CALL();
   require(flags == 0, "cuInit takes no flags");
+  if (gettid() != getpid())
+    script::trace("started in the background");
   initialised = true;
-  return card::count() ? CUDA_SUCCESS : CUDA_ERROR_NO_DEVICE;
+  bool all_hidden = script::text("CUDA_VISIBLE_DEVICES", "0").empty();
+  return card::count() && !all_hidden ? CUDA_SUCCESS : CUDA_ERROR_NO_DEVICE;
 }
 
 CUresult cuDeviceGetCount(int *count) {

@@ -78,6 +78,15 @@ cl_program clCreateProgramWithIL(cl_context context, const void *il, size_t byte
   return FORWARD(clCreateProgramWithIL, context, il, bytes, status);
 }
 
+cl_program clCreateProgramWithBinary(cl_context context, cl_uint count, const cl_device_id *devices,
+                                     const size_t *sizes, const unsigned char **binaries, cl_int *each, cl_int *status) {
+  return FORWARD(clCreateProgramWithBinary, context, count, devices, sizes, binaries, each, status);
+}
+
+cl_int clGetProgramInfo(cl_program program, cl_program_info what, QUERY) {
+  return FORWARD(clGetProgramInfo, program, what, room, value, size);
+}
+
 cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id *devices, const char *options,
                       void (*notify)(cl_program, void *), void *data) {
   return FORWARD(clBuildProgram, program, count, devices, options, notify, data);

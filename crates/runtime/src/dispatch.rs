@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 
 use gridlift_abi::{Plan, Region};
 
-use crate::choice::{self, History, LEAST_WORK, Machine, Place};
-use crate::gpu::{Gpu, Gpus};
+use crate::choice::{self, GpuOffer, History, LEAST_WORK, Machine, Place};
+use crate::gpu::{Gpu, Gpus, early};
 use crate::host::{self, Cores, Errno, FloatMode, LEAST_SHARE};
 use crate::outcome::{Api, Outcome, Reason, Refusal, Result, Site};
 use crate::process::Process;
@@ -129,8 +129,12 @@ impl Dispatch<'_> {
         let (mut place, mut machine) = self.choose(gpus.as_deref_mut());
         if let Some(gpus) = gpus.as_deref_mut().filter(|gpus| place == Place::Gpu && !gpus.is_open()) {
             // That was a guess at what the machine has. Look, and choose again.
-            gpus.open_best(self.process.settings().card);
-            (place, machine) = self.choose(Some(gpus));
+            (place, machine) = if !self.repays_start() && early::start(self.process) {
+                self.choose(None)
+            } else {
+                gpus.open_best(self.process.settings().card);
+                self.choose(Some(gpus))
+            };
         }
         if place == Place::Original {
             self.on_trial = Some(machine);
@@ -158,11 +162,7 @@ impl Dispatch<'_> {
     }
 
     fn choose(&self, gpus: Option<&mut Gpus>) -> (Place, Machine) {
-        let machine = Machine {
-            threads: if self.call.region.cpu_plan.is_some() { self.threads() } else { 0 },
-            pool_is_warm: self.process.pool().is_warm(),
-            gpu: gpus.as_ref().and_then(|gpus| gpus.offer(self.call)),
-        };
+        let machine = self.machine(gpus.as_ref().and_then(|gpus| gpus.offer(self.call)));
         let estimate = self.call.estimate;
         let place = match (self.history(), gpus) {
             (Some(mut history), Some(gpus)) => history.choose(estimate, &machine, &mut gpus.forgone_seconds),
@@ -170,6 +170,16 @@ impl Dispatch<'_> {
             (None, _) => choice::by_sizes(estimate, &machine),
         };
         (place, machine)
+    }
+
+    fn machine(&self, gpu: Option<GpuOffer>) -> Machine {
+        let threads = if self.call.region.cpu_plan.is_some() { self.threads() } else { 0 };
+        Machine { threads, pool_is_warm: self.process.pool().is_warm(), gpu }
+    }
+
+    /// Whether this call alone is worth a wait for the driver.
+    fn repays_start(&self) -> bool {
+        choice::by_sizes(self.call.estimate, &self.machine(Some(GpuOffer::UNSEEN))) == Place::Gpu
     }
 
     /// `None` if runs must repeat whatever the clock says, or if another thread has it.
@@ -183,6 +193,9 @@ impl Dispatch<'_> {
         } else if self.call.has(Region::BITS_DEPEND_ON_PLACE) {
             self.process.gpus.lock().ok()
         } else {
+            if self.repays_start() {
+                early::await_start(self.process);
+            }
             self.process.gpus.try_lock().ok()
         }
     }

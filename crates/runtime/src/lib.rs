@@ -17,9 +17,28 @@ mod run;
 mod settings;
 mod verify;
 
+use std::arch::global_asm;
+
 use gridlift_abi::{Entry, Estimate, Region};
 
 const _: Entry = gridlift_run_v1;
+
+// Each lifted library carries a runtime. The loader gives a unique symbol one value in the whole process, even among
+// libraries that are loaded apart, as Python's are. So all use the first one's pool and device.
+global_asm!(
+    ".pushsection .data.rel.ro.gridlift_first_v1, \"aw\"",
+    ".balign 8",
+    ".globl gridlift_first_v1",
+    ".type gridlift_first_v1, %gnu_unique_object",
+    ".size gridlift_first_v1, 8",
+    "gridlift_first_v1: .quad {}",
+    ".popsection",
+    sym run,
+);
+
+unsafe extern "C" {
+    safe static gridlift_first_v1: Entry;
+}
 
 /// The [`Entry`] that lifted objects call.
 ///
@@ -27,6 +46,11 @@ const _: Entry = gridlift_run_v1;
 /// `region` and `frame` must be as the compiler made them.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gridlift_run_v1(region: &'static Region, frame: *mut u8, estimate: &Estimate) -> bool {
+    // SAFETY: the caller's promise.
+    unsafe { gridlift_first_v1(region, frame, estimate) }
+}
+
+unsafe extern "C" fn run(region: &'static Region, frame: *mut u8, estimate: &Estimate) -> bool {
     // SAFETY: the caller's promise.
     let call = unsafe { region::Call::new(region, frame, estimate) };
     dispatch::run(&call)

@@ -1,7 +1,9 @@
 //! Times the original loops, which run after the entry has returned, through the object's `after_original` hook.
 
 use std::cell::RefCell;
+use std::mem::{self, ManuallyDrop};
 use std::ptr;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use gridlift_abi::{AfterOriginal, Region};
@@ -27,7 +29,8 @@ impl Drop for Running {
 
 thread_local! {
     /// A stack, because original loops may call a function that has a region of its own.
-    static RUNNING: RefCell<Vec<Running>> = const { RefCell::new(Vec::new()) };
+    /// It has no destructor, because the C library ends the program if it lacks the memory to register one.
+    static RUNNING: RefCell<ManuallyDrop<Vec<Running>>> = const { RefCell::new(ManuallyDrop::new(Vec::new())) };
 }
 
 /// Asks the object to call back when its original loops end.
@@ -37,26 +40,35 @@ pub fn hook(call: &Call) {
 
 /// Calls `report` once the caller has run the original loops, which it does next.
 pub fn time(call: &Call, report: impl FnOnce(Option<Duration>) + 'static) {
+    static WATCHING_EXIT: AtomicBool = AtomicBool::new(false);
+    if !WATCHING_EXIT.swap(true, Ordering::Relaxed) {
+        // SAFETY: a lifted library is never unloaded.
+        unsafe { libc::atexit(report_unfinished) };
+    }
     hook(call);
     // A region never runs inside itself, so an earlier entry is one whose loops did not end normally.
-    drop(take(call.region));
+    drop(take(|running| ptr::eq(running.region, call.region)));
     let running = Running { region: call.region, start: Instant::now(), report: Some(Box::new(report)) };
-    let _ = RUNNING.try_with(|stack| stack.try_borrow_mut().map(|mut stack| stack.push(running)));
+    let _ = RUNNING.with(|stack| stack.try_borrow_mut().map(|mut stack| stack.push(running)));
 }
 
-/// The region's entry and those above it. The stack is out of reach in a signal handler or a dying thread.
-fn take(region: &Region) -> Vec<Running> {
-    let split = |stack: &RefCell<Vec<Running>>| {
+/// The first entry that `is_it` and those above it. The stack is out of reach in a signal handler.
+fn take(is_it: impl Fn(&Running) -> bool) -> Vec<Running> {
+    let split = |stack: &RefCell<ManuallyDrop<Vec<Running>>>| {
         let mut stack = stack.try_borrow_mut().ok()?;
-        let index = stack.iter().position(|running| ptr::eq(running.region, region))?;
-        Some(stack.split_off(index))
+        let index = stack.iter().position(is_it)?;
+        Some(if index == 0 { mem::take(&mut **stack) } else { stack.split_off(index) })
     };
-    RUNNING.try_with(split).ok().flatten().unwrap_or_default()
+    RUNNING.with(split).unwrap_or_default()
+}
+
+extern "C" fn report_unfinished() {
+    drop(take(|_| true));
 }
 
 extern "C" fn after_original(region: &'static Region) {
     verify::after_original(region);
-    let mut ended = take(region);
+    let mut ended = take(|running| ptr::eq(running.region, region));
     if let Some(running) = ended.first_mut() {
         let (elapsed, _errno, mode) = (running.start.elapsed(), Errno::save(), FloatMode::current());
         FloatMode::DEFAULT.install();

@@ -20,6 +20,8 @@ pub struct Process {
     pool: OnceLock<Pool>,
     /// One transaction runs at a time.
     pub gpus: Mutex<Gpus>,
+    /// Whether a thread is opening the GPU in the background.
+    pub gpu_is_starting: AtomicBool,
 }
 
 impl Process {

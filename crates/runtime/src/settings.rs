@@ -52,6 +52,8 @@ pub struct Settings {
     pub threads: Option<usize>,
     /// The file that receives a record of each run.
     pub log: Option<PathBuf>,
+    /// The folder for compiled kernels.
+    pub cache: Option<PathBuf>,
     /// Whether unchanged arrays stay on the device.
     pub resident: bool,
     /// Whether the original loops run too.
@@ -75,8 +77,11 @@ impl Settings {
             wish: wish.unwrap_or(Wish::Auto),
             // OpenMP's variable lists a number for each level of nesting.
             threads: threads.or_else(|| parse_threads(variable("OMP_NUM_THREADS")?.split(',').next()?)),
-            // The program may change its folder later.
-            log: env::var_os("GRIDLIFT_LOG").and_then(|file| path::absolute(file).ok()),
+            log: path_variable("GRIDLIFT_LOG"),
+            cache: path_variable("GRIDLIFT_CACHE").or_else(|| {
+                let caches = path_variable("XDG_CACHE_HOME").or_else(|| Some(path_variable("HOME")?.join(".cache")));
+                Some(caches?.join("gridlift/kernels"))
+            }),
             resident: switch("GRIDLIFT_RESIDENT"),
             verify: switch("GRIDLIFT_VERIFY"),
             card,
@@ -87,6 +92,13 @@ impl Settings {
 
 fn variable(name: &str) -> Option<String> {
     Some(env::var_os(name)?.to_string_lossy().trim().to_owned()).filter(|text| !text.is_empty())
+}
+
+/// Absolute, as the program may change its folder later. A set-user-ID program must not use files of its caller's choice.
+fn path_variable(name: &str) -> Option<PathBuf> {
+    // SAFETY: `getauxval` has no preconditions.
+    let is_privileged = unsafe { libc::getauxval(libc::AT_SECURE) } != 0;
+    path::absolute(env::var_os(name).filter(|_| !is_privileged)?).ok()
 }
 
 fn checked<T>(name: &str, expected: &str, parse: impl Fn(&str) -> Option<T>) -> Option<T> {

@@ -74,6 +74,7 @@ impl Sandbox {
             }
         }
         command.args(words).current_dir(&self.folder).envs(environment::variables().unwrap_or_default());
+        command.env("GRIDLIFT_CACHE", self.path("kernels"));
         Job::new(command)
     }
 

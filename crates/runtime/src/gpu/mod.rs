@@ -3,6 +3,7 @@
 mod changes;
 mod device;
 mod drivers;
+pub mod early;
 mod grid;
 mod mirror;
 mod resident;

@@ -15,4 +15,4 @@ pub use cores::{cores, in_openmp_team, vector_bytes};
 pub use executor::{Cores, LEAST_SHARE};
 pub use float_mode::FloatMode;
 pub use pool::{Division, Pool};
-pub use thread_state::{Errno, with_signals_blocked};
+pub use thread_state::{Errno, spawn, with_signals_blocked};

@@ -8,10 +8,9 @@ use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, AtomicU64};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
-use std::{hint, ptr, thread};
+use std::{hint, ptr};
 
-use super::thread_state::stack_bytes;
-use super::{FloatMode, futex, with_signals_blocked};
+use super::{FloatMode, futex, spawn};
 
 /// How long a thread spins before it sleeps: enough to bridge the serial code between two loops of a time step.
 const PATIENCE: Duration = Duration::from_micros(100);
@@ -121,10 +120,10 @@ impl Pool {
         while seats.len() < wanted && !self.cannot_grow.load(Relaxed) {
             let (seat, index) = (Arc::<Seat>::default(), seats.len());
             let theirs = Arc::clone(&seat);
-            let builder = thread::Builder::new().name("gridlift".into()).stack_size(stack_bytes());
-            match with_signals_blocked(|| builder.spawn(move || theirs.serve(index))) {
-                Ok(_) => seats.push(seat),
-                Err(_) => self.cannot_grow.store(true, Relaxed),
+            if spawn(move || theirs.serve(index)) {
+                seats.push(seat);
+            } else {
+                self.cannot_grow.store(true, Relaxed);
             }
             self.warm.store(true, Relaxed);
         }
@@ -218,6 +217,7 @@ fn spin_until(condition: impl Fn() -> bool) -> bool {
 #[cfg(test)]
 mod tests {
     use std::sync::Barrier;
+    use std::thread;
 
     use super::*;
 

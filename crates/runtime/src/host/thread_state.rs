@@ -1,6 +1,6 @@
 //! A thread's `errno`, signal mask and stack.
 
-use std::ffi::c_int;
+use std::ffi::{c_int, c_void};
 use std::mem::MaybeUninit;
 use std::ptr;
 
@@ -48,8 +48,35 @@ pub fn with_signals_blocked<T>(start: impl FnOnce() -> T) -> T {
     }
 }
 
+/// Starts a detached thread that takes none of the program's signals, and returns whether that worked. Rust's own
+/// threads end the program if an allocation fails.
+pub fn spawn<F: FnOnce() + Send + 'static>(work: F) -> bool {
+    extern "C" fn run<F: FnOnce()>(work: *mut c_void) -> *mut c_void {
+        // SAFETY: the name is short enough, and `spawn` has handed the box over.
+        unsafe {
+            libc::pthread_setname_np(libc::pthread_self(), c"gridlift".as_ptr());
+            Box::from_raw(work.cast::<F>())();
+        }
+        ptr::null_mut()
+    }
+    let (work, mut attributes, mut thread) = (Box::into_raw(Box::new(work)), MaybeUninit::uninit(), 0);
+    let attributes = attributes.as_mut_ptr();
+    // SAFETY: the attributes are initialised first, and the box goes either to the thread or back here.
+    unsafe {
+        libc::pthread_attr_init(attributes);
+        libc::pthread_attr_setstacksize(attributes, stack_bytes());
+        libc::pthread_attr_setdetachstate(attributes, libc::PTHREAD_CREATE_DETACHED);
+        let status = with_signals_blocked(|| libc::pthread_create(&mut thread, attributes, run::<F>, work.cast()));
+        libc::pthread_attr_destroy(attributes);
+        if status != 0 {
+            drop(Box::from_raw(work));
+        }
+        status == 0
+    }
+}
+
 /// A worker's stack. Loop bodies keep private arrays there, so it matches the main thread's, within reason.
-pub fn stack_bytes() -> usize {
+fn stack_bytes() -> usize {
     let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
     // SAFETY: writes to a local.
     unsafe { libc::getrlimit(libc::RLIMIT_STACK, &mut limit) };

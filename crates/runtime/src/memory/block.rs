@@ -1,6 +1,6 @@
 //! Large host allocations, whose failure must not end the program.
 
-use std::alloc::{self, Layout};
+use std::alloc::{GlobalAlloc, Layout, System};
 use std::ops::{Deref, DerefMut, Range};
 use std::ptr::NonNull;
 use std::slice;
@@ -31,7 +31,7 @@ impl Block {
         let layout = Layout::from_size_align(length.max(1), if huge { HUGE_PAGE } else { ALIGNMENT });
         let layout = layout.map_err(|_| refusal())?;
         // SAFETY: the layout is not empty.
-        let start = NonNull::new(unsafe { alloc::alloc(layout) }).ok_or_else(refusal)?;
+        let start = NonNull::new(unsafe { System.alloc(layout) }).ok_or_else(refusal)?;
         if huge {
             // Faulting in small pages would cost more than the copy that the block is for.
             // SAFETY: advice about this block's own pages.
@@ -66,6 +66,6 @@ impl DerefMut for Block {
 impl Drop for Block {
     fn drop(&mut self) {
         // SAFETY: allocated in `new` with this layout.
-        unsafe { alloc::dealloc(self.start.as_ptr(), self.layout) };
+        unsafe { System.dealloc(self.start.as_ptr(), self.layout) };
     }
 }

@@ -5,6 +5,7 @@ mod block;
 pub mod mappings;
 mod overlap;
 pub mod program;
+mod reserve;
 mod shape;
 mod tracker;
 

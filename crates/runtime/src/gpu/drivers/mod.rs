@@ -1,5 +1,6 @@
 //! The vendors' libraries, opened at run time so that a program starts without them.
 
+mod cache;
 mod cuda;
 mod hip;
 mod library;

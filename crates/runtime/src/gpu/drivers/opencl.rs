@@ -6,11 +6,13 @@ use std::time::Duration;
 
 use gridlift_abi::{ImageKind, Region};
 
+use super::cache::Slot;
 use super::library::{Library, Named, checked_call, function_table};
 use super::{check_fit, choose_card};
 use crate::gpu::device::{Argument, Buffer, Device, Function, Location, Mark, Properties, Strip};
 use crate::host::Copier;
 use crate::outcome::{Api, Reason, Result};
+use crate::process::Process;
 use crate::region::Call;
 use crate::settings::Card;
 
@@ -27,6 +29,10 @@ function_table! {
         create_context = ["clCreateContext"]: fn(*const isize, u32, *const Handle, usize, usize, *mut Status) -> Handle;
         create_queue = ["clCreateCommandQueueWithProperties"]: fn(Handle, Handle, *const u64, *mut Status) -> Handle;
         create_program = ["clCreateProgramWithIL"]: fn(Handle, *const u8, usize, *mut Status) -> Handle;
+        restore_program = ["clCreateProgramWithBinary"]: fn(
+            Handle, u32, *const Handle, *const usize, *const *const u8, *mut Status, *mut Status
+        ) -> Handle;
+        program_info = ["clGetProgramInfo"]: fn(Handle, u32, usize, *mut c_void, *mut usize) -> Status;
         build = ["clBuildProgram"]: fn(Handle, u32, *const Handle, *const c_char, usize, usize) -> Status;
         build_info = ["clGetProgramBuildInfo"]: fn(Handle, Handle, u32, usize, *mut u8, *mut usize) -> Status;
         create_kernel = ["clCreateKernel"]: fn(Handle, *const c_char, *mut Status) -> Handle;
@@ -65,12 +71,15 @@ const DEVICE_SINGLE_FP_CONFIG: u32 = 0x101b;
 const DEVICE_GLOBAL_MEM_SIZE: u32 = 0x101f;
 const DEVICE_LOCAL_MEM_SIZE: u32 = 0x1023;
 const DEVICE_NAME: u32 = 0x102b;
+const DRIVER_VERSION: u32 = 0x102d;
 const DEVICE_EXTENSIONS: u32 = 0x1030;
 const DEVICE_DOUBLE_FP_CONFIG: u32 = 0x1032;
 const DEVICE_IL_VERSION: u32 = 0x105b;
 const FP_DENORM: u64 = 1;
 const QUEUE_PROPERTIES: u64 = 0x1093;
 const QUEUE_PROFILING_ENABLE: u64 = 2;
+const PROGRAM_BINARY_SIZES: u32 = 0x1165;
+const PROGRAM_BINARIES: u32 = 0x1166;
 const PROGRAM_BUILD_LOG: u32 = 0x1183;
 const KERNEL_WORK_GROUP_SIZE: u32 = 0x11b0;
 const PROFILING_COMMAND_END: u32 = 0x1283;
@@ -209,22 +218,55 @@ impl OpenCl {
         let image = call.images(ImageKind::Spirv).pop();
         let image = image.ok_or(Reason::Unavailable.because("the region is not compiled for opencl"))?;
         let options = if call.has(Region::USES_F32_DIVIDE) { c"-cl-fp32-correctly-rounded-divide-sqrt" } else { c"" };
-        let functions = &self.functions;
-        // SAFETY: the handles are the driver's, and every buffer has the stated size.
+        let driver = text(self.functions.device_info, self.device, DRIVER_VERSION);
+        let inputs = [self.properties.name.as_bytes(), driver.as_bytes(), options.to_bytes(), image.bytes];
+        let slot = Process::current().settings().cache.as_ref().map(|folder| Slot::new(folder, &inputs));
+        if let Some(Ok(program)) = slot.as_ref().and_then(Slot::load).map(|binary| self.restore(&binary, options)) {
+            return Ok(program);
+        }
+        // SAFETY: the image has the stated size.
+        let program =
+            unsafe { create!(self.functions.create_program, self.context, image.bytes.as_ptr(), image.bytes.len()) }?;
+        self.compile(program, options)?;
+        if let Some((slot, binary)) = slot.and_then(|slot| Some((slot, self.binary_of(program)?))) {
+            slot.store(&binary);
+        }
+        Ok(program)
+    }
+
+    fn compile(&self, program: Handle, options: &CStr) -> Result<()> {
+        // SAFETY: the handles are the driver's, and `string` passes as much room as it says.
         unsafe {
-            let program = create!(functions.create_program, self.context, image.bytes.as_ptr(), image.bytes.len())?;
-            match (functions.build.call)(program, 1, &self.device, options.as_ptr(), 0, 0) {
-                0 => Ok(program),
+            match (self.functions.build.call)(program, 1, &self.device, options.as_ptr(), 0, 0) {
+                0 => Ok(()),
                 INVALID_BUILD_OPTIONS => {
                     Err(Reason::Unavailable.because("the device lacks correctly rounded division"))
                 }
                 status => {
-                    let info = functions.build_info.call;
+                    let info = self.functions.build_info.call;
                     let log = string(|room, to, size| info(program, self.device, PROGRAM_BUILD_LOG, room, to, size));
                     Err(Reason::Error.because(format!("clBuildProgram failed with status {status}: {}", log.trim())))
                 }
             }
         }
+    }
+
+    /// The driver's own form of a compiled program.
+    fn binary_of(&self, program: Handle) -> Option<Vec<u8>> {
+        let info = self.functions.program_info;
+        let mut binary = vec![0; number(info, program, PROGRAM_BINARY_SIZES) as usize];
+        let mut list = [binary.as_mut_ptr()];
+        // SAFETY: the context has one device, and the list has room for its binary.
+        let fetch = || unsafe { (info.call)(program, PROGRAM_BINARIES, 8, list.as_mut_ptr().cast(), null_mut()) };
+        ((!binary.is_empty()).then(fetch) == Some(0)).then_some(binary)
+    }
+
+    fn restore(&self, binary: &[u8], options: &CStr) -> Result<Handle> {
+        let restore = self.functions.restore_program;
+        // SAFETY: each list has one entry, for the one device.
+        let program =
+            unsafe { create!(restore, self.context, 1, &self.device, &binary.len(), &binary.as_ptr(), null_mut()) }?;
+        self.compile(program, options).map(|()| program)
     }
 }
 
