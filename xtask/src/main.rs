@@ -4,14 +4,13 @@ mod bench;
 mod demo;
 mod fuzz;
 mod lint;
-mod package;
 mod setup;
 mod shell;
 mod soak;
 mod test;
 
 use anyhow::{Result, bail};
-use gridlift_harness::environment;
+use gridlift_harness::{environment, package};
 
 const HELP: &str = "\
 ./x demo           set up, build, and run three examples beside clang
@@ -37,7 +36,11 @@ fn main() -> Result<()> {
         ["fuzz", count] => fuzz::run(count, "0"),
         ["fuzz", count, first] => fuzz::run(count, first),
         ["soak", ref names @ ..] => soak::run(names),
-        ["package"] => package::run(),
+        ["package"] => {
+            shell::build()?;
+            println!("{}", package::build(&environment::release_folder())?.display());
+            Ok(())
+        }
         ["test"] => test::everything(),
         ["test", ref chosen @ ..] => test::only(chosen),
         [] | ["help" | "--help"] => {

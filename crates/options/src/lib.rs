@@ -69,7 +69,7 @@ pub enum Target {
 
 /// A word of `--gridlift-targets` that names no target.
 #[derive(Debug, thiserror::Error)]
-#[error("unknown target '{0}'; the targets are cpu, cuda, opencl and hip:CHIP, as in hip:gfx942")]
+#[error("unknown target '{0}'")]
 pub struct UnknownTarget(String);
 
 impl FromStr for Target {

@@ -21,6 +21,8 @@ use containment::contained;
 use verdicts::Verdicts;
 
 const PLUGIN_API_VERSION: u32 = 2;
+/// The stages recurse into expressions, and an overflow could not be contained. Only the pages in use cost memory.
+const STACK_BYTES: usize = 256 << 20;
 
 /// LLVM's `PassPluginLibraryInfo`.
 #[repr(C)]
@@ -47,7 +49,7 @@ extern "C" fn transform(module: Module) -> bool {
     match Options::from_environment() {
         // A module that already calls the runtime has been through here.
         Some(Ok(options)) if module.function(ENTRY_SYMBOL).is_none() => {
-            contained(|| Ok(lift_module(module, &options))).unwrap_or(true)
+            contained(|| Ok(stacker::grow(STACK_BYTES, || lift_module(module, &options)))).unwrap_or(true)
         }
         Some(Err(error)) => {
             eprintln!("gridlift: warning: no loop is lifted, as the plugin cannot read its options: {error}");

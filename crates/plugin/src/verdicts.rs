@@ -3,7 +3,7 @@
 use std::fs::OpenOptions;
 use std::io::Write;
 
-use gridlift_ir::Decline;
+use gridlift_ir::{Cause, Decline};
 use gridlift_lift::llvm::Item;
 use gridlift_options::{Options, Verdict};
 
@@ -46,6 +46,13 @@ impl Verdicts {
         self.0.sort_by(|a, b| a.1.cmp(&b.1));
         for (location, verdict) in &self.0 {
             location.remark(verdict.lifted, if verdict.lifted { "lifted" } else { &verdict.code }, &verdict.message);
+            if verdict.message.contains(&format!("[{}]", Cause::Internal.code())) {
+                let Verdict { file, line, message, .. } = verdict;
+                eprintln!(
+                    "gridlift: warning: {file}:{line}: {message}; the program is still right. \
+                     To report this fault, send the command line and the file as -E leaves it"
+                );
+            }
         }
         let Some(path) = &options.report else { return };
         // One write, as parallel compiles share the file.

@@ -7,6 +7,7 @@ pub mod corpus;
 pub mod environment;
 mod job;
 mod language;
+pub mod package;
 mod sandbox;
 
 pub use compare::same_output;

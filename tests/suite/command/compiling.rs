@@ -128,7 +128,7 @@ fn a_mistaken_flag_gets_the_way_out() -> Result<()> {
         ("--gridlift-reoder", "did you mean '--gridlift-reorder'?"),
         ("--gridlift-reorder=yes", "takes no value"),
         ("--gridlift-emit", "needs a folder"),
-        ("--gridlift-targets=cpu,cdua", "unknown target 'cdua'"),
+        ("--gridlift-targets=cpu,cdua", "unknown target 'cdua'; did you mean 'cuda'?"),
     ] {
         assert_refuses(sandbox.job(&format!("gridlift cc -O2 -c smooth.c {flag}")), text)?;
     }

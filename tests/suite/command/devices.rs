@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 use gridlift_harness::{Run, Sandbox, corpus, same_output};
 
-use crate::{built, doubles};
+use crate::{built, doubles, project};
 
 /// The device and the reason of each run.
 fn places(run: &Run) -> Vec<(&str, Option<&str>)> {
@@ -11,7 +11,8 @@ fn places(run: &Run) -> Vec<(&str, Option<&str>)> {
 }
 
 fn run_right(sandbox: &Sandbox, arguments: &str, device: &str, script: &[(&str, &str)]) -> Result<Run> {
-    let job = doubles::job(sandbox, &format!("./lifted {arguments}"), device)?;
+    // Without a cache, every run makes the same calls.
+    let job = doubles::job(sandbox, &format!("./lifted {arguments}"), device)?.env("GRIDLIFT_CACHE", "/dev/null");
     let run = script.iter().fold(job, |job, (name, value)| job.env(name, value)).run()?;
     let plain = sandbox.job(&format!("./plain {arguments}")).succeed()?;
     same_output(&run, &plain, None).with_context(|| format!("{device} with {script:?}"))?;
@@ -62,6 +63,7 @@ fn a_device_that_cannot_serve_leaves_the_work_to_the_cores() -> Result<()> {
         ("cuda:1", ("DOUBLE_CARDS", "1"), "unavailable"),
         ("hip", ("DOUBLE_CHIP", "gfx1030"), "unavailable"),
         ("hip", ("DOUBLE_MEMORY", "1000"), "memory"),
+        ("cuda", ("CUDA_VISIBLE_DEVICES", ""), "unavailable"),
         ("opencl", ("DOUBLE_FP64", "0"), "unavailable"),
         ("opencl", ("DOUBLE_GROUP_SIZE", "8"), "unavailable"),
     ] {
@@ -97,6 +99,17 @@ fn auto_loads_no_driver_for_modest_work_and_takes_the_card_for_much() -> Result<
     Ok(())
 }
 
+#[test]
+fn mid_sized_calls_start_the_driver_in_the_background_and_move_to_the_card() -> Result<()> {
+    let sandbox = project()?;
+    sandbox.job(&format!("gridlift cc -O2 patient.c {}", doubles::FLAGS)).succeed()?;
+    let run = doubles::job(&sandbox, "./a.out", "cuda")?.on("auto").env("GRIDLIFT_THREADS", "1").succeed()?;
+    let (places, trace) = (places(&run), sandbox.text("trace")?);
+    assert_eq!((places[0].0, places[places.len() - 1].0), ("cpu", "cuda"));
+    assert!(trace.contains("started in the background"), "{trace}");
+    Ok(())
+}
+
 /// Its bounds promise far more work than its data asks for, so the simulated card is done at once.
 const HEAVY: &str = r#"
     #include <stdio.h>
@@ -128,6 +141,7 @@ fn survives_the_failure_of_each_call(device: &str) -> Result<()> {
         assert!(!run.used("original"), "{name}: {:?}", run.log);
         fallbacks += usize::from(run.used("cpu"));
     }
+    println!("{device}: {} calls, {fallbacks} of whose failures moved the work to the cores", calls.len());
     assert!(fallbacks > 20, "{fallbacks} of {calls:?}");
 
     let script = [("DOUBLE_FAIL_AT", &*(calls.len() - 8).to_string()), ("DOUBLE_STICKY", "1")];

@@ -88,9 +88,10 @@ fn a_library_survives_being_unloaded() -> Result<()> {
 }
 
 #[test]
-fn python_loads_two_lifted_libraries() -> Result<()> {
+fn two_libraries_that_python_loads_share_one_runtime() -> Result<()> {
     let script = "from ctypes import *; u, v = (c_double * 9000)(*range(0, 27000, 3)), (c_double * 9000)(); \
-                  CDLL('./smooth.so').smooth(9000, 2, u, v); CDLL('./square.so').square(9000, v, u); print(sum(v))";
+                  CDLL('./smooth.so').smooth(9000, 2, u, v); CDLL('./square.so').square(9000, v, u); print(sum(v)); \
+                  import os, sys; print(len(os.listdir('/proc/self/task')), 'threads', file=sys.stderr)";
     let sandbox = project()?;
     let python = || sandbox.job("python3 -c").arg(script);
     let build = |compiler: &str| {
@@ -100,6 +101,7 @@ fn python_loads_two_lifted_libraries() -> Result<()> {
     let plain = build("clang-22").and_then(|_| python().succeed())?;
     build("gridlift cc")?;
     assert_lifts(python(), &plain, &["smooth", "square"])?;
+    assert_eq!(python().on("cpu").env("GRIDLIFT_THREADS", "3").succeed()?.stderr, "3 threads\n");
     let run = python().on("opencl").run()?;
     assert_eq!(run.log.iter().filter(|record| record.device == "opencl").count(), 2);
     same_output(&run, &plain, None)

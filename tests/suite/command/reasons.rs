@@ -15,7 +15,7 @@ const REASONS: [(&str, &str, &str); 11] = [
     ("dependence", "for (int i = 0; i < n; i++) a[i + 7] = a[i] * a[i + 3];", "`a"),
     ("irregular", "for (int i = 0; i < n; i++) { int *p = (int *)a; p[p[i]] = i; }", ""),
     ("small", "_Pragma(\"nounroll\") for (int i = 0; i < 3; i++) a[i] *= 2;", "too few iterations"),
-    ("budget", "for (int i = 0; i < n; i++) { float x = b[i]; R(R(R(R(x = x * x + 1;)))) a[i] = x; }", ""),
+    ("budget", "for (int i = 0; i < n; i++) a[i] = f5(a[i]);", "instructions"),
     ("excluded", "for (int i = 0; i < n; i++) a[i] *= 2;", "on request"),
     ("internal", "for (int i = 0; i < n; i++) a[i] *= 2;", "temporary file"),
 ];
@@ -23,7 +23,8 @@ const REASONS: [(&str, &str, &str); 11] = [
 fn source(code: &str, body: &str) -> String {
     let attribute = if code == "excluded" { "__attribute__((annotate(\"gridlift_skip\")))" } else { "" };
     format!(
-        "#define R(x) x x x x x x x x\nfloat observe(float);\n\
+        "#define F(f, g) __attribute__((noinline)) static float f(float x) {{ return g(g(g(g(g(g(g(g(x)))))))); }}\n\
+         float observe(float); F(f1, 1 + x *) F(f2, f1) F(f3, f2) F(f4, f3) F(f5, f4)\n\
          {attribute} void work(int n, float *a, float *b) {{\n{body}\n}}\n"
     )
 }
@@ -40,6 +41,7 @@ fn each_reason_is_a_remark_and_a_record() -> Result<()> {
         let remarks = job.succeed()?.stderr;
         let is_it = |line: &str| line.starts_with("a.c:4:") && line.contains(&format!("[{code}]"));
         assert!(remarks.lines().any(|line| is_it(line) && line.contains(words)), "{code}:\n{remarks}");
+        assert_eq!(remarks.contains("To report this fault"), code == "internal", "{remarks}");
         let record = sandbox.text("a.opt.yaml")?.split_whitespace().collect::<Vec<_>>().join(" ");
         assert!(record.contains(&format!("!Missed Pass: gridlift Name: {code} ")), "{code}:\n{record}");
     }

@@ -70,6 +70,37 @@ fn bad_lines_are_skipped_by_number_and_line_ends_do_not_matter() -> Result<()> {
 }
 
 #[test]
+fn no_damage_to_a_line_costs_another_line() -> Result<()> {
+    const LINES: usize = 5000;
+    let (sandbox, mut random) = (Sandbox::new()?, fastrand::Rng::with_seed(1));
+    let [whole, victim] = ["whole", "_ZN4grid4stepEi"].map(|name| record(name, "a.c", "cuda", 2.0).to_string());
+    let pieces =
+        ["", "\"", "\\", "{", "[[[[", "-", "e308", "99999999999999999999", "null", "\r", "\0", "é", "_Z", "_R"];
+    let mut log = Vec::new();
+    for _ in 0..LINES {
+        let (mut line, start) = (victim.clone().into_bytes(), random.usize(..victim.len()));
+        let end = victim.len().min(start + random.usize(..6));
+        line.splice(start..end, pieces[random.usize(..pieces.len())].bytes());
+        log.extend([whole.as_bytes(), b"\n", &line, b"\n"].concat());
+    }
+    sandbox.write("log", log)?;
+    let loops = report(&sandbox, "log --trace trace.json")?["loops"].take();
+    let entry = loops.as_array().into_iter().flatten().find(|entry| entry["function"] == "whole");
+    assert_eq!(entry.map(|entry| &entry["devices"]["cuda"]["runs"]), Some(&json!(LINES)));
+    serde_json::from_slice::<Value>(&sandbox.read("trace.json")?)?;
+    ["", "--html"].iter().try_for_each(|form| sandbox.job(&format!("gridlift report log {form}")).succeed().map(drop))
+}
+
+#[test]
+fn a_million_records_fit_in_little_memory() -> Result<()> {
+    let sandbox = Sandbox::new()?;
+    let script = "yes \"$0\" | head -n 1000000 | prlimit --as=100000000 gridlift report /dev/stdin";
+    let text = sandbox.job("sh -c").arg(script).arg(record("f", "a.c", "cpu", 2.0).to_string()).succeed()?.stdout;
+    assert!(text.contains("cpu: 1000000 runs"), "{text}");
+    Ok(())
+}
+
+#[test]
 fn a_database_entry_that_fails_costs_only_its_own_loops() -> Result<()> {
     let sandbox = project()?;
     sandbox.write("é dir/a b.c", sandbox.read("smooth.c")?)?;
@@ -102,6 +133,31 @@ fn a_trace_has_the_phases_of_each_run() -> Result<()> {
     Ok(())
 }
 
+/// The document that Chromium makes of the report's page, after a script of the test's has run in it.
+fn browse(sandbox: &Sandbox, inputs: &str, script: &str) -> Result<String> {
+    let page = sandbox.job(&format!("gridlift report --html {inputs}")).succeed()?.stdout;
+    sandbox.write("page.html", format!("{page}<script>{script}</script>"))?;
+    let flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking \
+                 --disable-component-update --disable-sync --user-data-dir=profile --dump-dom";
+    // Chromium refuses to run as root inside its sandbox.
+    let as_root = (sandbox.job("id -u").succeed()?.stdout == "0\n").then_some("--no-sandbox");
+    Ok(sandbox.job(&format!("chromium {flags}")).args(as_root).arg(sandbox.path("page.html")).succeed()?.stdout)
+}
+
+#[test]
+fn a_browser_draws_each_mapping() -> Result<()> {
+    let sandbox = Sandbox::new()?;
+    sandbox.import("examples/markov.c")?;
+    let loops = report(&sandbox, "markov.c")?["loops"].take();
+    let mappings: usize =
+        loops.as_array().into_iter().flatten().filter_map(|entry| entry["mappings"].as_array()).map(Vec::len).sum();
+    let script = "const drawn = what => [...document.querySelectorAll(what)].filter(part => part.getBBox().width > 0); \
+                  document.title = drawn('figure svg').length + ' figures, ' + (drawn('.share').length > 0)";
+    let page = browse(&sandbox, "markov.c", script)?;
+    assert!(mappings > 1 && page.contains(&format!("<title>{mappings} figures, true</title>")), "{page}");
+    Ok(())
+}
+
 #[test]
 fn a_browser_shows_names_and_source_as_text() -> Result<()> {
     let sandbox = Sandbox::new()?;
@@ -109,12 +165,7 @@ fn a_browser_shows_names_and_source_as_text() -> Result<()> {
     sandbox.write("a&b.c", format!("\u{feff}\r\n\r\n\r\nfor (;;) {markup} // é\r\n"))?;
     sandbox
         .write("log", format!("{}\n{}\n", record(markup, "a&b.c", "cuda", 1.0), record("g", "gone.c", "cpu", 2.0)))?;
-    sandbox.write("page.html", sandbox.job("gridlift report --html log").succeed()?.stdout)?;
-    let flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking \
-                 --disable-component-update --disable-sync --user-data-dir=profile --dump-dom";
-    // Chromium refuses to run as root inside its sandbox.
-    let as_root = (sandbox.job("id -u").succeed()?.stdout == "0\n").then_some("--no-sandbox");
-    let page = sandbox.job(&format!("chromium {flags}")).args(as_root).arg(sandbox.path("page.html")).succeed()?.stdout;
+    let page = browse(&sandbox, "log", "")?;
     assert!(page.contains("<title>Gridlift report</title>"), "{page}");
     assert!(
         page.contains("data-line=\"4\">for (;;) &lt;script&gt;document.title = 'ran'&lt;/script&gt; // é</pre>"),

@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 use std::path;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail};
 use gridlift_options::{Options, Target};
 
 use super::{strip_prefix, suggestion};
@@ -52,7 +52,9 @@ pub fn apply(options: &mut Options, argument: &OsStr) -> Result<()> {
         ("--gridlift-targets", Some(list)) => {
             options.targets.clear();
             for word in list.split(',') {
-                let target = word.parse().context("--gridlift-targets")?;
+                let target = word.parse().map_err(|error| {
+                    anyhow!("--gridlift-targets: {error}{}", suggestion(word, &["cpu", "cuda", "opencl", "hip:CHIP"]))
+                })?;
                 if !options.targets.contains(&target) {
                     options.targets.push(target);
                 }

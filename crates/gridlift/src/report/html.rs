@@ -6,6 +6,7 @@ use std::path::Path;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
+use super::drawing;
 use super::loops::{Loop, Report, count, duration};
 use super::runs::Record;
 
@@ -108,7 +109,7 @@ fn listing(report: &Report, file: &str) -> Markup {
                 @for (index, entry) in loops.get(&number).into_iter().flatten() {
                     div id={ "loop" (index) } class={ "remark " (class_of(entry)) } {
                         b { (entry.name) } " " (entry.verdict.message)
-                        @for mapping in &entry.verdict.mappings { small { (mapping) } }
+                        @for mapping in &entry.verdict.mappings { (drawing::figure(mapping)) }
                     }
                 }
                 @if let Some(line) = number.checked_sub(1).and_then(|index| lines.get(index as usize)) {

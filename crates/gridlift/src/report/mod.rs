@@ -1,5 +1,6 @@
 //! `gridlift report`: joins the compiler's verdicts on loops with the logs of runs.
 
+mod drawing;
 mod html;
 mod inputs;
 mod loops;

@@ -19,8 +19,12 @@ pub fn print(report: &Report, out: &mut impl Write) -> io::Result<()> {
         writeln!(out, "{bold}{place}{bold:#}: {colour}{word}{colour:#}{time}")?;
         let runs = entry.devices.iter().map(|(device, total)| total.describe(device));
         let advice = entry.advice.iter().map(|advice| format!("try {advice}"));
-        let details =
-            [verdict.message.clone()].into_iter().chain(verdict.mappings.iter().cloned()).chain(runs).chain(advice);
+        let mappings = verdict.mappings.chunk_by(|a, b| a == b).map(|alike| match alike.len() {
+            1 => alike[0].clone(),
+            nests => format!("{} ({nests} nests)", alike[0]),
+        });
+        let message = verdict.message.trim_start_matches("not lifted: ").to_owned();
+        let details = [message].into_iter().chain(mappings).chain(runs).chain(advice);
         details.filter(|line| !line.is_empty()).try_for_each(|line| writeln!(out, "    {}", printable(&line)))?;
     }
     let lifted = report.loops.iter().filter(|entry| entry.verdict.lifted).count();

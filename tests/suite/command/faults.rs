@@ -1,0 +1,86 @@
+//! Faults of the host: no memory, a bad cache, and a compiler part that crashes.
+
+use std::fs::{self, Permissions};
+use std::os::unix::fs::{PermissionsExt, symlink};
+
+use anyhow::{Context, Result};
+use gridlift_harness::{Sandbox, environment, same_output};
+
+use crate::{assert_lifts, built, doubles};
+
+#[test]
+fn each_allocation_may_fail() -> Result<()> {
+    let sandbox = built("starved.c", "--gridlift-targets=cpu")?;
+    let plain = sandbox.job("./plain").succeed()?.stdout;
+    let job = |device| sandbox.job("./lifted").env("GRIDLIFT_DEVICE", device).env("GRIDLIFT_THREADS", "3");
+    for mut job in [job("cpu"), job("auto"), job("cpu").env("GRIDLIFT_LOG", "log")] {
+        let answers = job.succeed()?.stdout;
+        println!("{} allocations", answers.lines().count() - 1);
+        assert!(answers.lines().count() > 10 && answers.lines().all(|line| line == plain.trim_end()), "{answers}");
+    }
+    Ok(())
+}
+
+/// Returns whether the driver had to compile.
+fn compiles(sandbox: &Sandbox, cache: &str, doomed_call: Option<usize>) -> Result<bool> {
+    let job = doubles::job(sandbox, "./lifted", "opencl")?.env("GRIDLIFT_CACHE", cache);
+    let run = job.env("DOUBLE_FAIL_AT", doomed_call.map_or("-1".into(), |call| call.to_string())).run()?;
+    same_output(&run, &sandbox.job("./plain").succeed()?, None)?;
+    assert!(run.used("opencl") && run.stderr.is_empty(), "{run:?}");
+    Ok(sandbox.text("trace")?.contains("clCreateProgramWithIL"))
+}
+
+#[test]
+fn kernels_are_compiled_once_and_a_bad_cache_costs_only_time() -> Result<()> {
+    let sandbox = built("main.c", "--gridlift-targets=cpu,opencl")?;
+    assert_eq!([compiles(&sandbox, "é kept", None)?, compiles(&sandbox, "é kept", None)?], [true, false]);
+
+    let restore = sandbox.text("trace")?.lines().position(|call| call == "clCreateProgramWithBinary");
+    assert!(compiles(&sandbox, "é kept", restore)?);
+
+    let file = sandbox.files("é kept", "bin").pop().context("nothing is kept")?;
+    let mut bytes = fs::read(&file)?;
+    let last = bytes.len() - 1;
+    bytes[last] ^= 1;
+    for damaged in [&bytes[..], &bytes[..last / 2], &[]] {
+        fs::write(&file, damaged)?;
+        assert!(compiles(&sandbox, "é kept", None)?);
+    }
+    assert!(!compiles(&sandbox, "é kept", None)?);
+
+    // Not even root can make a folder there.
+    assert!(compiles(&sandbox, "/dev/null/kernels", None)?);
+
+    // A full disk: the draft, which is named after the process, leads to a device that takes nothing.
+    fs::remove_file(&file)?;
+    let script =
+        format!("ln -s /dev/full '{}'$$ && exec ./lifted", file.with_extension("").display().to_string() + ".");
+    let run = sandbox.job("sh -c").arg(script).on("opencl").env("GRIDLIFT_CACHE", "é kept").succeed()?;
+    assert!(run.used("opencl") && fs::read_dir(sandbox.path("é kept"))?.next().is_none(), "{run:?}");
+    Ok(())
+}
+
+#[test]
+fn a_back_end_that_crashes_costs_only_the_devices() -> Result<()> {
+    let sandbox = built("main.c", "--gridlift-targets=cpu")?;
+    let built = environment::release_folder();
+    sandbox.write("bin/gridlift-backend", "#!/bin/sh\nkill -SEGV $$\n")?;
+    fs::set_permissions(sandbox.path("bin/gridlift-backend"), Permissions::from_mode(0o755))?;
+    sandbox.job("cp").args(["gridlift", "libgridlift_plugin.so"].map(|part| built.join(part))).arg("bin").succeed()?;
+    symlink("gridlift", sandbox.path("bin/gridlift-ld"))?;
+
+    let remarks = sandbox.job("./bin/gridlift cc -O2 -Werror -Rpass=gridlift main.c smooth.c").succeed()?.stderr;
+    assert!(remarks.contains("lifted to all cores; not for a GPU") && remarks.contains("SIGSEGV"), "{remarks}");
+    assert_lifts(sandbox.job("./a.out"), &sandbox.job("./plain").succeed()?, &["smooth"])
+}
+
+#[test]
+fn a_long_expression_does_not_overflow_the_compilers_stack() -> Result<()> {
+    let chain = "x ^= x * x; x /= n + i; x += i;".repeat(64);
+    let source = format!(
+        "void f(int n, unsigned *a) {{ for (int i = 0; i < n; i++) {{ unsigned x = a[i]; {chain} a[i] = x; }} }}"
+    );
+    let compiler = "prlimit --stack=200000 gridlift cc -O2 -c -x c - --gridlift-targets=cpu -Rpass=gridlift";
+    assert!(Sandbox::new()?.job(compiler).input(source).succeed()?.stderr.contains("remark: lifted"));
+    Ok(())
+}
