@@ -14,6 +14,7 @@ mod positions;
 mod promotion;
 mod reductions;
 mod reloads;
+mod rows;
 mod scratch;
 mod steady;
 mod strides;
@@ -48,6 +49,7 @@ pub fn region(region: &mut Region) -> Value {
     inductions::rebase_pointers(&mut region.body);
     let condition = large::assume(&mut region.body);
     tidy(&mut region.body, &mut []);
+    rows::note_cells(&region.body);
     condition
 }
 
@@ -85,6 +87,7 @@ pub fn nest(root: &Stmt, permissions: Permissions, scatters: Scatters) -> Result
             None => "its number of iterations is not known when it starts; count them first, and loop up to that count",
         }));
     }
+    rows::rejoin(&mut nest);
     promotion::promote_root(&mut nest);
     reductions::extract(&mut nest, permissions)?;
     nest.tidy();

@@ -2,7 +2,9 @@
 //!
 //! A size that is reloaded after each store arrives as a carried value, and so does the outcome of a test of it.
 
-use gridlift_ir::{Carried, Kind, Loop, Substitution, Value, logic, walk_mut};
+use std::collections::HashSet;
+
+use gridlift_ir::{Carried, Kind, Loop, Op, Stmt, Substitution, Value, logic, walk, walk_mut};
 
 use crate::{Nest, inductions};
 
@@ -11,6 +13,17 @@ pub(crate) fn assume(nest: &mut Nest) {
     let (inner, mut assumed) = (nest.inner_variables(), Value::from(true));
     let is_fixed = |value: Value| !value.uses_any(|variable| inner.contains(variable));
     let preloaded = gridlift_ir::defined_variables(&nest.preloads);
+    while let Some((members, origins)) = reloaded_group(&nest.body, &is_fixed, &preloaded) {
+        assumed = assumed & logic::all(origins.iter().map(|origin| origin.to_word().equals(origins[0].to_word())));
+        let mut known = Substitution::of(members.iter().map(|&member| (member, origins[0])));
+        walk_mut(&mut nest.body, &mut |stmt| {
+            if let Kind::Loop(repeated) = &mut stmt.kind {
+                repeated.carried.retain(|carried| !members.contains(&carried.current));
+            }
+        });
+        known.apply(&mut nest.body);
+        nest.results.iter_mut().for_each(|result| *result = known.value(*result));
+    }
     walk_mut(&mut nest.body, &mut |stmt| {
         let Kind::Loop(repeated) = &mut stmt.kind else { return };
         for index in 0..repeated.carried.len() {
@@ -23,15 +36,41 @@ pub(crate) fn assume(nest: &mut Nest) {
                     inductions::substitute(repeated, &mut Substitution::of([(test, outcome)]));
                 }
             }
-            let Carried { current, initial, next, .. } = repeated.carried[index];
-            let is_reloaded = preloaded.contains(&next) && is_fixed(initial) && initial.bits().is_none();
-            if is_reloaded && initial != next {
-                assumed = assumed & next.to_word().equals(initial.to_word());
-                inductions::substitute(repeated, &mut Substitution::of([(current, next)]));
-            }
         }
     });
     nest.require(assumed, "a size changes while the loop runs");
+}
+
+/// Carried variables that only pass around one preloaded value and earlier loads of it. The preloaded origin is first.
+fn reloaded_group(
+    body: &[Stmt],
+    is_fixed: &impl Fn(Value) -> bool,
+    preloaded: &HashSet<Value>,
+) -> Option<(HashSet<Value>, Vec<Value>)> {
+    let mut all = Vec::new();
+    walk(body, &mut |stmt| all.extend(stmt.as_loop().iter().flat_map(|repeated| repeated.carried.clone())));
+    all.iter().find_map(|first| {
+        let (mut members, mut origins, mut seen) = (HashSet::new(), Vec::new(), HashSet::new());
+        let mut pending = vec![first.current];
+        while let Some(value) = pending.pop() {
+            if !seen.insert(value) {
+                continue;
+            }
+            if let Some([_, a, b]) = value.operands_of(Op::Select).filter(|_| !is_fixed(value)) {
+                pending.extend([a, b]);
+            } else if is_fixed(value) {
+                origins.push(value);
+            } else {
+                let source = all.iter().find(|carried| [carried.current, carried.result].contains(&value))?;
+                members.extend([source.current, source.result]);
+                pending.extend([source.initial, source.next]);
+            }
+        }
+        let is_preloaded = |origin: &Value| origin.uses_any(|variable| preloaded.contains(variable));
+        let (reloads, earlier): (Vec<_>, Vec<_>) = origins.into_iter().partition(is_preloaded);
+        let is_likely = reloads.len() == 1 && earlier.iter().all(|origin| origin.bits().is_none());
+        is_likely.then(|| (members, [reloads, earlier].concat()))
+    })
 }
 
 /// The comparisons in the guards of a loop's statements that use a variable.

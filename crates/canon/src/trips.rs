@@ -92,7 +92,11 @@ fn trip_count(inner: &Loop, known: &impl Fn(Value) -> bool) -> Option<(Value, Va
     let varying = inner.varying();
     let unknown = |&variable: &Value| variable != inner.counter && (varying.contains(&variable) || !known(variable));
     let (mut lasts, mut sound, mut rest) = (Vec::new(), Value::from(true), Value::from(true));
-    for test in logic::conjuncts(inner.repeat) {
+    let mut earlier = Value::from(true);
+    for written in logic::conjuncts(inner.repeat) {
+        // A later test matters only where the earlier ones hold.
+        let test = logic::given(earlier, written);
+        earlier = earlier & written;
         match Some(test).filter(|test| !test.uses_any(unknown)).and_then(|test| last_iteration(test, inner.counter)) {
             Some((last, condition)) => {
                 lasts.push(last);
@@ -101,7 +105,8 @@ fn trip_count(inner: &Loop, known: &impl Fn(Value) -> bool) -> Option<(Value, Va
             None => rest = rest & test,
         }
     }
-    let limit = lasts.into_iter().reduce(|a, b| a.lesser(b))? + 1;
+    let lesser = |a: Value, b: Value| if Polynomial::of(a) == Polynomial::of(b) { a } else { a.lesser(b) };
+    let limit = lasts.into_iter().reduce(lesser)? + 1;
     Some((inner.limit.map_or(limit, |known| known.lesser(limit)), sound, rest))
 }
 
@@ -121,7 +126,12 @@ fn last_iteration(test: Value, counter: Value) -> Option<(Value, Value)> {
 }
 
 fn until_equal(a: Value, b: Value, counter: Value) -> Option<(Value, Value)> {
-    let (slope, gap) = Polynomial::of(a - b).linear_in(counter)?;
+    let Some((slope, gap)) = Polynomial::of(a - b).linear_in(counter) else {
+        // One side is widened, so it steps evenly only while it stays in its own range.
+        let (a, b) = (a.ty() == Type::I64).then(|| Line::of(a, true, counter).zip(Line::of(b, true, counter)))??;
+        let last = (b.start - a.start) * (a.slope - b.slope).signed().filter(|step| matches!(step, 1 | -1))?;
+        return Some((last, !last.less(0) & a.stays_in_range(last) & b.stays_in_range(last)));
+    };
     let Some(step) = slope.as_constant().filter(|&step| step != 0 && step != i64::MIN) else {
         let (step, distance) = (slope.to_value(a.ty()).resized(Type::I64), (-gap).to_value(a.ty()).resized(Type::I64));
         let last = distance.binary(Op::SDiv, step);

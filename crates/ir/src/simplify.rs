@@ -1,6 +1,6 @@
 //! Constant folding and local identities, applied as each value is made. None changes a floating-point result.
 
-use crate::{Node, Op, Scalar, Type, Value};
+use crate::{Node, Op, Polynomial, Scalar, Type, Value};
 
 pub(crate) fn apply(op: Op, ty: Type, operands: &[Value]) -> Value {
     if let [a, b] = *operands {
@@ -156,12 +156,13 @@ fn with_constant(op: Op, a: Value, b: Value, constant: i64) -> Option<Value> {
         (Op::URem | Op::SRem, 1) => Some(a.like(0)),
         (Op::Xor, -1) => Some(!a),
         // The optimiser's spellings of an integer that is cut to 32 bits and widened again.
-        (Op::And, 0xffff_ffff) => Some(a.cast(Op::Trunc, Type::I32).cast(Op::ZExt, a.ty())),
-        (Op::AShr, 32) if split_constant(a).1 as i32 == 0 => {
-            let (product, addend) = split_constant(a);
-            let [x, factor] = product.operands_of(Op::Mul)?;
-            let factor = factor.signed().filter(|&factor| factor as i32 == 0)?;
-            Some((x.cast(Op::Trunc, Type::I32) * (factor >> 32) + (addend >> 32)).cast(Op::SExt, a.ty()))
+        (Op::And, 1..) if constant >> constant.trailing_zeros() == 0xffff_ffff => {
+            let scale = 1 << constant.trailing_zeros();
+            Some(exact_quotient(a, scale)?.cast(Op::Trunc, Type::I32).cast(Op::ZExt, a.ty()) * scale)
+        }
+        (Op::AShr, 20..=32) if a.ty() == Type::I64 => {
+            let narrow = exact_quotient(a, 1 << 32)?.cast(Op::Trunc, Type::I32);
+            Some(narrow.cast(Op::SExt, a.ty()) * (1 << (32 - constant)))
         }
         (Op::ULt, 1) => Some(a.equals(0)),
         (Op::Eq, _) if is_truth => Some(if constant == 0 { !a } else { a }),
@@ -187,6 +188,16 @@ fn with_constant(op: Op, a: Value, b: Value, constant: i64) -> Option<Value> {
         }
         _ => None,
     }
+}
+
+/// An integer that gives `value` when it is multiplied by `divisor`, if the terms show one.
+fn exact_quotient(value: Value, divisor: i64) -> Option<Value> {
+    if divisor == 1 {
+        return Some(value);
+    }
+    let (quotient, rest) =
+        (!value.ty().is_vector()).then(|| Polynomial::of(value).divided_by_monomial(&[], divisor))?;
+    rest.is_zero().then(|| quotient.to_value(value.ty()))
 }
 
 fn select(condition: Value, a: Value, b: Value) -> Option<Value> {

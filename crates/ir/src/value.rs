@@ -46,6 +46,8 @@ pub struct Notes {
     pub readable_bytes: i64,
     /// It was once loaded through this pointer. That is only a hint, as memory may have changed since.
     pub loaded_through: Option<Value>,
+    /// It was loaded from this address, earlier in the region. That too is only a hint.
+    pub loaded_from: Option<Value>,
 }
 
 #[derive(Default)]

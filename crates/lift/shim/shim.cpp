@@ -1,7 +1,9 @@
 // The parts of LLVM that its C interface lacks. `src/llvm/shim.rs` declares these functions.
 
+#include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/AsmParser/Parser.h"
+#include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -154,6 +156,15 @@ bool gridlift_shim_has_annotation(Function *function, const char *text) {
            getConstantStringInfo(entry->getOperand(1), found) && found == text;
   });
 }
+
+bool gridlift_shim_is_standard(Function *function) {
+  static const TargetLibraryInfoImpl library(function->getParent()->getTargetTriple());
+  LibFunc known;
+  return library.getLibFunc(function->getName(), known);
+}
+
+// Returns a string to free.
+char *gridlift_shim_demangle(Function *function) { return strdup(demangle(function->getName()).c_str()); }
 
 // Adds textual IR to the module, after running `pipeline` on it. Returns an error message to free, or null.
 char *gridlift_shim_link(Module *module, const char *text, const char *pipeline) {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use llvm_sys::LLVMOpcode::{LLVMResume, LLVMUnreachable};
+use llvm_sys::LLVMOpcode::{LLVMInvoke, LLVMResume, LLVMUnreachable};
 
 use crate::llvm::{Block, Item};
 
@@ -72,6 +72,12 @@ impl Flow {
 
     pub fn latches(&self, header: usize) -> Vec<usize> {
         self.predecessors[header].iter().copied().filter(|&from| from >= header).collect()
+    }
+
+    /// Where a block goes unless its call throws.
+    pub fn ordinary_successors(&self, block: usize) -> &[usize] {
+        let all = &self.successors[block];
+        if self.blocks[block].terminator().is(LLVMInvoke) { &all[..1] } else { all }
     }
 
     /// The branch that repeats a loop. It carries the loop's place in the source.

@@ -91,7 +91,8 @@ fn departures(flow: &Flow, extent: &Extent) -> Vec<Departure> {
     let mut found = Vec::new();
     let sources: BTreeSet<usize> = extent.blocks.iter().copied().chain([extent.entry]).collect();
     for &from in &sources {
-        let targets: BTreeSet<_> = flow.successors[from].iter().filter(|to| !extent.blocks.contains(to)).collect();
+        let targets: BTreeSet<_> =
+            flow.ordinary_successors(from).iter().filter(|to| !extent.blocks.contains(to)).collect();
         found.extend(targets.into_iter().map(|&to| Departure { from, to, live: Vec::new() }));
     }
     for value in extent.blocks.iter().flat_map(|&block| flow.blocks[block].instructions()) {

@@ -13,6 +13,7 @@ mod reasons;
 mod report;
 mod running;
 mod rust;
+mod spellings;
 mod tools;
 
 use anyhow::{Result, ensure};

@@ -97,7 +97,7 @@ fn behaviour(test: Value, key: Value, holder: Value, candidate: Value) -> Option
     found.map(|(seen, wins)| (logic::minimise(active), seen, wins))
 }
 
-fn outcomes(wins: Value, candidate: Value, holder: Value) -> Option<Outcomes> {
+pub(super) fn outcomes(wins: Value, candidate: Value, holder: Value) -> Option<Outcomes> {
     let (ty, nan) = (holder.ty(), f64::NAN);
     let key = |number: f64| if ty.is_float() { Value::float(ty, number) } else { Value::constant(ty, number as i64) };
     let mut seen = [false; 6];

@@ -2,6 +2,7 @@
 
 mod choice;
 mod operation;
+mod unordered;
 
 use gridlift_ir::{Block, Carried, Cause, Decline, Fold, Kind, Law, Op, Stmt, Value, free_variables, logic, walk};
 
@@ -24,6 +25,8 @@ pub(crate) fn extract(nest: &mut Nest, permissions: Permissions) -> Result<(), D
         nest.body[position] = rewritten;
         nest.folds.push(fold);
     }
+    nest.tidy();
+    unordered::relax(nest);
     Ok(())
 }
 

@@ -161,6 +161,10 @@ queries!(Item {
         let replaceable = matches!(LLVMGetLinkage(self.0), LLVMWeakAnyLinkage | LLVMLinkOnceAnyLinkage);
         LLVMIsDeclaration(self.0) == 0 && !replaceable
     }
+    /// Whether generated code can refer to a function by its name.
+    pub(crate) fn is_linkable(self) -> bool {
+        !matches!(LLVMGetLinkage(self.0), LLVMLinkage::LLVMInternalLinkage | LLVMLinkage::LLVMPrivateLinkage)
+    }
     pub(crate) fn is_function(self) -> bool { !LLVMIsAFunction(self.0).is_null() }
     /// The module that a function belongs to.
     pub fn module(self) -> Module { Module(LLVMGetGlobalParent(self.0)) }

@@ -38,6 +38,8 @@ unsafe extern "C" {
     fn gridlift_shim_has_feature(function: Item, feature: *const c_char) -> bool;
     fn gridlift_shim_link(module: Module, text: *const c_char, pipeline: *const c_char) -> *mut c_char;
     fn gridlift_shim_has_annotation(function: Item, text: *const c_char) -> bool;
+    fn gridlift_shim_is_standard(function: Item) -> bool;
+    fn gridlift_shim_demangle(function: Item) -> *mut c_char;
     fn gridlift_shim_divert(site: &Site, enter: Item, leave: Item);
     fn gridlift_shim_remark(at: Item, lifted: bool, name: *const c_char, text: *const c_char);
 }
@@ -96,6 +98,23 @@ impl Item {
     pub fn has_annotation(self, text: &str) -> bool {
         // SAFETY: the handle is a live function.
         self.is_function() && unsafe { gridlift_shim_has_annotation(self, c_string(text).as_ptr()) }
+    }
+
+    /// Whether LLVM knows a function as part of the C or C++ library.
+    pub(crate) fn is_standard(self) -> bool {
+        // SAFETY: the handle is a live function.
+        self.is_function() && unsafe { gridlift_shim_is_standard(self) }
+    }
+
+    /// A function's name with its scopes and parameters spelt out.
+    pub(crate) fn demangled(self) -> String {
+        // SAFETY: any value has a name, and the text comes from `strdup`, as `LLVMDisposeMessage` expects.
+        unsafe {
+            let text = gridlift_shim_demangle(self);
+            let name = CStr::from_ptr(text).to_string_lossy().into_owned();
+            llvm_sys::core::LLVMDisposeMessage(text);
+            name
+        }
     }
 
     /// Whether a function's `a * b + c` becomes one instruction where the language allows it.

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::mem;
 
-use gridlift_ir::{Callee, Cause, Decline, Kind, Op, Type, Value};
+use gridlift_ir::{Builder, Callee, Cause, Decline, Kind, Op, Type, Value};
 use gridlift_maths::Function;
 
 use super::arithmetic::float_order;
@@ -13,6 +13,9 @@ use crate::llvm::Item;
 
 /// How deep calls are inlined.
 const MOST_CALL_DEPTH: usize = 8;
+
+/// How the names of the languages' own run-time libraries start.
+const LIBRARIES: [&str; 4] = ["_", "std::", "core::", "alloc::"];
 
 /// Intrinsics that only inform the optimiser.
 const HINTS: [&str; 6] = ["assume", "lifetime", "dbg", "experimental.noalias", "prefetch", "fake.use"];
@@ -46,11 +49,13 @@ const PORTABLE: [&str; 23] = [
 
 pub(super) fn unknown(call: Item) -> Decline {
     let callee = call.callee();
-    let what = if callee.is_function() { format!("`{}`", callee.name()) } else { "through a pointer".into() };
-    Cause::Call.because(format!(
-        "it calls {what}{}, whose effects are unknown; move the call out, or build with -flto if it only computes",
-        at_line(call)
-    ))
+    let name = super::names::function_name(&callee.demangled());
+    let what = if callee.is_function() { format!("`{name}`") } else { "through a pointer".into() };
+    let is_library = callee.is_standard() || LIBRARIES.iter().any(|start| name.starts_with(start));
+    let is_elsewhere = callee.is_function() && callee.entry_block().is_none() && !is_library;
+    let advice = if is_elsewhere { ", or build with -flto if it only computes" } else { "" };
+    Cause::Call
+        .because(format!("it calls {what}{}, whose effects are unknown; move the call out{advice}", at_line(call)))
 }
 
 impl Translator<'_> {
@@ -77,6 +82,9 @@ impl Translator<'_> {
                 |lane: usize| arguments.iter().map(|parts| parts[lane.min(parts.len() - 1)]).collect::<Vec<_>>();
             let lanes = types.into_iter().enumerate().map(|(lane, ty)| self.intrinsic(call, &name, ty, &of_lane(lane)));
             return lanes.collect::<Option<_>>().ok_or_else(|| unsupported(&format!("the operation `{name}`"), call));
+        }
+        if let Some(parts) = self.container_call(callee, &arguments.concat(), &types) {
+            return Ok(parts);
         }
         if callee.has_final_body() {
             return self.inline(call, arguments);
@@ -115,6 +123,18 @@ impl Translator<'_> {
         Ok(Vec::new())
     }
 
+    /// As [`integer_power`], with a loop over the exponent's bits.
+    fn variable_power(&mut self, base: Value, exponent: Value) -> Value {
+        let (mut b, one) = (Builder::default(), Value::float(base.ty(), 1.0));
+        let product = b.fold(i64::from(exponent.ty().bits()), &[one, base, exponent.abs()], |_, _, state| {
+            let (product, square, bits) = (state[0], state[1], state[2]);
+            vec![(bits & 1).equals(0).select(product, product * square), square * square, bits / 2]
+        })[0];
+        b.last_loop().repeat = !b.last_loop().carried[2].next.equals(0);
+        b.finish().into_iter().for_each(|stmt| self.push(true.into(), stmt.kind));
+        exponent.less(0).select(one / product, product)
+    }
+
     fn intrinsic(&mut self, call: Item, name: &str, ty: Type, operands: &[Value]) -> Option<Value> {
         let is_named = |stem: &str| name.strip_prefix(stem).is_some_and(|rest| rest.starts_with('.'));
         if let Some(stem) = PORTABLE.into_iter().find(|stem| is_named(stem)) {
@@ -135,7 +155,10 @@ impl Translator<'_> {
             "scmp" => a.less(b?).select(Value::constant(ty, -1), b?.less(a).cast(Op::ZExt, ty)),
             "ucmp" => a.binary(Op::ULt, b?).select(Value::constant(ty, -1), b?.binary(Op::ULt, a).cast(Op::ZExt, ty)),
             "expect" => a,
-            "powi" => integer_power(a, b?.signed()?),
+            "powi" => match b?.signed() {
+                Some(exponent) => integer_power(a, exponent),
+                None => self.variable_power(a, b?),
+            },
             "fptosi" | "fptoui" => saturated(a, ty, name.contains("fptosi")),
             "is" if is_named("llvm.is.fpclass") => is_of_class(a, b?.bits()?),
             _ => {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::mem;
 
 use gridlift_ir::{Carried, Decline, Kind, Loop, Target, Value, logic};
-use llvm_sys::LLVMOpcode::{LLVMPHI, LLVMRet, LLVMSwitch, LLVMUnreachable};
+use llvm_sys::LLVMOpcode::{LLVMInvoke, LLVMPHI, LLVMRet, LLVMSwitch, LLVMUnreachable};
 
 use super::{Parts, Translator, all_blocks, is_branch, unsupported};
 use crate::LoopId;
@@ -203,11 +203,15 @@ impl Translator<'_> {
                 (1..flow.successors[node].len() as u32).map(|case| Ok(key.equals(self.scalar(last.case_value(case))?)));
             let cases = cases.collect::<Result<Vec<_>, Decline>>()?;
             [vec![!logic::any(cases.iter().copied())], cases].concat()
+        } else if last.is(LLVMInvoke) {
+            // No call that a region can hold throws.
+            self.instruction(last)?;
+            vec![true.into()]
         } else if is_branch(last) {
             let test = last.branch_condition().map_or(Ok(true.into()), |test| self.scalar(test))?;
             vec![test, !test]
         } else {
-            return Err(unsupported("a call that may throw, or a computed jump", last));
+            return Err(unsupported("a computed jump, or the handling of an exception", last));
         };
         let mut edges: Vec<Edge> = Vec::new();
         for (&to, condition) in flow.successors[node].iter().zip(conditions) {

@@ -1,6 +1,6 @@
-//! Fortran's array descriptors, and the assignment that flang leaves to its library.
+//! Fortran's array descriptors, and the assignments that flang leaves to its library.
 
-use gridlift_ir::{Builder, Callee, Kind, Memory, Op, Stmt, Type, Value, logic, walk_mut};
+use gridlift_ir::{Builder, Callee, Kind, Memory, Op, Place, Stmt, Type, Value, logic, walk_mut};
 use llvm_sys::LLVMOpcode::{LLVMGetElementPtr, LLVMStore};
 
 use super::{Parts, Translator};
@@ -11,6 +11,7 @@ const ELEMENT_BYTES: i64 = 8;
 const RANK: i64 = 20;
 const TYPE: i64 = 21;
 const ATTRIBUTE: i64 = 22;
+const EXTRA: i64 = 23;
 const DIMENSIONS: i64 = 24;
 const EXTENT: i64 = 8;
 const STRIDE: i64 = 16;
@@ -56,6 +57,24 @@ impl Translator<'_> {
         let (callee, arguments) = (Callee::Named(call.callee().name().into()), arguments.to_vec());
         self.push(!copies, Kind::Call { callee, arguments, results: Vec::new() });
         Vec::new()
+    }
+
+    /// Moving a numeric array to a variable that holds none moves the descriptor. Anything else stays a call.
+    pub(super) fn fortran_move(&mut self, name: &str, arguments: &[Value]) -> Parts {
+        let (to, from, always) = (arguments[0], arguments[1], true.into());
+        let [old, new] = [to, from].map(|side| self.field(always, side, Type::PTR));
+        let [rank, code, extra] = [RANK, TYPE, EXTRA].map(|field| self.field(always, from.offset(field), Type::I8));
+        let is_plain = (code - 1).binary(Op::ULt, LAST_NUMERIC_TYPE) & extra.equals(0) & arguments[2].equals(0);
+        let moves = old.equals(0) & !new.equals(0) & is_plain & rank.binary(Op::ULt, MOST_RANK + 1);
+        for dimension in 0..=MOST_RANK {
+            let (callee, start) = (Callee::Copy, DIMENSIONS * dimension);
+            let arguments = vec![to.offset(start), from.offset(start), DIMENSIONS.into(), 8.into()];
+            self.push(moves & !rank.less(dimension), Kind::Call { callee, arguments, results: Vec::new() });
+        }
+        self.push(moves, Kind::Store { place: Place::new(from, Memory::Host, Type::PTR), value: from.like(0) });
+        let (callee, status) = (Callee::Named(name.into()), Value::variable(Type::I32));
+        self.push(!moves, Kind::Call { callee, arguments: arguments.to_vec(), results: vec![status] });
+        vec![moves.select(status.like(0), status)]
     }
 
     fn copy_if_dense(

@@ -6,6 +6,18 @@ use gridlift_maths::{Function, Operand, Precision};
 use super::{Parts, Translator};
 use crate::llvm::Item;
 
+const MALLOC_ALIGNMENT: u64 = 16;
+
+/// The size of an element, if this is the symbol of libstdc++'s `operator=` for a `vector` of numbers.
+fn assigned_element(symbol: &str) -> Option<i64> {
+    let sizes = [("cah", 1), ("st", 2), ("ijf", 4), ("lmxyd", 8)];
+    let is_of = |code: char| symbol == format!("_ZNSt6vectorI{code}SaI{code}EEaSERKS1_");
+    sizes
+        .into_iter()
+        .find(|(codes, _)| symbol.starts_with("_ZNSt6vector") && codes.chars().any(is_of))
+        .map(|size| size.1)
+}
+
 /// Whether a maths function's only effect is on `errno`.
 pub(super) fn is_pure(function: Function) -> bool {
     let by_value = |operand: &Operand| matches!(operand, Operand::Real | Operand::Int | Operand::Long);
@@ -43,6 +55,9 @@ impl Translator<'_> {
             ("malloc", [_], [Type::PTR]) | ("calloc", [_, _], [Type::PTR]) => Callee::Allocate(name.into()),
             ("free", [_], []) => Callee::Free,
             ("__muldc3" | "__mulsc3", &[a, b, c, d], [_, _]) => return Some(complex_product([a, b, c, d])),
+            ("_FortranAMoveAlloc", [_, _, _, _, _, _, _], [Type::I32]) => {
+                return Some(self.fortran_move(name, arguments));
+            }
             ("_FortranAAssign", [_, _, _, _], []) => return Some(self.fortran_assignment(call, arguments)),
             _ => return None,
         };
@@ -50,6 +65,41 @@ impl Translator<'_> {
             results.iter().map(|&ty| Value::variable(ty).named(&super::names::source_name(call))).collect();
         self.push(true.into(), Kind::Call { callee, arguments: arguments.to_vec(), results: results.clone() });
         Some(results)
+    }
+
+    /// The calls behind `Vec` and `std::vector`. Their bodies may be at hand, but hold what no region can.
+    pub(super) fn container_call(&mut self, callee: Item, arguments: &[Value], results: &[Type]) -> Option<Parts> {
+        let name = &callee.name();
+        let is_rust = |function: &str| name.starts_with("_R") && name.ends_with(&format!("___rdl_{function}"));
+        let suits_malloc = |alignment: Value| alignment.bits().is_some_and(|bytes| bytes <= MALLOC_ALIGNMENT);
+        // Rust's default allocator is the C library's.
+        let (callee, arguments) = match (arguments, results) {
+            (&[bytes, alignment], [Type::PTR]) if is_rust("alloc") && suits_malloc(alignment) => {
+                (Callee::Allocate("malloc".into()), vec![bytes])
+            }
+            (&[bytes, alignment], [Type::PTR]) if is_rust("alloc_zeroed") && suits_malloc(alignment) => {
+                (Callee::Allocate("calloc".into()), vec![bytes, 1.into()])
+            }
+            (&[block, _, _], []) if is_rust("dealloc") => (Callee::Free, vec![block]),
+            (&[to, from], [Type::PTR]) if callee.is_linkable() => {
+                return Some(self.vector_assignment(name, assigned_element(name)?, [to, from]));
+            }
+            _ => return None,
+        };
+        let results: Parts = results.iter().map(|&ty| Value::variable(ty)).collect();
+        self.push(true.into(), Kind::Call { callee, arguments, results: results.clone() });
+        Some(results)
+    }
+
+    /// Between vectors of one length, the assignment is a copy. A vector starts with its first and its end pointer.
+    fn vector_assignment(&mut self, name: &str, element_bytes: i64, sides: [Value; 2]) -> Parts {
+        let [to, from] = sides.map(|side| [0, 8].map(|field| self.read(true.into(), side.offset(field), Type::PTR)));
+        let [room, bytes] = [to, from].map(|[first, end]| end.to_word() - first.to_word());
+        let arguments = vec![to[0], from[0], bytes, element_bytes.into()];
+        self.push(room.equals(bytes), Kind::Call { callee: Callee::Copy, arguments, results: Vec::new() });
+        let (callee, results) = (Callee::Named(name.into()), vec![Value::variable(Type::PTR)]);
+        self.push(!room.equals(bytes), Kind::Call { callee, arguments: sides.to_vec(), results });
+        vec![sides[0]]
     }
 
     pub(super) fn maths(&mut self, function: Function, arguments: &[Value], ty: Type, may_set_errno: bool) -> Value {

@@ -160,8 +160,7 @@ impl<'a> Translator<'a> {
             Some(LLVMLoad) => self.load(item)?,
             Some(LLVMStore) => self.store(item)?,
             Some(LLVMAlloca) if !self.callers.is_empty() => self.reserve(item)?,
-            Some(LLVMCall) => self.call(item)?,
-            Some(LLVMInvoke) => return Err(calls::unknown(item)),
+            Some(LLVMCall | LLVMInvoke) => self.call(item)?,
             _ => self.pure(item)?,
         };
         self.known.insert(item, parts);

@@ -38,8 +38,47 @@ fn own_name(symbol: &str) -> Option<String> {
     (!is_invented).then(|| name.to_owned())
 }
 
+/// A demangled name without its parameters, template arguments and the marks that compilers add.
+pub(super) fn function_name(demangled: &str) -> String {
+    let (mut depth, mut name) = (0, String::new());
+    for letter in demangled.replace("(anonymous namespace)::", "").chars() {
+        match letter {
+            _ if name.trim_end_matches(['<', '>', '(', '-']).ends_with("operator") && "<>()-".contains(letter) => {
+                let is_parameters = letter == '(' && !name.ends_with("operator");
+                if is_parameters {
+                    break;
+                }
+                name.push(letter);
+            }
+            '<' => depth += 1,
+            '>' => depth -= 1,
+            '(' if depth == 0 => break,
+            _ if depth == 0 => name.push(letter),
+            _ => {}
+        }
+    }
+    let is_hash = |last: &str| last.len() == 16 && last.chars().all(|digit| digit.is_ascii_hexdigit());
+    match name.rsplit_once("::h") {
+        Some((path, last)) if is_hash(last) => path.to_owned(),
+        _ if name.starts_with("_Q") => own_name(&name).unwrap_or(name),
+        _ => name,
+    }
+}
+
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn functions_go_by_their_names_in_the_source() {
+        for (demangled, name) in [
+            ("std::vector<int, std::allocator<int>>::resize(unsigned long)", "std::vector::resize"),
+            ("(anonymous namespace)::Grid::operator()(int, int)", "Grid::operator()"),
+            ("operator<<(std::ostream&, Grid const&)", "operator<<"),
+            ("model::report::h8c1b314dc3d9f3cf", "model::report"),
+            ("_QMmodelPreport", "report"),
+        ] {
+            assert_eq!(super::function_name(demangled), name);
+        }
+    }
     #[test]
     fn only_the_users_names_are_kept() {
         let names =

@@ -218,13 +218,16 @@ impl<'a> Converter<'a> {
     fn connective(&mut self, condition: Value) -> Option<Formula> {
         let (op, operands) = condition.operation()?;
         let &[a, b] = &*operands else { return None };
+        if matches!(op, Op::SLt | Op::Eq) {
+            // Only the difference has to be affine, as in `i * n < (i + 1) * n`.
+            let gap = self.both([a, b], true).map(|[a, b]| a - b).filter(|gap| self.notation.is_affine(gap))?;
+            return Some(if op == Op::Eq { Formula::Zero(gap) } else { Formula::Negative(gap) });
+        }
         let mut affine = |value: Value, signed: bool| {
             let read = self.exact(value, signed);
             read.filter(|polynomial| self.notation.is_affine(polynomial))
         };
         Some(match op {
-            Op::SLt => Formula::Negative(affine(a, true)? - affine(b, true)?),
-            Op::Eq => Formula::Zero(affine(a, true)? - affine(b, true)?),
             Op::ULt => {
                 // As unsigned numbers, negative ones come last.
                 let (wraps, a) = (b.signed().is_some_and(|bound| bound < 0), affine(a, true)?);

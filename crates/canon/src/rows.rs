@@ -1,0 +1,53 @@
+//! Rows such as `a[k]` and `a[0]`, whose pointers are loaded before a nest that also walks the other rows of `a`.
+//!
+//! Left alone, each would pass for an array of its own, and the guard would find that it overlaps the others.
+
+use std::collections::BTreeMap;
+
+use gridlift_ir::{Kind, Memory, Place, Stmt, Type, Value, walk, walk_mut};
+
+use crate::{Nest, invariants};
+
+/// Notes where each of a block's pointers is loaded.
+pub(crate) fn note_cells(block: &[Stmt]) {
+    walk(block, &mut |stmt| {
+        if let Kind::Load { result, place } = stmt.kind
+            && result.ty() == Type::PTR
+        {
+            result.noted(|notes| notes.loaded_from = Some(place.address));
+        }
+    });
+}
+
+/// Has the nest load those pointers from their table again, where it accesses the rows.
+pub(crate) fn rejoin(nest: &mut Nest) {
+    note_cells(&nest.preloads);
+    note_cells(&nest.body);
+    let (inner, mut bases) = (nest.inner_variables(), BTreeMap::<Value, bool>::new());
+    walk(&nest.body, &mut |stmt| {
+        if let Some((place, _)) = stmt.access() {
+            *bases.entry(place.address.base()).or_default() |= stmt.written().is_some();
+        }
+    });
+    for (&row, &is_written) in bases.iter().filter(|(base, _)| !inner.contains(base)) {
+        let Some(cell) = row.notes().loaded_from else { continue };
+        let meets = |(other, &other_is_written): (&Value, &bool)| {
+            let table = other.notes().loaded_from.filter(|_| inner.contains(other)).map(Value::base);
+            table == Some(cell.base()) && (is_written || other_is_written)
+        };
+        if !bases.iter().any(meets) {
+            continue;
+        }
+        let place = Place::new(cell, Memory::Host, Type::PTR);
+        let (now, again) = (invariants::preload(nest, row, place, None), row.renewed());
+        nest.require(!now.equals(0) & now.equals(row), "a row's pointer has changed since it was loaded");
+        walk_mut(&mut nest.body, &mut |stmt| {
+            if let Some(place) = stmt.place_mut().filter(|place| place.address.base() == row) {
+                place.address = again.offset(place.address.base_and_offset().1);
+            }
+        });
+        if let Some(body) = nest.body.iter_mut().find_map(Stmt::body_mut) {
+            body.insert(0, Stmt::new(true.into(), Kind::Load { result: again, place }));
+        }
+    }
+}
