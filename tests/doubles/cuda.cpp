@@ -99,7 +99,7 @@ CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice
       {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 132},
       {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, chip() / 10},
       {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, chip() % 10},
-      {CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO, 2},
+      {CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO, chip() == 80 || chip() == 90 ? 2 : 32},
   };
   require(known.contains(attribute), "attribute " + std::to_string(attribute) + " is one that the runtime means");
   *value = known.at(attribute);

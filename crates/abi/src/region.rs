@@ -43,6 +43,9 @@ impl Region {
     pub const USES_ATOMICS_64: u32 = 8;
     /// The kernels divide or take square roots in `float`, which the device must round correctly.
     pub const USES_F32_DIVIDE: u32 = 16;
+    /// The last kernel checks a chip's matrix tiles. One group runs it, on an array at the host address 0. Each thread
+    /// writes 1 to a 64-bit word of its own if the tiles give the bits of fused multiply-adds in order.
+    pub const HAS_PROBE: u32 = 32;
 }
 
 /// The writable part of a region.
@@ -83,6 +86,8 @@ pub enum ImageKind {
     Spirv = 1,
     /// A linked AMD code object.
     Hsaco = 2,
+    /// Like `Ptx`, but the kernels use the tensor cores for `double`. The region has a probe.
+    PtxWithMatrixTiles = 3,
 }
 
 /// A region's kernels, compiled for one kind of device.

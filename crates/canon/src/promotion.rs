@@ -12,6 +12,8 @@ use crate::{Nest, invariants, tidy};
 struct MemoryCell {
     place: Place,
     ty: Type,
+    /// No other address leads to it.
+    is_alone: bool,
 }
 
 impl MemoryCell {
@@ -27,7 +29,10 @@ impl MemoryCell {
                 Memory::Array(_) => place.memory == self.place.memory,
                 _ => place.address.base() == self.place.address.base(),
             };
-            same_array && !self.is_accessed_by(stmt) && !are_apart(place.address, ty, self.place.address, self.ty)
+            same_array
+                && !self.is_alone
+                && !self.is_accessed_by(stmt)
+                && !are_apart(place.address, ty, self.place.address, self.ty)
         })
     }
 
@@ -61,7 +66,7 @@ fn rewritten_cells(stmt: &Stmt) -> Vec<MemoryCell> {
     let varying = inner.varying();
     walk(&inner.body, &mut |stmt| {
         if let Kind::Store { place, value } = stmt.kind {
-            let cell = MemoryCell { place, ty: value.ty() };
+            let cell = MemoryCell { place, ty: value.ty(), is_alone: false };
             let is_new = !found.iter().any(|known: &MemoryCell| known.place.address == place.address);
             found.extend((is_new && !place.address.uses_any(|variable| varying.contains(variable))).then_some(cell));
         }
@@ -96,23 +101,29 @@ pub(crate) fn promote_root(nest: &mut Nest) {
 }
 
 /// Keeps the cells of a kernel's body in variables across its inner loops, and drops stores that later ones replace.
-pub fn keep_in_registers(block: &mut Block) {
-    promote_inner(block);
+///
+/// With `stores_are_alone`, a cell that is stored to is only ever accessed at that very address.
+pub fn keep_in_registers(block: &mut Block, stores_are_alone: bool) {
+    promote_inner(block, stores_are_alone);
     forward_stores(block);
     tidy(block, &mut []);
 }
 
-fn promote_inner(block: &mut Block) {
+fn promote_inner(block: &mut Block, is_alone: bool) {
     for mut stmt in mem::take(block) {
         if let Some(body) = stmt.body_mut() {
-            promote_inner(body);
+            promote_inner(body, is_alone);
         }
         let always_stored = |cell: &MemoryCell| {
             let stores =
                 |inner: &Stmt| inner.guard.is_true() && inner.written().is_some() && cell.is_accessed_by(inner);
             stmt.body().iter().any(stores) && !any_stmt(stmt.body(), |inner| cell.clashes_with(inner))
         };
-        let cells: Vec<_> = rewritten_cells(&stmt).into_iter().filter(always_stored).collect();
+        let cells: Vec<_> = rewritten_cells(&stmt)
+            .into_iter()
+            .map(|cell| MemoryCell { is_alone, ..cell })
+            .filter(always_stored)
+            .collect();
         if !cells.is_empty() {
             stmt.guard =
                 stmt.guard & stmt.as_loop().and_then(|inner| inner.limit).map_or(true.into(), |limit| !limit.less(1));
@@ -149,7 +160,10 @@ fn forward_stores(block: &mut Block) {
             loads.apply(body);
         }
         stmt.change_values(&mut |value| loads.value(value));
-        let cell = stmt.access().map(|(place, ty)| MemoryCell { place, ty }).filter(|cell| cell.is_accessed_by(&stmt));
+        let cell = stmt
+            .access()
+            .map(|(place, ty)| MemoryCell { place, ty, is_alone: false })
+            .filter(|cell| cell.is_accessed_by(&stmt));
         let earlier = cell.and_then(|cell| {
             let touches = |other: &Stmt| {
                 any_stmt(std::slice::from_ref(other), |s| cell.is_accessed_by(s) || cell.clashes_with(s))

@@ -1,6 +1,7 @@
 //! Writes programs as the text of LLVM modules. It makes no choices: each operation has one translation.
 
 mod descriptor;
+mod matrix_tiles;
 mod memory;
 mod module;
 mod operations;
@@ -23,9 +24,11 @@ pub fn host(program: &Program, descriptor: &Descriptor, attributes: &[Attribute]
     module.finish()
 }
 
-/// The vendor-neutral module that the back end compiles.
-pub fn device(program: &Program) -> String {
+/// The module that the back end compiles. It is vendor-neutral unless it has matrix tiles, of which one instruction takes
+/// `tile_rows` rows: 8 or 16.
+pub fn device(program: &Program, tile_rows: usize) -> String {
     let mut module = Module::new(Side::Device, &[]);
+    module.tile_rows = tile_rows;
     program.routines.iter().for_each(|routine| routine::write(&mut module, routine));
     module.finish()
 }

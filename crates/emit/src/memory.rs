@@ -56,7 +56,7 @@ impl Writer<'_> {
     }
 
     /// A pointer or a vector of pointers, with its type.
-    fn pointer(&mut self, place: Place) -> String {
+    pub fn pointer(&mut self, place: Place) -> String {
         if self.module.side == Side::Host {
             return self.typed(place.address);
         }

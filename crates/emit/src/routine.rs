@@ -192,6 +192,9 @@ impl Writer<'_> {
                 self.bind(old, loaded);
                 self.store(*place, old.binary(*op, *value), mask);
             }
+            Kind::Call { callee: Callee::Device(operation), arguments, results } => {
+                self.device_operation(*operation, arguments, results)
+            }
             Kind::Call { callee, arguments, results } => self.call(callee, arguments, results.first().copied()),
             Kind::Reserve { result, bytes, memory } => self.reserve(*result, *bytes, *memory),
             Kind::Loop(inner) => self.repeat(inner),
@@ -263,7 +266,7 @@ impl Writer<'_> {
             Callee::MathsWithErrno(function) => (declared(&function.c_name(precision)), " nobuiltin"),
             Callee::Allocate(name) | Callee::Named(name) => (declared(name), ""),
             Callee::Free => (declared("free"), ""),
-            Callee::IsReadable => unreachable!("plans ask the runtime"),
+            Callee::IsReadable | Callee::Device(_) => unreachable!("{callee:?} is no function"),
             Callee::Fill | Callee::Copy => {
                 list[3] = "i1 false".into();
                 (if *callee == Callee::Fill { "@llvm.memset" } else { "@llvm.memmove" }.to_owned(), "")

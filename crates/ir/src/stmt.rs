@@ -106,6 +106,36 @@ pub enum Callee {
     Named(Rc<str>),
     /// The function that the first argument points to.
     Pointer,
+    /// An operation of some GPUs. All threads of a group call it together, but for the start of a copy.
+    Device(DeviceOperation),
+}
+
+/// What a GPU with tensor cores can do. Each has a portable expansion.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum DeviceOperation {
+    /// Each sub-group of 32 lanes takes 8×8 tiles of `double` sums through four fused multiply-adds, in order.
+    ///
+    /// The arguments are a term for each row of tiles, one for each column of them, and two sums for each tile. The
+    /// results are the new sums. Lane `4 * g + t` holds step `t` of row or column `g`, and the sums in row `g` of
+    /// columns `2 * t` and `2 * t + 1`.
+    MultiplyTiles {
+        /// The rows of tiles.
+        rows: u8,
+        /// The columns of tiles.
+        columns: u8,
+    },
+    /// Starts to copy 8 aligned bytes to shared memory at the first argument.
+    StartCopy {
+        /// Where the second argument points.
+        from: Memory,
+    },
+    /// Makes a set of the copies that the thread has started since the last.
+    CloseCopies,
+    /// Waits for the thread's sets of copies.
+    AwaitCopies {
+        /// So many of the latest may still be under way.
+        open: u8,
+    },
 }
 
 /// A loop. Its body runs while `counter < limit`, and each time after the first only if `repeat` held.

@@ -36,11 +36,11 @@ functions! {
     (Raw) -> c_long: isl_val_get_num_si;
     (Raw, c_long) -> c_int: isl_val_cmp_si;
     (Raw, *const c_char) -> Raw: isl_set_read_from_str isl_union_set_read_from_str isl_union_map_read_from_str;
-    (Raw) -> c_int: isl_ctx_last_error isl_set_is_empty isl_union_set_is_empty isl_union_map_is_empty
+    (Raw) -> c_int: isl_ctx_last_error isl_set_is_empty isl_union_set_is_empty isl_union_map_is_empty isl_union_map_is_single_valued
         isl_schedule_node_get_type isl_schedule_node_band_n_member isl_ast_expr_get_type isl_ast_expr_op_get_type
         isl_ast_expr_op_get_n_arg isl_ast_node_get_type isl_ast_node_if_has_else_node isl_ast_node_list_size
         isl_set_n_basic_set;
-    (Raw, Raw) -> c_int: isl_set_is_subset isl_union_map_is_subset;
+    (Raw, Raw) -> c_int: isl_set_is_subset isl_union_map_is_subset isl_union_set_is_subset;
     (Raw, c_int) -> c_int: isl_set_dim;
     (Raw, c_int, c_uint, c_uint) -> Raw: isl_set_project_out;
     (Raw, c_int) -> Raw: isl_set_dim_min isl_set_dim_max isl_schedule_node_child isl_ast_expr_op_get_arg
@@ -58,6 +58,7 @@ functions! {
         isl_ast_node_block_get_children isl_ast_node_user_get_expr;
     (Raw, Raw) -> Raw: isl_set_union isl_set_intersect isl_set_intersect_params isl_set_align_params
         isl_union_set_union isl_union_set_apply isl_union_map_union isl_union_map_intersect isl_union_map_subtract
+        isl_union_map_flat_range_product
         isl_union_map_apply_range isl_union_map_intersect_domain isl_union_map_intersect_range
         isl_union_map_intersect_params isl_schedule_constraints_set_validity isl_schedule_constraints_set_proximity
         isl_schedule_constraints_set_coincidence isl_ast_build_expr_from_set isl_ast_build_expr_from_pw_aff

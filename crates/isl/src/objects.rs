@@ -153,6 +153,12 @@ impl Instances {
         to_set() -> Set = isl_set_from_union_set;
     }
 
+    /// Whether `other` holds every point.
+    pub fn is_subset(&self, other: &Self) -> Result<bool, Error> {
+        // SAFETY: both objects are live or null.
+        Ok(checked(unsafe { isl_union_set_is_subset(self.0.0, other.0.0) })? == 1)
+    }
+
     /// The outermost band of permutable loops that isl's scheduler finds, and how many loops it has.
     pub fn outer_band(&self, dependences: &Relation) -> Result<Option<(Relation, usize)>, Error> {
         const BAND: usize = 0;
@@ -182,6 +188,8 @@ impl Relation {
         subtract(other: Self) -> Self = isl_union_map_subtract;
         /// This relation, followed by `next`.
         then(next: Self) -> Self = isl_union_map_apply_range;
+        /// From each point to the coordinates that this relation gives it, followed by those that `other` does.
+        beside(other: Self) -> Self = isl_union_map_flat_range_product;
         /// Each pair the other way round.
         reverse() -> Self = isl_union_map_reverse;
         /// The same pairs in as few pieces as isl finds.
@@ -212,6 +220,12 @@ impl Relation {
     pub fn is_subset(&self, other: &Self) -> Result<bool, Error> {
         // SAFETY: both objects are live or null.
         Ok(checked(unsafe { isl_union_map_is_subset(self.0.0, other.0.0) })? == 1)
+    }
+
+    /// Whether no two pairs start at the same point.
+    pub fn is_single_valued(&self) -> Result<bool, Error> {
+        // SAFETY: the object is live or null.
+        Ok(checked(unsafe { isl_union_map_is_single_valued(self.0.0) })? == 1)
     }
 
     /// Loops that, within `context`, visit the domain in the lexicographic order of the range.

@@ -5,7 +5,11 @@
 use gridlift_canon::{Permissions, Scatters, weight};
 use gridlift_ir::text::Printer;
 use gridlift_ir::{Callee, Carried, Cause, Decline, Kind, Loop, Stmt, Type, Value, any_stmt};
-use gridlift_poly::{Aliasing, Analysis, Step, analyse, with_private_scratch, without_conflicting_stores};
+use gridlift_poly::{
+    Aliasing, Analysis, Step, analyse, with_private_scratch, with_sums_in_place, without_conflicting_stores,
+};
+
+use crate::shape::has_loop;
 
 /// The share of a wavefront that counts as serial, so that plain parallelism is preferred.
 const WAVEFRONT_PENALTY: f64 = 0.1;
@@ -85,6 +89,14 @@ fn repeats_lines(steps: &[Step]) -> bool {
     steps.iter().any(|step| matches!(step, Step::Repeat(_, inner) if inner.iter().all(is_line) || repeats_lines(inner)))
 }
 
+/// Whether some kernel has several dimensions and a loop in each point, as a contraction has.
+fn has_plane_of_loops(steps: &[Step]) -> bool {
+    steps.iter().any(|step| match step {
+        Step::Repeat(_, inner) => has_plane_of_loops(inner),
+        other => matches!(other, Step::Parallel(kernel) if kernel.dimensions.len() > 1 && has_loop(&kernel.body)),
+    })
+}
+
 fn serial_share(analysis: &Analysis) -> f64 {
     Weights::of_steps(&analysis.steps).serial_share()
 }
@@ -112,6 +124,12 @@ fn schedule(stmt: &Stmt, permissions: Permissions) -> Result<Analysis, Decline> 
         && !is_piecemeal(&private)
     {
         return Ok(private);
+    }
+    if !best.as_ref().is_ok_and(|found| has_plane_of_loops(&found.steps))
+        && let Some(Ok(blocked)) = with_sums_in_place(&nest).map(|nest| analyse(&nest, Aliasing::Joined))
+        && has_plane_of_loops(&blocked.steps)
+    {
+        return Ok(blocked);
     }
     let alternatives: [(f64, &dyn Fn() -> Option<Analysis>); 3] = [
         (NEGLIGIBLE_SHARE, &|| analyse(&without_conflicting_stores(&nest)?, Aliasing::Joined).ok()),

@@ -12,14 +12,19 @@ mod shape;
 use gridlift_ir::{Program, Region, Routine, Symbols, Value};
 
 pub use division::{Division, Part};
+pub use gpu::expand_matrix_tiles;
 
 /// The code for one kind of place.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Mapping {
     /// The plan, and on a CPU its tasks.
     pub host: Vec<Routine>,
     /// The kernels.
     pub device: Program,
+    /// The same kernels with matrix tiles, if any gains from them.
+    pub with_matrix_tiles: Option<Program>,
+    /// What would make the code faster.
+    pub advice: Option<&'static str>,
     /// How each parallel step is laid out.
     pub descriptions: Vec<String>,
     /// A union of the constants of [`gridlift_abi::Region`].

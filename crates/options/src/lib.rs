@@ -63,6 +63,8 @@ pub enum Target {
     Cuda,
     /// Any OpenCL device that takes SPIR-V.
     OpenCl,
+    /// The same, with the kernels for tensor cores in their portable expansion. It is slow, and serves to test them.
+    OpenClWithMatrixTiles,
     /// One AMD chip, such as `gfx942`.
     Hip(String),
 }
@@ -80,6 +82,7 @@ impl FromStr for Target {
             ("cpu", _) => Ok(Self::Cpu),
             ("cuda", _) => Ok(Self::Cuda),
             ("opencl", _) => Ok(Self::OpenCl),
+            ("opencl:matrix-tiles", _) => Ok(Self::OpenClWithMatrixTiles),
             (_, Some(chip)) if chip.starts_with("gfx") => Ok(Self::Hip(chip.to_owned())),
             _ => Err(UnknownTarget(word.to_owned())),
         }
@@ -92,6 +95,7 @@ impl fmt::Display for Target {
             Self::Cpu => f.write_str("cpu"),
             Self::Cuda => f.write_str("cuda"),
             Self::OpenCl => f.write_str("opencl"),
+            Self::OpenClWithMatrixTiles => f.write_str("opencl:matrix-tiles"),
             Self::Hip(chip) => write!(f, "hip:{chip}"),
         }
     }

@@ -80,14 +80,14 @@ pub fn compile(analysed: Analysed, place: Place, vector_bytes: &[u32], options: 
         contained(|| {
             let mapping = subject.for_gpu(options.exact_math).map_err(|why| Cause::Unsupported.because(why))?;
             let mapping = checked(mapping, "6-gpu.txt", &dump)?;
-            Ok((device::compile(&mapping.device, options, &dump)?, mapping))
+            Ok((device::compile(&mapping, options, &dump)?, mapping))
         })
     });
-    let (code, gpu) = match gpu {
+    let (mut code, gpu) = match gpu {
         Some(Ok((code, mapping))) => (code, Some(mapping)),
         Some(Err(decline)) if cpu.is_none() => return Err(decline),
         Some(Err(decline)) => {
-            (device::Code { images: Vec::new(), failures: vec![format!("not for a GPU: {decline}")] }, None)
+            (device::Code { images: Vec::new(), notes: vec![format!("not for a GPU: {decline}")] }, None)
         }
         None => (device::Code::default(), None),
     };
@@ -100,15 +100,19 @@ pub fn compile(analysed: Analysed, place: Place, vector_bytes: &[u32], options: 
         host.routines.extend(mapping.host);
         device.routines.extend(mapping.device.routines);
         flags |= mapping.flags;
+        code.notes.extend(mapping.advice.filter(|_| options.targets.contains(&Target::Cuda)).map(String::from));
         places.push(name);
     }
     (verdict.lifted, verdict.message) =
-        (true, [vec![format!("lifted to {}", places.join(" and to "))], code.failures].concat().join("; "));
+        (true, [vec![format!("lifted to {}", places.join(" and to "))], code.notes].concat().join("; "));
     Ok(Compiled { function, location, verdict, site, symbols, host, device, images: code.images, flags, dump })
 }
 
 fn checked(mapping: Mapping, stage: &str, dump: &Dump) -> Result<Mapping, Decline> {
-    let routines = || mapping.host.iter().chain(&mapping.device.routines);
+    let routines = || {
+        let on_tensor_cores = mapping.with_matrix_tiles.iter().flat_map(|program| &program.routines);
+        mapping.host.iter().chain(&mapping.device.routines).chain(on_tensor_cores)
+    };
     dump.write(stage, || text::program(&Program { routines: routines().cloned().collect() }));
     routines().try_for_each(|routine| verify(&routine.parameters, &routine.body))?;
     Ok(mapping)

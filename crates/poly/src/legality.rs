@@ -27,6 +27,9 @@ pub(crate) enum Order {
     Wavefront(Band),
     /// Once for each value of the units' next counter, upwards.
     Repeat(Vec<Order>),
+    /// In blocks of the band's one coordinate. The relation takes those of one block to three numbers that order the
+    /// launches, and two that name a point. Those at one point run by the band's coordinate, and then as in the source.
+    Blocked(Band, Relation),
 }
 
 /// Where the instances of some units lie.
@@ -43,6 +46,7 @@ impl Order {
         match self {
             Self::Repeat(inner) => inner.iter().map(|order| order.count(unit)).sum(),
             Self::Source(statements)
+            | Self::Blocked(Band { statements, .. }, _)
             | Self::Parallel(Band { statements, .. })
             | Self::Wavefront(Band { statements, .. }) => statements.iter().filter(|&&other| other == unit).count(),
         }
@@ -138,6 +142,14 @@ impl Pair<'_> {
             Order::Source(_) => return Ok(true),
             Order::Parallel(band) => (band, "="),
             Order::Wavefront(band) => (band, "<="),
+            Order::Blocked(band, times) => {
+                let backwards = "a > d or (a = d and (b > e or (b = e and (c > f or (c = f and (x != z or y != w))))))";
+                let backwards = Relation::parse(&format!("{{ [a, b, c, x, y] -> [d, e, f, z, w] : {backwards} }}"));
+                if !times.reverse().then(pairs).then(times).intersect(&backwards).is_empty()? {
+                    return Ok(false);
+                }
+                (band, "<=")
+            }
             Order::Repeat(inner) => {
                 let [same, backwards] = ["=", ">"].map(|is| self.such_that(&format!("c{depth} {is} d{depth}")));
                 return Ok(pairs.intersect(&backwards).is_empty()?

@@ -5,6 +5,7 @@
 
 mod analysis;
 mod footprint;
+mod in_place;
 mod inspector;
 mod legality;
 mod model;
@@ -17,6 +18,7 @@ use gridlift_ir::{Cause, Decline};
 
 pub use analysis::{Analysis, Check, Dimension, Kernel, Step};
 pub use footprint::Footprint;
+pub use in_place::with_sums_in_place;
 pub use privatisation::with_private_scratch;
 pub use speculation::without_conflicting_stores;
 

@@ -14,6 +14,7 @@ mod report;
 mod running;
 mod rust;
 mod spellings;
+mod tensor_cores;
 mod tools;
 
 use anyhow::{Result, ensure};

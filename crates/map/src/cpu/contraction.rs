@@ -171,44 +171,50 @@ impl Piece<'_> {
     }
 
     fn write(&self, b: &mut Builder) {
-        let (accumulation, [row, column]) =
-            (&self.contraction.accumulation, [ROWS, COLUMNS].map(|side| self.contraction.sides[side].dimension.index));
-        let slot = |which: usize| self.carried(which, row - self.first[ROWS], column - self.first[COLUMNS]);
-        let each_point = |b: &mut Builder, body: Block| {
-            b.repeat(self.size[ROWS], |b, offset| {
-                let body = at(&body, [(row, self.first[ROWS] + offset)]);
-                Sweep::new(&body, column, self.folds).write(
-                    b,
-                    self.item.machine,
-                    (self.first[COLUMNS], self.size[COLUMNS]),
-                );
-            });
-        };
-        each_point(b, accumulation.start(|b, which, value| b.store(Memory::Private, slot(which).0, value)));
-        let trips = accumulation.trips.greater(0);
+        let (accumulation, tile) = (&self.contraction.accumulation, self.tile);
+        let trips =
+            (self.contraction.runs & self.reaches([0.into(); 2], self.size)).select(accumulation.trips.greater(0), 0);
         let length = grid::even_size(trips, self.scratch.stretch.into(), 1);
-        b.when(self.contraction.runs & self.reaches([0.into(); 2], self.size), |b| {
-            b.repeat(trips.div_ceil(length), |b, stretch| {
-                self.stretch(b, stretch * length, length.lesser(trips - stretch * length))
+        let (stretches, strips) = (trips.div_ceil(length).greater(1), self.size[COLUMNS].div_ceil(tile.columns()));
+        b.repeat(stretches, |b, stretch| {
+            let (start, steps) = (stretch * length, length.lesser(trips - stretch * length));
+            self.pack_columns(b, strips, (start, steps));
+            b.repeat(self.size[ROWS].div_ceil(tile.rows), |b, band| {
+                // With one stretch nothing waits, so every band can use the same rows of scratch memory, in the nearest cache.
+                let (top, kept_at) = (band * tile.rows, stretches.equals(1).select(0.into(), band * tile.rows));
+                let slot = |which: usize| {
+                    let [row, column] =
+                        [ROWS, COLUMNS].map(|side| self.contraction.sides[side].dimension.index - self.first[side]);
+                    self.carried(which, row - top + kept_at, column)
+                };
+                let first = accumulation.start(|b, which, value| b.store(Memory::Private, slot(which).0, value));
+                b.when(stretch.equals(0), |b| self.each_point(b, top, &first));
+                b.when(!steps.equals(0) & self.reaches([top, 0.into()], [tile.rows.into(), self.size[COLUMNS]]), |b| {
+                    self.pack_rows(b, top, (start, steps));
+                    b.repeat(strips, |b, strip| {
+                        let is_reached =
+                            self.reaches([top, strip * tile.columns()], [tile.rows.into(), tile.columns().into()]);
+                        b.when(is_reached, |b| self.multiply(b, kept_at, strip, steps));
+                    });
+                });
+                let last = accumulation.finish(|b, which| b.load(Memory::Private, slot(which).0, slot(which).1));
+                b.when((stretch + 1).equals(stretches), |b| self.each_point(b, top, &last));
             });
         });
-        each_point(b, accumulation.finish(|b, which| b.load(Memory::Private, slot(which).0, slot(which).1)));
     }
 
-    fn stretch(&self, b: &mut Builder, start: Value, steps: Value) {
-        let (tile, strips) = (self.tile, self.size[COLUMNS].div_ceil(self.tile.columns()));
-        self.pack_columns(b, strips, (start, steps));
-        b.repeat(self.size[ROWS].div_ceil(tile.rows), |b, band| {
-            let top = band * tile.rows;
-            b.when(self.reaches([top, 0.into()], [tile.rows.into(), self.size[COLUMNS]]), |b| {
-                self.pack_rows(b, top, (start, steps));
-                b.repeat(strips, |b, strip| {
-                    let is_reached =
-                        self.reaches([top, strip * tile.columns()], [tile.rows.into(), tile.columns().into()]);
-                    b.when(is_reached, |b| self.multiply(b, top, strip, steps));
-                });
-            });
+    /// Runs a block for the points of one band of rows.
+    fn each_point(&self, b: &mut Builder, top: Value, body: &Block) {
+        let [row, column] = [ROWS, COLUMNS].map(|side| self.contraction.sides[side].dimension.index);
+        let rows = b.repeat((self.size[ROWS] - top).lesser(self.tile.rows), |b, offset| {
+            let body = at(body, [(row, self.first[ROWS] + top + offset)]);
+            Sweep::new(&body, column, self.folds).write(
+                b,
+                self.item.machine,
+                (self.first[COLUMNS], self.size[COLUMNS]),
+            );
         });
+        rows.unroll = Some(1);
     }
 
     fn pack_rows(&self, b: &mut Builder, top: Value, (start, steps): (Value, Value)) {

@@ -10,14 +10,14 @@ mod task;
 mod vectorise;
 mod wavefront;
 
-use gridlift_ir::{Block, Builder, Callee, Kind, Loop, Memory, Routine, Stmt, Symbols, Type, Value, walk_mut};
+use gridlift_ir::{Block, Builder, Callee, Kind, Memory, Routine, Stmt, Symbols, Type, Value, walk_mut};
 use gridlift_poly::{Kernel, Step};
 
 use crate::host::arguments::Arguments;
 use crate::host::plan::{self, NestRun, Platform, errno_address};
 use crate::host::services::Services;
 use crate::shape::scatters::Scatter;
-use crate::shape::{folds, has_loop};
+use crate::shape::{corner, folds, has_loop};
 use crate::{Mapping, Subject};
 
 /// The processor that one version of a task is written for.
@@ -55,8 +55,10 @@ struct Layout<'a> {
     /// How the items form rows, if they do.
     rows: Option<bands::Rows>,
     arguments: Arguments,
-    item: Box<dyn Fn(&mut Builder, &Item) + 'a>,
+    item: Box<WriteItem<'a>>,
 }
+
+type WriteItem<'a> = dyn Fn(&mut Builder, &Item) + 'a;
 
 struct Cpu<'a> {
     services: Services,
@@ -77,7 +79,7 @@ pub fn map(subject: &Subject, vector_bytes: &[u32]) -> Mapping {
     let mut cpu = Cpu { services, symbols, vector_bytes, threads, queued_rounds: None, tasks, descriptions, flags: 0 };
     let plan = plan::write(&mut cpu, subject, services, symbols.cpu_plan());
     cpu.tasks.push(plan);
-    Mapping { host: cpu.tasks, device: Default::default(), descriptions: cpu.descriptions, flags: cpu.flags }
+    Mapping { host: cpu.tasks, descriptions: cpu.descriptions, flags: cpu.flags, ..Mapping::default() }
 }
 
 impl Platform for Cpu<'_> {
@@ -108,6 +110,10 @@ impl Platform for Cpu<'_> {
         let scatters_fit =
             |kernel: &Kernel| Scatter::all(&kernel.body, nest.analysis).iter().all(|scatter| scatter.range.is_some());
         match step {
+            Step::Repeat(rounds, steps) if let Some(kernels) = corner::kernels(rounds, steps) => {
+                let round = kernels.iter().flat_map(|kernel| corner::in_loops(&kernel.dimensions, kernel.body.clone()));
+                self.step(b, &Step::Serial(corner::in_loops(&[*rounds], round.collect())), nest);
+            }
             Step::Repeat(dimension, steps) => {
                 let outer = self.queued_rounds;
                 self.queued_rounds = steps.iter().all(can_be_queued).then_some(dimension.count);
@@ -135,10 +141,7 @@ impl Platform for Cpu<'_> {
             }
             Step::Wavefront(kernel) if scatters_fit(kernel) => wavefront::run(self, b, kernel, nest),
             Step::Parallel(kernel) | Step::Wavefront(kernel) => {
-                let around = |body: Block, dimension: &gridlift_poly::Dimension| {
-                    Builder::build(|b| _ = b.push_loop(Loop::counted(dimension.index, dimension.count, body)))
-                };
-                self.step(b, &Step::Serial(kernel.dimensions.iter().rev().fold(kernel.body.clone(), around)), nest);
+                self.step(b, &Step::Serial(corner::in_loops(&kernel.dimensions, kernel.body.clone())), nest);
             }
             // A short statement between sweeps joins them, so as not to hold up their tiling.
             Step::Serial(body) if self.queued_rounds.is_some() => {

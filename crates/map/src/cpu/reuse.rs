@@ -6,6 +6,9 @@ use gridlift_ir::{Block, Carried, Kind, Loop, Polynomial, Stmt, Substitution, Va
 
 use crate::shape::at;
 
+/// The bytes between two accesses, and how many there must be for them not to overlap.
+type Distance = (Polynomial, i64);
+
 /// A loop that loads less.
 pub struct Reuse {
     /// It is right where this holds: addresses that are spelt differently do differ.
@@ -51,7 +54,7 @@ pub fn reuse(mut inner: Loop) -> Reuse {
     known.apply(&mut inner.body);
     inner.carried.iter_mut().for_each(|carried| carried.next = known.value(carried.next));
     let condition = logic::all(
-        gaps.into_iter().map(|(gap, bytes): (Polynomial, i64)| !gap.to_value(gridlift_ir::Type::I64).abs().less(bytes)),
+        gaps.into_iter().map(|(gap, bytes): Distance| !gap.to_value(gridlift_ir::Type::I64).abs().less(bytes)),
     );
     Reuse { condition, first, inner }
 }
@@ -62,7 +65,7 @@ fn find_source<'a>(
     body: &[Stmt],
     earlier: impl Iterator<Item = (&'a Stmt, i64)>,
     (counter, outer): (Value, &BTreeSet<Value>),
-) -> Option<(Value, i64, Vec<(Polynomial, i64)>)> {
+) -> Option<(Value, i64, Vec<Distance>)> {
     let (place, result) = held(load).filter(|_| load.written().is_none() && load.guard.is_true())?;
     let is_direct = !place.address.uses_any(|variable| *variable != counter && !outer.contains(variable));
     (is_direct && body.iter().any(|other| other.written().is_some_and(|written| written.memory == place.memory)))

@@ -59,7 +59,7 @@ pub fn layout(kernel: &Kernel) -> Layout<'_> {
     };
     let description =
         format!("{}-D, tiles of {height}×{width} points, {together} for each thread", kernel.dimensions.len());
-    Layout { description, extents, group_size, shared_bytes: 0, arguments, tile: Box::new(tile) }
+    Layout::new(description, extents, group_size, arguments, tile)
 }
 
 /// Each thread takes a run of points, so that states combine in the source's order.
@@ -76,18 +76,9 @@ pub fn in_order(kernel: &Kernel) -> Layout<'_> {
             b.extend(at(&body, dimensions.iter().map(|d| d.index).zip(point.iter().copied())))
         });
     };
-    let description = "a run of points for each thread, in order".into();
-    Layout { description, extents: vec![groups], group_size: GROUP, shared_bytes: 0, arguments, tile: Box::new(tile) }
+    Layout::new("a run of points for each thread, in order", vec![groups], GROUP, arguments, tile)
 }
 
 pub fn one_thread(body: &[Stmt]) -> Layout<'_> {
-    let (tile, arguments) = (Box::new(|b: &mut Builder, _: &Thread| b.extend(at(body, []))), Arguments::default());
-    Layout {
-        description: "one thread".into(),
-        extents: vec![1.into()],
-        group_size: 1,
-        shared_bytes: 0,
-        arguments,
-        tile,
-    }
+    Layout::new("one thread", vec![1.into()], 1, Arguments::default(), |b, _| b.extend(at(body, [])))
 }

@@ -7,9 +7,9 @@ use std::collections::BTreeSet;
 
 use gridlift_abi::Region;
 use gridlift_ir::{
-    Block, Builder, Callee, Kind, Memory, Op, Role, Routine, Stmt, Substitution, Type, Value, logic, walk, walk_mut,
+    Block, Builder, Callee, DeviceOperation, Kind, Memory, Op, Role, Routine, Stmt, Substitution, Type, Value, logic,
+    walk, walk_mut,
 };
-use gridlift_poly::Footprint;
 
 use super::{Gpu, Layout, Thread, give_up_unless};
 use crate::host::arguments::Arguments;
@@ -17,7 +17,7 @@ use crate::host::flags;
 use crate::host::plan::NestRun;
 use crate::shape::folds::{Partials, States};
 use crate::shape::scatters::Scatter;
-use crate::shape::{at, grid};
+use crate::shape::{at, grid, has_loop};
 
 pub const MOST_GROUPS: i64 = 1024;
 /// A scattered range of up to this size has a copy in each group's shared memory.
@@ -36,42 +36,48 @@ impl Gpu<'_> {
         let group = [0, 1, 2].map(|axis| Value::apply(Op::GroupId(axis), Type::I64, &[]) + offsets[usize::from(axis)]);
         let extents: Vec<_> = layout.extents.iter().map(|&extent| arguments.pass(extent)).collect();
 
-        let (mut kernel, id) = (Builder::default(), Value::apply(Op::LocalId, Type::I64, &[]));
-        let shared = kernel.reserve(Memory::Shared, layout.shared_bytes);
-        let tile = |b: &mut Builder, coordinates: &[Value]| (layout.tile)(b, &Thread { coordinates, id, shared });
-        let (mut groups, mut table) = ([Value::from(1); 3], None);
+        let id = Value::apply(Op::LocalId, Type::I64, &[]);
+        let (mut groups, mut table, mut bodies) = ([Value::from(1); 3], None, Vec::new());
         if partials.used.is_empty() && scatters.is_empty() {
             let (rest, plane) = extents.split_at(extents.len().saturating_sub(2));
             let axes = plane.iter().rev().map(|&extent| arguments.on_host(extent));
             groups.iter_mut().zip(axes).for_each(|(count, extent)| *count = extent);
             groups[2] = grid::volume(&layout.extents[..rest.len()]);
-            tile(
-                &mut kernel,
-                &[grid::coordinates(rest, group[2]), group[..plane.len()].iter().rev().copied().collect()].concat(),
-            );
+            let coordinates =
+                &[grid::coordinates(rest, group[2]), group[..plane.len()].iter().rev().copied().collect()].concat();
+            for code in [&layout.code].into_iter().chain(&layout.with_matrix_tiles) {
+                bodies.push(Builder::build(|b| {
+                    let shared = b.reserve(Memory::Shared, code.shared_bytes);
+                    (code.tile)(b, &Thread { coordinates, id, shared });
+                }));
+            }
         } else {
+            let mut kernel = Builder::default();
+            let shared = kernel.reserve(Memory::Shared, layout.code.shared_bytes);
             groups[0] = grid::volume(&layout.extents).lesser(MOST_GROUPS);
             let range = grid::share(grid::volume(&extents), arguments.pass(groups[0]), group[0]);
             let mut tiles = Builder::build(|b| {
                 grid::for_each(b, &extents, range, |b, coordinates| {
-                    tile(b, coordinates);
-                    (layout.shared_bytes > 0).then(|| b.push(Kind::Barrier));
+                    (layout.code.tile)(b, &Thread { coordinates, id, shared });
+                    (layout.code.shared_bytes > 0).then(|| b.push(Kind::Barrier));
                 });
             });
             let states = States::new(&mut kernel, folds, 1);
             states.collect(&mut tiles);
             scatter(&mut kernel, tiles, &scatters, (id, layout), &mut arguments);
             if !partials.used.is_empty() {
-                let place = self.partials_table(MOST_GROUPS * partials.row_bytes(), nest);
+                let start = self.temporary(MOST_GROUPS * partials.row_bytes());
+                let place = (Memory::Array(nest.add_array(start, (MOST_GROUPS * partials.row_bytes()).into())), start);
                 combine(&mut kernel, &states, &partials, (id, layout.group_size), |b, fold, state| {
                     partials.store(b, place, group[0], fold, state)
                 });
-                table = Some(place.1);
+                table = Some(start);
             }
+            bodies.push(kernel.finish());
         }
 
-        let words = self.add_kernel(kernel.finish(), offsets, layout, &arguments);
-        let has_launched = self.services.launch(b, self.kernels.len() - 1, groups, &words);
+        let words = self.add_kernel(bodies, offsets, layout, &arguments);
+        let has_launched = self.services.launch(b, self.mapping.device.routines.len() - 1, groups, &words);
         give_up_unless(b, has_launched);
         if let Some(table) = table {
             let copy = b.reserve(Memory::Private, MOST_GROUPS * partials.row_bytes());
@@ -84,7 +90,7 @@ impl Gpu<'_> {
     }
 
     fn admit(&mut self, body: &[Stmt], scatters: &[Scatter], nest: &NestRun) {
-        self.flags |= flags::of_kernel(body, &nest.analysis.nest.folds);
+        self.mapping.flags |= flags::of_kernel(body, &nest.analysis.nest.folds);
         let is_inexact = |stmt: &Stmt| matches!(stmt.kind, Kind::Call { callee: Callee::Maths(function), .. } if !function.is_exact());
         if self.exact_math && gridlift_ir::any_stmt(body, is_inexact) {
             self.refusal = Some("it calls the maths library, and --gridlift-exact-math is given".into());
@@ -95,57 +101,55 @@ impl Gpu<'_> {
             self.refusal =
                 Some(format!("a GPU cannot update the elements of `{name}` atomically with a result that repeats"));
         }
-        self.flags |= if scatters.iter().any(|scatter| scatter.ty == Type::I64) { Region::USES_ATOMICS_64 } else { 0 };
+        self.mapping.flags |=
+            if scatters.iter().any(|scatter| scatter.ty == Type::I64) { Region::USES_ATOMICS_64 } else { 0 };
     }
 
-    fn partials_table(&mut self, bytes: i64, nest: &mut NestRun) -> (Memory, Value) {
-        let (array, start) = ((nest.analysis.names.len() + nest.footprints.len()) as u32, self.temporary(bytes));
-        nest.footprints.push(Footprint {
-            array,
-            writes: true,
-            is_exact: true,
-            start,
-            run: bytes.into(),
-            dimensions: Vec::new(),
-            row_offset: None,
-        });
-        (Memory::Array(array), start)
-    }
-
-    /// Returns the words of a launch.
+    /// Takes a body, and perhaps another with matrix tiles. Both get the same parameters. Returns the words of a launch.
     fn add_kernel(
         &mut self,
-        mut body: Block,
+        mut bodies: Vec<Block>,
         offsets: [Value; 3],
         layout: &Layout,
         arguments: &Arguments,
     ) -> Vec<Value> {
-        classify_errors(&mut body);
-        gridlift_ir::remove_dead(&mut body, &[]);
-        let needed = Arguments::needed_by(&body, &offsets);
+        let mut arrays = BTreeSet::new();
+        for body in &mut bodies {
+            classify_errors(body);
+            limit_unrolling(body);
+            gridlift_ir::remove_dead(body, &[]);
+            walk(body, &mut |stmt| match (&stmt.kind, stmt.access().map(|(place, _)| place.memory)) {
+                (
+                    &Kind::Call {
+                        callee: Callee::Device(DeviceOperation::StartCopy { from: Memory::Array(array) }),
+                        ..
+                    },
+                    _,
+                )
+                | (_, Some(Memory::Array(array))) => _ = arrays.insert(array),
+                _ => {}
+            });
+        }
+        let needed = Arguments::needed_by(&bodies.concat(), &offsets);
         let words: Vec<_> = needed
             .iter()
             .map(|variable| Value::variable(Type::I64).named(&variable.name().unwrap_or_default()))
             .collect();
-        Substitution::of(needed.iter().zip(&words).map(|(&variable, word)| (variable, word.word_as(variable.ty()))))
-            .apply(&mut body);
-        let mut arrays = BTreeSet::new();
-        walk(&body, &mut |stmt| {
-            if let Some((gridlift_ir::Place { memory: Memory::Array(array), .. }, _)) = stmt.access() {
-                arrays.insert(array);
-            }
+        let mut unpacked = Substitution::of(
+            needed.iter().zip(&words).map(|(&variable, word)| (variable, word.word_as(variable.ty()))),
+        );
+        let number = self.mapping.device.routines.len();
+        let mut kernels = bodies.into_iter().map(|mut body| {
+            unpacked.apply(&mut body);
+            let role = Role::Kernel { group_size: layout.group_size as u32, arrays: arrays.iter().copied().collect() };
+            let (name, parameters) = (self.symbols.part(&format!("kernel{number}")), [&offsets, &words[..]].concat());
+            Routine { name, role, parameters, result: None, body }
         });
-        let passed = needed
-            .iter()
-            .map(|&variable| arguments.on_host(variable))
-            .chain(arrays.iter().map(|&array| i64::from(array).into()))
-            .collect();
-        let role = Role::Kernel { group_size: layout.group_size as u32, arrays: arrays.into_iter().collect() };
-        let (name, parameters) =
-            (self.symbols.part(&format!("kernel{}", self.kernels.len())), [&offsets, &words[..]].concat());
-        self.kernels.push(Routine { name, role, parameters, result: None, body });
-        self.descriptions.push(layout.description.clone());
-        passed
+        self.mapping.device.routines.extend(kernels.next());
+        self.with_matrix_tiles.extend(kernels.map(|kernel| (number, kernel)));
+        self.mapping.descriptions.push(layout.description.clone());
+        let passed = needed.iter().map(|&variable| arguments.on_host(variable));
+        passed.chain(arrays.into_iter().map(|array| arguments.array_on_host(array))).collect()
     }
 }
 
@@ -162,7 +166,7 @@ fn scatter(
             *atomic |= scatters.iter().any(|scatter| place.memory == Memory::Array(scatter.array));
         }
     });
-    let (&[scatter @ Scatter { array, op, ty, range: Some((start, bytes)) }], 0) = (scatters, layout.shared_bytes)
+    let (&[scatter @ Scatter { array, op, ty, range: Some((start, bytes)) }], 0) = (scatters, layout.code.shared_bytes)
     else {
         return b.extend(tiles);
     };
@@ -215,6 +219,22 @@ fn combine(
         });
         b.when(id.equals(0), |b| keep(b, fold, &whole));
     }
+}
+
+/// A driver that unrolls a nest of loops as it likes runs out of registers.
+fn limit_unrolling(body: &mut Block) {
+    let is_long =
+        |stmt: &Stmt| stmt.as_loop().is_some_and(|inner| inner.limit.is_none_or(|limit| limit.bits().is_none()));
+    walk_mut(body, &mut |stmt| {
+        let Kind::Loop(outer) = &mut stmt.kind else { return };
+        for inner in outer.body.iter_mut().filter(|inner| is_long(inner)) {
+            outer.unroll.get_or_insert(1);
+            let count = if has_loop(inner.body()) { 1 } else { 4 };
+            if let Kind::Loop(inner) = &mut inner.kind {
+                inner.unroll.get_or_insert(count);
+            }
+        }
+    });
 }
 
 /// A device's library has no `errno`, so the error is read off the result.

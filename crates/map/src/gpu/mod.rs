@@ -1,21 +1,26 @@
 //! The mapping to a GPU. Each kernel becomes a box of tiles, and a group of threads takes one tile at a time.
 
 mod contraction;
+mod corner;
 mod general;
 mod host;
 mod launch;
+mod matrix_tiles;
 mod rows;
+mod stencil;
 mod transpose;
 mod wavefront;
 
 use gridlift_ir::{Block, Builder, Memory, Routine, Symbols, Type, Value};
 use gridlift_poly::{Kernel, Step};
 
+pub use matrix_tiles::expanded as expand_matrix_tiles;
 pub use wavefront::TILE as WAVEFRONT_TILE;
 
 use crate::host::arguments::Arguments;
 use crate::host::plan::{self, NestRun, Platform};
 use crate::host::services::Services;
+use crate::shape::stencil::Stencil;
 use crate::{Mapping, Subject};
 
 /// What one thread knows of itself.
@@ -34,30 +39,68 @@ struct Layout<'a> {
     /// The host's values. Tiles that are neighbours in the last run at about the same time.
     extents: Vec<Value>,
     group_size: i64,
-    shared_bytes: i64,
     arguments: Arguments,
-    tile: Box<dyn Fn(&mut Builder, &Thread) + 'a>,
+    code: Code<'a>,
+    /// The same tiles on tensor cores.
+    with_matrix_tiles: Option<Code<'a>>,
+}
+
+/// What a group does with one tile.
+struct Code<'a> {
+    shared_bytes: i64,
+    tile: Box<WriteTile<'a>>,
+}
+
+type WriteTile<'a> = dyn Fn(&mut Builder, &Thread) + 'a;
+
+impl<'a> Layout<'a> {
+    /// A layout that needs no shared memory.
+    fn new(
+        description: impl Into<String>,
+        extents: Vec<Value>,
+        group_size: i64,
+        arguments: Arguments,
+        tile: impl Fn(&mut Builder, &Thread) + 'a,
+    ) -> Self {
+        let code = Code { shared_bytes: 0, tile: Box::new(tile) };
+        Self { description: description.into(), extents, group_size, arguments, code, with_matrix_tiles: None }
+    }
+
+    fn with_shared(mut self, bytes: i64) -> Self {
+        self.code.shared_bytes = bytes;
+        self
+    }
 }
 
 struct Gpu<'a> {
     services: Services,
     symbols: &'a Symbols,
     exact_math: bool,
-    kernels: Vec<Routine>,
-    descriptions: Vec<String>,
-    flags: u32,
+    mapping: Mapping,
+    /// By their numbers, the kernels that have a version with matrix tiles.
+    with_matrix_tiles: Vec<(usize, Routine)>,
     prologue: Builder,
+    /// Whether the present step is inside a repetition.
+    is_repeated: bool,
     /// Why no GPU can run the region.
     refusal: Option<String>,
 }
 
 pub fn map(subject: &Subject, exact_math: bool) -> Result<Mapping, String> {
     let (services, symbols) = (Services { run: Value::variable(Type::PTR) }, subject.symbols);
-    let (kernels, descriptions, prologue) = Default::default();
-    let mut gpu = Gpu { services, symbols, exact_math, kernels, descriptions, flags: 0, prologue, refusal: None };
+    let (mapping, with_matrix_tiles, prologue, is_repeated, refusal) = Default::default();
+    let mut gpu = Gpu { services, symbols, exact_math, mapping, with_matrix_tiles, prologue, is_repeated, refusal };
     let host = vec![plan::write(&mut gpu, subject, services, symbols.gpu_plan())];
-    let device = gridlift_ir::Program { routines: gpu.kernels };
-    gpu.refusal.map_or(Ok(Mapping { host, device, descriptions: gpu.descriptions, flags: gpu.flags }), Err)
+    let mut mapping = Mapping { host, ..gpu.mapping };
+    if !gpu.with_matrix_tiles.is_empty() {
+        let mut other = mapping.device.clone();
+        gpu.with_matrix_tiles.into_iter().for_each(|(number, kernel)| other.routines[number] = kernel);
+        for (program, has_tiles) in [(&mut mapping.device, false), (&mut other, true)] {
+            program.routines.push(matrix_tiles::probe(symbols.part("probe"), has_tiles));
+        }
+        (mapping.with_matrix_tiles, mapping.flags) = (Some(other), mapping.flags | gridlift_abi::Region::HAS_PROBE);
+    }
+    gpu.refusal.map_or(Ok(mapping), Err)
 }
 
 impl Platform for Gpu<'_> {
@@ -73,10 +116,27 @@ impl Platform for Gpu<'_> {
 
     fn step(&mut self, b: &mut Builder, step: &Step, nest: &mut NestRun) {
         match step {
-            Step::Repeat(dimension, steps) => plan::repeat(self, b, *dimension, steps, nest),
+            Step::Repeat(rounds, steps) if let Some(kernels) = crate::shape::corner::kernels(rounds, steps) => {
+                let bodies: Block = kernels.iter().flat_map(|kernel| kernel.body.clone()).collect();
+                self.launch(b, &bodies, &corner::layout(*rounds, &kernels), nest);
+            }
+            Step::Repeat(rounds, steps) => {
+                // Copies of the fields are made before the nest starts, so their sizes must not change within it.
+                let was_repeated = std::mem::replace(&mut self.is_repeated, true);
+                match Stencil::of(rounds, steps).filter(|_| !was_repeated) {
+                    Some(found) if let Some(tiling) = stencil::Tiling::new(&found) => {
+                        stencil::run(self, b, (&found, tiling), (*rounds, steps), nest);
+                    }
+                    _ => plan::repeat(self, b, *rounds, steps, nest),
+                }
+                self.is_repeated = was_repeated;
+            }
             Step::Wavefront(kernel) => wavefront::run(self, b, kernel, nest),
             Step::Serial(body) => self.launch(b, body, &general::one_thread(body), nest),
-            Step::Parallel(kernel) => self.launch(b, &kernel.body, &layout(kernel, nest), nest),
+            Step::Parallel(kernel) => {
+                self.mapping.advice = self.mapping.advice.or(contraction::advice(kernel));
+                self.launch(b, &kernel.body, &layout(kernel, nest), nest);
+            }
         }
     }
 }

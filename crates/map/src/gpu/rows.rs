@@ -86,13 +86,6 @@ pub fn layout(kernel: &Kernel) -> Option<Layout<'_>> {
         inner.carried.iter().zip(results).for_each(|(carried, result)| own.insert(carried.result, result));
         b.when(sums, |b| b.extend(own.copy(&accumulation.after)));
     };
-    let (description, extents) = ("sums along rows, staged in shared memory".into(), vec![rows.count.div_ceil(ROWS)]);
-    Some(Layout {
-        description,
-        extents,
-        group_size: GROUP,
-        shared_bytes: ROWS * PITCH * 8,
-        arguments,
-        tile: Box::new(tile),
-    })
+    let (description, extents) = ("sums along rows, staged in shared memory", vec![rows.count.div_ceil(ROWS)]);
+    Some(Layout::new(description, extents, GROUP, arguments, tile).with_shared(ROWS * PITCH * 8))
 }

@@ -15,6 +15,9 @@ const GROUP: i64 = 256;
 const PITCH: i64 = TILE + 1;
 const MOST_STAGED: usize = 3;
 
+/// The value of each index.
+type Point = Vec<(Value, Value)>;
+
 pub fn layout(kernel: &Kernel) -> Option<Layout<'_>> {
     let (dimensions, body, outer) = (&kernel.dimensions, &kernel.body, free_variables(&kernel.body));
     let lane = lane_dimension(dimensions, body);
@@ -36,7 +39,7 @@ pub fn layout(kernel: &Kernel) -> Option<Layout<'_>> {
     let tile = move |b: &mut Builder, thread: &Thread| {
         let (outer, tile) = thread.coordinates.split_at(others.len());
         let (fast, slow) = (thread.id % TILE, |round: i64| thread.id / TILE + round * (GROUP / TILE));
-        let visit = |b: &mut Builder, offsets: [Value; 2], write: &dyn Fn(&mut Builder, Vec<(Value, Value)>, Value)| {
+        let visit = |b: &mut Builder, offsets: [Value; 2], write: &dyn Fn(&mut Builder, Point, Value)| {
             let position = [0, 1].map(|side| tile[side] * TILE + offsets[side]);
             let point = others
                 .iter()
@@ -75,5 +78,5 @@ pub fn layout(kernel: &Kernel) -> Option<Layout<'_>> {
         }
     };
     let description = format!("transpose, in tiles of {TILE}×{TILE} through shared memory");
-    Some(Layout { description, extents, group_size: GROUP, shared_bytes, arguments, tile: Box::new(tile) })
+    Some(Layout::new(description, extents, GROUP, arguments, tile).with_shared(shared_bytes))
 }

@@ -29,12 +29,7 @@ pub(super) fn run(gpu: &mut Gpu, b: &mut Builder, kernel: &Kernel, nest: &mut Ne
             });
             steps.unroll = Some(1);
         };
-        let (description, tile) = (format!("wavefront, in tiles of {TILE}×{TILE}"), Box::new(tile));
-        gpu.launch(
-            b,
-            &kernel.body,
-            &Layout { description, extents: vec![length], group_size: TILE, shared_bytes: 0, arguments, tile },
-            nest,
-        );
+        let description = format!("wavefront, in tiles of {TILE}×{TILE}");
+        gpu.launch(b, &kernel.body, &Layout::new(description, vec![length], TILE, arguments, tile), nest);
     });
 }

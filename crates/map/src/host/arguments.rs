@@ -6,6 +6,7 @@ use gridlift_ir::{Stmt, Value, free_variables};
 #[derive(Clone, Default)]
 pub struct Arguments {
     computed: Vec<(Value, Value)>,
+    arrays: Vec<(u32, Value)>,
 }
 
 impl Arguments {
@@ -16,6 +17,16 @@ impl Arguments {
         }
         let known = self.computed.iter().find(|pair| pair.1 == value).map(|pair| pair.0);
         known.unwrap_or_else(|| self.computed.push_mut((Value::variable(value.ty()), value)).0)
+    }
+
+    /// Has a kernel's array with this number stand for one that the host picks.
+    pub fn pass_array(&mut self, number: u32, picked: Value) {
+        self.arrays.push((number, picked));
+    }
+
+    /// What the host passes for an array.
+    pub fn array_on_host(&self, number: u32) -> Value {
+        self.arrays.iter().find(|pair| pair.0 == number).map_or(i64::from(number).into(), |pair| pair.1)
     }
 
     /// What the host passes for a variable.

@@ -45,6 +45,30 @@ pub struct NestRun<'a> {
     pub footprints: Vec<Footprint>,
 }
 
+impl NestRun<'_> {
+    /// Memory that lasts for the nest, which does not start without it.
+    pub fn temporary(&mut self, services: Services, bytes: Value) -> Value {
+        let start = self.prologue.when(self.is_ready, |b| services.temporary(b, bytes));
+        self.is_ready = self.is_ready & !start.equals(0);
+        *self.temporaries.push_mut(start)
+    }
+
+    /// Declares a temporary as an array, and returns its number.
+    pub fn add_array(&mut self, start: Value, bytes: Value) -> u32 {
+        let (array, dimensions) = ((self.analysis.names.len() + self.footprints.len()) as u32, Vec::new());
+        self.footprints.push(Footprint {
+            array,
+            writes: true,
+            is_exact: true,
+            start,
+            run: bytes,
+            dimensions,
+            row_offset: None,
+        });
+        array
+    }
+}
+
 pub fn repeat(
     platform: &mut impl Platform,
     b: &mut Builder,
@@ -173,10 +197,8 @@ impl<P: Platform> Planner<'_, P> {
             footprints: Vec::new(),
         };
         for &(address, bytes) in &nest.scratch {
-            let granted = run.prologue.when(run.is_ready, |b| self.services.temporary(b, bytes.greater(1)));
+            let granted = run.temporary(self.services, bytes.greater(1));
             run.prologue.define(address, granted);
-            run.is_ready = run.is_ready & !granted.equals(0);
-            run.temporaries.push(granted);
         }
         let steps = Builder::build(|b| analysis.steps.iter().for_each(|step| self.platform.step(b, step, &mut run)));
         let has_run = b.when(holds, |b| {

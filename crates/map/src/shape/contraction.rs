@@ -107,6 +107,14 @@ impl Contraction {
         self.next.iter().map(|value| value.ty()).collect()
     }
 
+    /// If a step takes one `double` from each side into one sum: the step, and the variables for those three.
+    pub fn product_step(&self) -> Option<(Value, [Value; 3])> {
+        let [rows, columns] = [ROWS, COLUMNS].map(|side| &self.sides[side].terms[..]);
+        let (&[(_, row)], &[(_, column)], &[step]) = (rows, columns, &self.next[..]) else { return None };
+        let variables = [row, column, self.accumulation.inner.carried[0].current];
+        variables.iter().all(|variable| variable.ty() == Type::F64).then_some((step, variables))
+    }
+
     /// Whether a step needs no register for anything in between.
     pub fn is_one_operation(&self) -> bool {
         self.next

@@ -2,9 +2,11 @@
 
 pub mod accumulation;
 pub mod contraction;
+pub mod corner;
 pub mod folds;
 pub mod grid;
 pub mod scatters;
+pub mod stencil;
 pub mod strides;
 
 use gridlift_ir::{Block, Builder, Memory, Op, Stmt, Substitution, Type, Value};

@@ -36,10 +36,15 @@ fn writers(model: &Model, nodes: &[usize]) -> Vec<usize> {
     nodes.iter().copied().filter(|&id| model.nodes[id].stmt.written().is_some()).collect()
 }
 
-/// Whether, within one iteration of the loops around `holder`, any of the nodes may write the cell that it accesses.
+/// Whether, within one iteration of the loops around `holder`, any of the nodes may touch the cell that it accesses.
+pub(crate) fn shares_cell(model: &mut Model, nodes: &[usize], holder: usize) -> Outcome<bool> {
+    let scope = model.nodes[holder].scope.clone();
+    Ok(!cells(model, "S", &scope, nodes.to_vec()).intersect(&cells(model, "S", &scope, [holder])).is_empty()?)
+}
+
+/// The same for nodes that write.
 pub(super) fn overwrites(model: &mut Model, nodes: &[usize], holder: usize) -> Outcome<bool> {
-    let (scope, writers) = (model.nodes[holder].scope.clone(), writers(model, nodes));
-    Ok(!cells(model, "S", &scope, writers).intersect(&cells(model, "S", &scope, [holder])).is_empty()?)
+    shares_cell(model, &writers(model, nodes), holder)
 }
 
 pub(super) fn all(model: &mut Model, statements: &[Statement]) -> Outcome<Vec<Dependence>> {

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use gridlift_ir::{Block, Kind, Loop, Polynomial, Stmt, Substitution, Type, Value};
 use gridlift_isl::{Instances, Node, Relation, Set};
 
-use super::{Band, Scheduler, between_ends};
+use super::{Band, Scheduler, between_ends, dependences};
 use crate::model::notation::{braced, conjunction, tuple};
 use crate::{Dimension, Kernel, Outcome};
 
@@ -35,6 +35,8 @@ impl Context {
 /// The bounding box of a band's points.
 struct Grid {
     dimensions: Vec<Dimension>,
+    /// The first value of each coordinate.
+    least: Vec<Value>,
     /// The parameter that holds each coordinate of one point.
     parameters: Vec<String>,
     known: Set,
@@ -48,7 +50,12 @@ impl Scheduler<'_> {
         }
         let (points, locals) = (points.to_set().coalesce(), HashMap::new());
         let exists = self.model.notation.truth(&points.has_points(&context.known)?, &locals);
-        let mut grid = Grid { dimensions: Vec::new(), parameters: Vec::new(), known: points.parameters().coalesce() };
+        let mut grid = Grid {
+            dimensions: Vec::new(),
+            least: Vec::new(),
+            parameters: Vec::new(),
+            known: points.parameters().coalesce(),
+        };
         let known = grid.known.clone();
         for member in 0..band.rank {
             let values = points.coordinate(member);
@@ -64,6 +71,7 @@ impl Scheduler<'_> {
             let parameter = self.model.notation.parameter(least + index);
             grid.known = grid.known.intersect(&between_ends(&values, &parameter)).coalesce();
             grid.dimensions.push(Dimension { index, count });
+            grid.least.push(least);
             grid.parameters.push(parameter);
         }
         Ok(Some(grid))
@@ -79,7 +87,32 @@ impl Scheduler<'_> {
         Ok(self.grid(counter, context)?.map(inside))
     }
 
+    /// A loop over a coordinate in steps of `size`, the parameter that holds each step's first value, and what is known inside.
+    pub(super) fn enter_blocks(
+        &mut self,
+        band: &Band,
+        size: i64,
+        context: &Context,
+    ) -> Outcome<Option<(Dimension, String, Context)>> {
+        let Some(Grid { dimensions, least, .. }) = self.grid(band, context)? else { return Ok(None) };
+        let Dimension { index, count } = dimensions[0];
+        let name = self.model.notation.parameter(least[0] + index * size);
+        let values = self.domain(&band.statements, context).apply(&band.coordinates.given(&context.known)).to_set();
+        let inside = Context { counters: context.counters.clone(), known: between_ends(&values, &name) };
+        Ok(Some((Dimension { index, count: count.div_ceil(size) }, name, inside)))
+    }
+
     pub(super) fn kernel(&mut self, band: &Band, context: &Context) -> Outcome<Option<Kernel>> {
+        self.ordered_kernel(band, None, context)
+    }
+
+    /// Within a point, `order` takes precedence over the source's.
+    pub(super) fn ordered_kernel(
+        &mut self,
+        band: &Band,
+        order: Option<&Relation>,
+        context: &Context,
+    ) -> Outcome<Option<Kernel>> {
         let Some(grid) = self.grid(band, context)? else { return Ok(None) };
         let here = conjunction(
             grid.parameters.iter().enumerate().map(|(member, parameter)| format!("x{member} = {parameter}")),
@@ -87,15 +120,21 @@ impl Scheduler<'_> {
         let point = Instances::parse(&braced(&format!("[{}] : {here}", tuple('x', band.rank))));
         let instances =
             band.coordinates.starting_at(&self.domain(&band.statements, context)).ending_at(&point).domain();
-        let body = self.in_source_order(&band.statements, &instances, &grid.known)?;
+        let body = self.in_order(&band.statements, order, &instances, &grid.known)?;
         Ok(Some(Kernel { dimensions: grid.dimensions, body }))
     }
 
     pub(super) fn serial(&mut self, group: &[usize], context: &Context) -> Outcome<Block> {
-        self.in_source_order(group, &self.domain(group, context), &context.known)
+        self.in_order(group, None, &self.domain(group, context), &context.known)
     }
 
-    fn in_source_order(&self, group: &[usize], instances: &Instances, known: &Set) -> Outcome<Block> {
+    fn in_order(
+        &mut self,
+        group: &[usize],
+        first: Option<&Relation>,
+        instances: &Instances,
+        known: &Set,
+    ) -> Outcome<Block> {
         let deepest = group.iter().map(|&statement| self.statements[statement].loops.len()).max().unwrap_or(0);
         let time = |&number: &usize| {
             // A loop takes the place of its first statement.
@@ -109,10 +148,34 @@ impl Scheduler<'_> {
             format!("{} -> [{}]", self.instance(number), time.join(", "))
         };
         let order = Relation::parse(&braced(&group.iter().map(time).collect::<Vec<_>>().join("; ")));
-        let mut block = Block::new();
+        let (order, mut block) = (first.map_or(order.clone(), |first| first.beside(&order)), Block::new());
         self.convert(&order.starting_at(instances).generate(known)?, true.into(), &mut HashMap::new(), &mut block);
-        gridlift_canon::keep_in_registers(&mut block);
+        // isl may have cut a statement into several copies, whose addresses would then differ only in their spelling.
+        let mut stores = 0;
+        gridlift_ir::walk(&block, &mut |stmt| stores += u32::from(stmt.written().is_some()));
+        let has_loop = block.iter().any(|stmt| stmt.as_loop().is_some());
+        let is_alone =
+            group.len() == 1 && stores == 1 && has_loop && self.stores_are_alone(group[0], instances, known)?;
+        gridlift_canon::keep_in_registers(&mut block, is_alone);
         Ok(block)
+    }
+
+    /// Whether these iterations touch what a store of theirs writes only through that store's own address.
+    fn stores_are_alone(&mut self, statement: usize, instances: &Instances, known: &Set) -> Outcome<bool> {
+        let (own, name, mut touched) = (&self.statements[statement], format!("S{statement}"), Vec::new());
+        for &id in &own.nodes {
+            let Some(stmt) = self.model.canonical(id).filter(|stmt| stmt.access().is_some()) else { continue };
+            let cells = dependences::cells(self.model, &name, &own.scope, [id]).starting_at(instances).given(known);
+            touched.push((stmt.written().is_some(), stmt.access().map(|(place, ty)| (place.address, ty)), cells));
+        }
+        for (_, stored, written) in touched.iter().filter(|access| access.0) {
+            for (_, _, cells) in touched.iter().filter(|other| other.1 != *stored) {
+                if !written.then(&cells.reverse()).is_empty()? {
+                    return Ok(false);
+                }
+            }
+        }
+        Ok(true)
     }
 
     fn convert(&self, node: &Node, guard: Value, locals: &mut HashMap<String, Value>, block: &mut Block) {

@@ -4,6 +4,7 @@
 //! own loops where those are parallel, and else what isl's scheduler finds by interchanging, shifting and skewing.
 //! Neighbours with the same parallel loops are fused again.
 
+mod blocking;
 mod dependences;
 mod explain;
 mod generate;
@@ -18,6 +19,7 @@ use gridlift_ir::{Cause, Decline};
 use gridlift_isl::{Instances, Relation, Set};
 
 use dependences::Dependence;
+pub(crate) use dependences::shares_cell;
 use generate::Context;
 use statements::{Divider, Statement};
 
@@ -164,6 +166,12 @@ impl<'a> Scheduler<'a> {
         if let Some(band) = &permutable {
             let other = self.parallel_part(band, context)?;
             parallel = if other.rank > parallel.rank { other } else { parallel };
+        }
+        if parallel.rank < 2
+            && deepest == depth + 3
+            && let Some(steps) = self.blocked(cycle, context)?
+        {
+            return Ok(Placement::Steps(steps));
         }
         if parallel.rank > 0 && self.is_large(&parallel, context, deepest > depth + parallel.rank)? {
             return Ok(Placement::Parallel(parallel));

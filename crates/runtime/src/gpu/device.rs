@@ -84,6 +84,14 @@ pub trait Device: Send {
     /// Loads a region's kernels, and checks that the device can run them exactly.
     fn load(&mut self, call: &Call) -> Result<Vec<Function>>;
 
+    /// Whether `load` prefers images with matrix tiles.
+    fn uses_matrix_tiles(&self) -> bool {
+        false
+    }
+
+    /// Makes `load` pass over them from now on.
+    fn avoid_matrix_tiles(&mut self) {}
+
     /// Allocates memory, aligned to 256.
     fn allocate(&mut self, bytes: u64) -> Result<Buffer>;
 

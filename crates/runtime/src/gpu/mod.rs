@@ -6,6 +6,7 @@ mod drivers;
 pub mod early;
 mod grid;
 mod mirror;
+mod probe;
 mod resident;
 mod stock;
 mod stopwatch;
@@ -83,6 +84,7 @@ pub struct Gpu {
     held: Holdings,
     /// Each region's kernels, by its ID.
     programs: HashMap<u64, Result<Vec<Function>>>,
+    probe: probe::Probe,
     errors: u32,
 }
 
@@ -95,7 +97,7 @@ impl Gpu {
             };
             held.resident = Resident::new().inspect_err(warn).ok();
         }
-        Self { device, held, programs: HashMap::new(), errors: 0 }
+        Self { device, held, programs: HashMap::new(), probe: probe::Probe::default(), errors: 0 }
     }
 
     /// Its family.
@@ -112,7 +114,7 @@ impl Gpu {
     pub fn prepare(&mut self, call: &Call) -> Result<Vec<Function>> {
         let load = || {
             self.device.enter()?;
-            let functions = self.device.load(call);
+            let functions = self.probe.load(&mut *self.device, call);
             self.device.leave();
             functions
         };

@@ -60,6 +60,7 @@ struct Cuda {
     context: Handle,
     /// 90 for sm_90.
     chip: u32,
+    uses_matrix_tiles: bool,
 }
 
 /// Opens a card. The driver itself applies `CUDA_VISIBLE_DEVICES`.
@@ -86,7 +87,9 @@ pub fn open(card: Card) -> Result<Box<dyn Device>> {
         let chip = 10 * attribute(COMPUTE_CAPABILITY_MAJOR)? + attribute(COMPUTE_CAPABILITY_MINOR)?;
         let shared_bytes = attribute(MAX_SHARED_MEMORY_PER_BLOCK)?.into();
         let context = query!(functions.retain_context, device)?;
-        StreamDevice::open(Cuda { functions, context, chip }, common, properties, shared_bytes)
+        // Chips with few units for `double` are no faster through their tensor cores.
+        let uses_matrix_tiles = chip >= 80 && properties.f64_rate * 4.0 >= f32_rate;
+        StreamDevice::open(Cuda { functions, context, chip, uses_matrix_tiles }, common, properties, shared_bytes)
     }
 }
 
@@ -107,9 +110,18 @@ impl Vendor for Cuda {
     fn images(&self, call: &Call) -> Vec<Image<'static>> {
         let oldest_chip = |image: &Image| image.chip.strip_prefix("sm_")?.parse::<u32>().ok();
         let mut images = call.images(ImageKind::Ptx);
+        images.extend(call.images(ImageKind::PtxWithMatrixTiles).into_iter().filter(|_| self.uses_matrix_tiles));
         images.retain(|image| oldest_chip(image).is_some_and(|oldest| oldest <= self.chip));
         images.sort_by_key(|image| Reverse(oldest_chip(image)));
         images
+    }
+
+    fn uses_matrix_tiles(&self) -> bool {
+        self.uses_matrix_tiles
+    }
+
+    fn avoid_matrix_tiles(&mut self) {
+        self.uses_matrix_tiles = false;
     }
 
     unsafe fn upload_strip(&self, to: Handle, from: *const u8, strip: Strip, stream: Handle) -> Result<()> {

@@ -111,6 +111,14 @@ pub trait Vendor: Send {
     /// The images that the device may run, the best first.
     fn images(&self, call: &Call) -> Vec<Image<'static>>;
 
+    /// See [`Device::uses_matrix_tiles`].
+    fn uses_matrix_tiles(&self) -> bool {
+        false
+    }
+
+    /// See [`Device::avoid_matrix_tiles`].
+    fn avoid_matrix_tiles(&mut self) {}
+
     /// Queues a strided upload.
     ///
     /// # Safety
@@ -191,6 +199,14 @@ impl<V: Vendor> Device for StreamDevice<V> {
             }
         }
         Ok(loaded)
+    }
+
+    fn uses_matrix_tiles(&self) -> bool {
+        self.vendor.uses_matrix_tiles()
+    }
+
+    fn avoid_matrix_tiles(&mut self) {
+        self.vendor.avoid_matrix_tiles();
     }
 
     fn allocate(&mut self, bytes: u64) -> Result<Buffer> {

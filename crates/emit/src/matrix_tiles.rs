@@ -1,0 +1,45 @@
+//! Matrix tiles and asynchronous copies, as NVIDIA's instructions.
+
+use gridlift_ir::{DeviceOperation, Memory, Place, Type, Value};
+
+use crate::routine::Writer;
+
+impl Writer<'_> {
+    pub fn device_operation(&mut self, operation: DeviceOperation, arguments: &[Value], results: &[Value]) {
+        match operation {
+            DeviceOperation::MultiplyTiles { rows, columns } => {
+                let (rows, rest) = arguments.split_at(rows.into());
+                let (columns, sums) = rest.split_at(columns.into());
+                self.multiply_tiles(rows, columns, sums, results);
+            }
+            DeviceOperation::StartCopy { from } => {
+                let [to, from] = [(arguments[0], Memory::Shared), (arguments[1], from)]
+                    .map(|(address, memory)| self.pointer(Place::new(address, memory, Type::F64)));
+                self.line(&format!("call void @llvm.nvvm.cp.async.ca.shared.global.8({to}, {from})"));
+            }
+            DeviceOperation::CloseCopies => self.line("call void @llvm.nvvm.cp.async.commit.group()"),
+            DeviceOperation::AwaitCopies { open } => {
+                self.line(&format!("call void @llvm.nvvm.cp.async.wait.group(i32 {open})"));
+            }
+        }
+    }
+
+    /// The instruction for 16 rows holds two tiles, one above the other.
+    fn multiply_tiles(&mut self, rows: &[Value], columns: &[Value], sums: &[Value], results: &[Value]) {
+        let numbers: Vec<_> = (0..rows.len()).collect();
+        for stack in numbers.chunks(self.module.tile_rows / 8) {
+            for (column, &term) in columns.iter().enumerate() {
+                let own: Vec<_> =
+                    stack.iter().flat_map(|row| [0, 1].map(|half| (row * columns.len() + column) * 2 + half)).collect();
+                let operands = stack.iter().map(|&row| rows[row]).chain([term]).chain(own.iter().map(|&sum| sums[sum]));
+                let operands = operands.map(|operand| self.typed(operand)).collect::<Vec<_>>().join(", ");
+                let (ty, height) = (format!("{{ {} }}", vec!["double"; own.len()].join(", ")), 8 * stack.len());
+                let all = self.instruction(&format!("call {ty} @llvm.nvvm.mma.m{height}n8k4.row.col.f64({operands})"));
+                for (field, &sum) in own.iter().enumerate() {
+                    let name = self.instruction(&format!("extractvalue {ty} {all}, {field}"));
+                    self.bind(results[sum], name);
+                }
+            }
+        }
+    }
+}

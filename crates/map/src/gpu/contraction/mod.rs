@@ -1,0 +1,153 @@
+//! Contractions through shared memory, with a tile of accumulators in each thread's registers.
+//!
+//! A group takes a tile of the plane through the loop in short stretches. Every point still takes its steps in the
+//! source's order.
+
+mod matrices;
+mod scalars;
+
+use gridlift_ir::{Builder, Substitution, Value, logic};
+use gridlift_poly::Kernel;
+
+use super::{Code, Layout, Thread};
+use crate::host::arguments::Arguments;
+use crate::shape::contraction::{COLUMNS, Contraction, ROWS};
+
+use crate::shape::{at, size};
+
+/// A group is a square of threads with this side.
+const THREADS: i64 = 16;
+/// What a thread may spend on accumulators, and a group on the terms of one stretch.
+const ACCUMULATOR_BYTES: i64 = 256;
+const STAGE_BYTES: i64 = 16 << 10;
+/// Groups go down this many rows of tiles before they move along, so that those that run together share their terms.
+const BAND: i64 = 8;
+/// The most copies of statements around the loop.
+const MOST_STATEMENTS: i64 = 600;
+
+#[derive(Clone, Copy)]
+struct Tiling {
+    /// The rows and the columns that each thread has.
+    each: [i64; 2],
+    stretch: i64,
+    bytes: i64,
+}
+
+impl Tiling {
+    fn new(contraction: &Contraction) -> Option<Self> {
+        let (bytes, accumulation) = (contraction.widest_bytes().max(4), &contraction.accumulation);
+        let around = (2 * size(&accumulation.before) + size(&accumulation.after)) as i64;
+        let sides = [[8, 8], [8, 4], [4, 4], [4, 2], [2, 2]].into_iter();
+        let mut candidates = sides.flat_map(|each| [16, 8].map(|stretch| Self { each, stretch, bytes }));
+        candidates.find(|tiling| {
+            let (points, terms) =
+                (tiling.each[0] * tiling.each[1], |side: usize| contraction.sides[side].terms.len() as i64);
+            let staged =
+                (terms(ROWS) * tiling.side(ROWS) + terms(COLUMNS) * tiling.side(COLUMNS)) * tiling.stretch * bytes;
+            let carried = contraction.carried_types().len() as i64;
+            points * carried * bytes <= ACCUMULATOR_BYTES && staged <= STAGE_BYTES && points * around <= MOST_STATEMENTS
+        })
+    }
+
+    fn side(self, side: usize) -> i64 {
+        self.each[side] * THREADS
+    }
+}
+
+/// What would let a kernel use the tensor cores.
+pub fn advice(kernel: &Kernel) -> Option<&'static str> {
+    Contraction::of(kernel)
+        .filter(matrices::lacks_fusing)
+        .map(|_| "tensor cores need fused multiply-adds, which -march=x86-64-v3 allows")
+}
+
+pub fn layout(kernel: &Kernel) -> Option<Layout<'_>> {
+    let contraction = std::rc::Rc::new(Contraction::of(kernel)?);
+    let (tiling, counts) =
+        (Tiling::new(&contraction)?, [ROWS, COLUMNS].map(|side| contraction.sides[side].dimension.count));
+    let plane = [ROWS, COLUMNS].map(|side| counts[side].div_ceil(tiling.side(side)));
+    let extents = contraction.batch.iter().map(|dimension| dimension.count).chain(plane).collect();
+    let mut arguments = Arguments::default();
+    let [counts, plane] = [counts, plane].map(|pair| pair.map(|count| arguments.pass(count)));
+    let code = |shared_bytes: i64, write: fn(&mut Builder, &Tile)| {
+        let contraction = contraction.clone();
+        let tile = move |b: &mut Builder, thread: &Thread| {
+            let (batch, own) = thread.coordinates.split_at(contraction.batch.len());
+            let place = in_bands(own[ROWS] * plane[COLUMNS] + own[COLUMNS], plane);
+            let first = [ROWS, COLUMNS].map(|side| place[side] * tiling.side(side));
+            let mut block =
+                Builder::build(|b| write(b, &Tile { contraction: &contraction, tiling, thread, first, counts }));
+            Substitution::of(contraction.batch.iter().map(|dimension| dimension.index).zip(batch.iter().copied()))
+                .apply(&mut block);
+            b.extend(block);
+        };
+        Code { shared_bytes, tile: Box::new(tile) }
+    };
+    let with_matrix_tiles = matrices::fits(&contraction).then(|| code(matrices::shared_bytes(tiling), matrices::write));
+    let ([rows, columns], [tile_rows, tile_columns]) = (tiling.each, [ROWS, COLUMNS].map(|side| tiling.side(side)));
+    let description = format!(
+        "contraction, in tiles of {tile_rows}×{tile_columns} through shared memory, {rows}×{columns} in each thread's registers{}",
+        if with_matrix_tiles.is_some() { ", on tensor cores where they gain" } else { "" }
+    );
+    let code = code(scalars::shared_bytes(&contraction, tiling), scalars::write);
+    Some(Layout { description, extents, group_size: THREADS * THREADS, arguments, code, with_matrix_tiles })
+}
+
+/// The row and column of the tile with this number.
+fn in_bands(number: Value, [rows, columns]: [Value; 2]) -> [Value; 2] {
+    let (top, within) = (number / (columns * BAND) * BAND, number % (columns * BAND));
+    let height = (rows - top).lesser(BAND);
+    [top + within % height, within / height]
+}
+
+struct Tile<'a> {
+    contraction: &'a Contraction,
+    tiling: Tiling,
+    thread: &'a Thread<'a>,
+    first: [Value; 2],
+    counts: [Value; 2],
+}
+
+impl Tile<'_> {
+    /// The thread has the points in these rows and columns of the tile. `accumulate` takes their carried values through
+    /// a number of steps.
+    fn write(
+        &self,
+        b: &mut Builder,
+        [rows, columns]: [Vec<Value>; 2],
+        accumulate: impl FnOnce(&mut Builder, Value, &[Value]) -> Vec<Value>,
+    ) {
+        let (contraction, accumulation) = (self.contraction, &self.contraction.accumulation);
+        let points: Vec<_> = rows
+            .iter()
+            .flat_map(|&row| columns.iter().map(move |&column| [self.first[ROWS] + row, self.first[COLUMNS] + column]))
+            .collect();
+        let here =
+            |point: &[Value; 2]| [ROWS, COLUMNS].map(|side| (contraction.sides[side].dimension.index, point[side]));
+        let exists = |point: &[Value; 2]| logic::all([ROWS, COLUMNS].map(|side| point[side].less(self.counts[side])));
+
+        let (mut initial, first_values) =
+            (Vec::new(), accumulation.inner.carried.iter().map(|carried| carried.initial));
+        for point in &points {
+            let mut own = Substitution::of(here(point));
+            b.when(exists(point), |b| b.extend(own.copy(&accumulation.before)));
+            initial.extend(first_values.clone().map(|value| own.value(value)));
+        }
+        let ends = [ROWS, COLUMNS].map(|side| [self.first[side], self.first[side] + (self.tiling.side(side) - 1)]);
+        let results = accumulate(
+            b,
+            (contraction.runs & contraction.reaches(ends)).select(accumulation.trips.greater(0), 0),
+            &initial,
+        );
+        let finish = |b: &mut Builder, is_full: bool| {
+            for (point, results) in points.iter().zip(results.chunks(accumulation.inner.carried.len())) {
+                b.when(exists(point) | Value::from(is_full), |b| {
+                    b.extend(at(&accumulation.finish(|_, which| results[which]), here(point)))
+                });
+            }
+        };
+        let is_full = exists(&ends.map(|ends| ends[1]));
+        b.when(is_full, |b| finish(b, true));
+        b.when(!is_full, |b| finish(b, false));
+    }
+}

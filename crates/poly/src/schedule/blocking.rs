@@ -1,0 +1,213 @@
+//! Factorisations and triangular solves in blocks of pivots, so that most of the work is a contraction.
+//!
+//! Each iteration has a pivot and a cell that it writes. The rows and columns of one block of pivots cut the cells into
+//! the corner where they cross, two panels, and the rest. These run in that order, and each cell still takes its updates
+//! in the source's order.
+
+use gridlift_isl::{Instances, Relation};
+
+use super::generate::Context;
+use super::{Scheduler, Sequence, dependences};
+use crate::legality::{Band, Order};
+use crate::model::notation::{braced, tuple};
+use crate::{Dimension, Kernel, Outcome, Step};
+
+/// The pivots in a block. The panels' work grows with it, and the passes over the rest shrink.
+const BLOCK: i64 = 48;
+const MOST_STATEMENTS: usize = 8;
+
+/// From the iterations of one statement to its pivot, and to its cell. Pivots rise with time.
+#[derive(Clone)]
+struct Roles {
+    statement: usize,
+    pivot: Relation,
+    cell: Relation,
+}
+
+/// The iterations of one statement, or of several, that run as one kernel.
+struct Piece {
+    band: Band,
+    /// The pivots, which order the iterations of one point.
+    order: Relation,
+}
+
+impl Scheduler<'_> {
+    /// The steps for a cycle of three nested loops, if it can be blocked.
+    pub(super) fn blocked(&mut self, cycle: &[usize], context: &Context) -> Outcome<Option<Sequence>> {
+        for sign in [1, -1].into_iter().filter(|_| cycle.len() <= MOST_STATEMENTS) {
+            let mut choices = Vec::new();
+            for &statement in cycle {
+                choices.push(self.possible_roles(statement, sign, context)?);
+            }
+            choices.sort_by_key(Vec::len);
+            if let Some(roles) = self.choose_roles(Vec::new(), &choices, context.depth())? {
+                return self.in_blocks(roles, context);
+            }
+        }
+        Ok(None)
+    }
+
+    /// A pivot is a subscript. In the deepest statements it is one that changes while the written cell stays the same.
+    fn possible_roles(&mut self, statement: usize, sign: i64, context: &Context) -> Outcome<Vec<Roles>> {
+        let (own, domain) = (&self.statements[statement], self.domain(&[statement], context));
+        let (name, mut cells, mut subscripts) = (format!("S{statement}"), Vec::new(), Vec::new());
+        for &id in &own.nodes {
+            let Some(access) = self.model.nodes[id].access.clone() else { continue };
+            let (rank, touched) = (access.subscripts.len(), dependences::cells(self.model, &name, &own.scope, [id]));
+            let [row, column] = [2, 1].map(|from_end| format!("{sign} * x{}", rank.saturating_sub(from_end)));
+            let picked = |what: &str| {
+                let text = format!("{{ A{}[{}] -> [{what}] }}", access.array, tuple('x', rank));
+                touched.then(&Relation::parse(&text)).starting_at(&domain)
+            };
+            if !touched.is_empty()? {
+                cells.extend(self.model.nodes[id].stmt.written().map(|_| picked(&format!("{row}, {column}"))));
+                subscripts.extend([picked(&row), picked(&column)]);
+            }
+        }
+        let is_function = |relation: &Relation| -> Outcome<bool> {
+            Ok(relation.is_single_valued()? && domain.is_subset(&relation.domain())?)
+        };
+        let Some(cell) = cells.last().cloned() else { return Ok(Vec::new()) };
+        let (mut moving, mut fixed) = (Vec::<Relation>::new(), Vec::new());
+        for pivot in subscripts {
+            let kind = if cell.reverse().then(&pivot).is_single_valued()? { &mut fixed } else { &mut moving };
+            let is_known = kind.iter().any(|known| pivot.is_subset(known).unwrap_or(true));
+            if !is_known && is_function(&pivot)? && is_function(&cell)? {
+                kind.push(pivot);
+            }
+        }
+        moving.extend(fixed.into_iter().filter(|_| own.loops.len() < context.depth() + 3));
+        Ok(moving.into_iter().map(|pivot| Roles { statement, pivot, cell: cell.clone() }).collect())
+    }
+
+    /// One choice for each statement, such that no dependence leads back to an earlier pivot.
+    fn choose_roles(&self, chosen: Vec<Roles>, choices: &[Vec<Roles>], depth: usize) -> Outcome<Option<Vec<Roles>>> {
+        let Some((own, later)) = choices.split_first() else { return Ok(Some(chosen)) };
+        for roles in own {
+            let more = [&chosen[..], std::slice::from_ref(roles)].concat();
+            if self.respects(&pivots(&more), depth, "<=")?
+                && let Some(all) = self.choose_roles(more, later, depth)?
+            {
+                return Ok(Some(all));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Sorts the statements so that each needs only earlier ones at the same pivot, where that is possible.
+    fn sort_within_pivot(&self, mut roles: Vec<Roles>, depth: usize) -> Outcome<Vec<Roles>> {
+        let (all, mut needs) = (pivots(&roles), Vec::new());
+        let same_pivot = all.coordinates.then(&all.coordinates.reverse());
+        for dependence in self.between(&all.statements, depth).filter(|d| d.from != d.to) {
+            needs.extend(
+                (!dependence.pairs.intersect(&same_pivot).is_empty()?).then_some((dependence.from, dependence.to)),
+            );
+        }
+        roles.sort_by_key(|own| own.statement);
+        let mut sorted = Vec::new();
+        while !roles.is_empty() {
+            let is_ready = |own: &Roles| roles.iter().all(|other| !needs.contains(&(other.statement, own.statement)));
+            sorted.push(roles.remove(roles.iter().position(is_ready).unwrap_or(0)));
+        }
+        Ok(sorted)
+    }
+
+    fn in_blocks(&mut self, roles: Vec<Roles>, context: &Context) -> Outcome<Option<Sequence>> {
+        let roles = self.sort_within_pivot(roles, context.depth())?;
+        let (all, cells) = (pivots(&roles), roles.iter().fold(Relation::none(), |all, own| all.union(&own.cell)));
+        let far_apart = Relation::parse(&format!("{{ [x] -> [y] : y >= x + {BLOCK} }}"));
+        if far_apart.within(&all.coordinates.range()).is_empty()? {
+            return Ok(None);
+        }
+        let Some((blocks, first, inside)) = self.enter_blocks(&all, BLOCK, context)? else { return Ok(None) };
+        let line = |relation: &str| Instances::parse(&braced(&format!("[x] : {relation}")));
+        let (before, within) = (line(&format!("x < {first}")), line(&format!("{first} <= x < {first} + {BLOCK}")));
+        let (after, now) = (line(&format!("x >= {first} + {BLOCK}")), all.coordinates.ending_at(&within).domain());
+
+        // For rows and for columns: the iterations that write one of the block's own, and those that write a later one.
+        // If some write an earlier one, the dimension has nothing to do with the pivots, as a right-hand side has not.
+        let mut sides = Vec::new();
+        for name in ["x0", "x1"] {
+            let own = cells.starting_at(&now).then(&Relation::parse(&format!("{{ [x0, x1] -> [{name}] }}")));
+            let is_free = !own.ending_at(&before).is_empty()?;
+            let (near, far) =
+                if is_free { (Relation::none(), own) } else { (own.ending_at(&within), own.ending_at(&after)) };
+            sides.push([near.domain(), far.domain()]);
+        }
+        let part = |row: usize, column: usize| cells.starting_at(&sides[0][row]).starting_at(&sides[1][column]);
+        let piece = |roles: &[Roles], cells: Relation, rank: usize| {
+            let own = pivots(roles);
+            let coordinates = cells.starting_at(&own.coordinates.domain()).coalesce();
+            Piece { order: own.coordinates, band: Band { statements: own.statements, coordinates, rank } }
+        };
+        let line =
+            |cells: &Relation, along: &str| cells.then(&Relation::parse(&format!("{{ [x0, x1] -> [{along}] }}")));
+        let each = |cells: Relation| {
+            let of_statement = |own: &[Roles]| {
+                let own_cells = cells.starting_at(&own[0].pivot.domain());
+                let is_diagonal = line(&own_cells, "x0").reverse().then(&own_cells).is_single_valued()?;
+                Ok(if is_diagonal { piece(own, line(&cells, "x0"), 1) } else { piece(own, own_cells, 2) })
+            };
+            roles.chunks(1).map(of_statement).collect::<Outcome<Vec<_>>>()
+        };
+        let panel = |cells: Relation, along: &str| piece(&roles, line(&cells, along), 1);
+        let corner = each(part(0, 0))?;
+        let others: Vec<_> =
+            [panel(part(1, 0), "x0"), panel(part(0, 1), "x1")].into_iter().chain(each(part(1, 1))?).collect();
+        let times = times(&corner, &others);
+        if !self.are_in_order(&times, &all.statements, context.depth())? {
+            return Ok(None);
+        }
+
+        let mut steps = Vec::from_iter(self.corner(&corner, &all, &inside)?);
+        for Piece { band, order } in &others {
+            steps.extend(self.ordered_kernel(band, Some(order), &inside)?.map(Step::Parallel));
+        }
+        Ok(Some(Sequence::of(Some(Step::Repeat(blocks, steps)), Order::Blocked(all, times))))
+    }
+
+    /// Whether every dependence within a block leads to a later launch, or stays in one point of one.
+    fn are_in_order(&self, times: &Relation, cycle: &[usize], depth: usize) -> Outcome<bool> {
+        let later = "a < d or (a = d and b < e) or (a = d and b = e and c < f)";
+        let allowed = Relation::parse(&format!(
+            "{{ [a, b, c, x, y] -> [d, e, f, z, w] : {later}; [a, b, c, x, y] -> [a, b, c, x, y] }}"
+        ));
+        for dependence in self.between(cycle, depth) {
+            if !times.reverse().then(&dependence.pairs).then(times).is_subset(&allowed)? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    /// The corner takes one pivot at a time. Its sizes show their bound, so that a mapping can keep it in one place.
+    fn corner(&mut self, pieces: &[Piece], all: &Band, context: &Context) -> Outcome<Option<Step>> {
+        let own = pieces.iter().fold(Relation::none(), |own, piece| own.union(&piece.band.coordinates));
+        let pivots = Band { coordinates: all.coordinates.starting_at(&own.domain()), ..all.clone() };
+        let Some((rounds, pivot, inside)) = self.enter_blocks(&pivots, 1, context)? else { return Ok(None) };
+        let now = pivots.coordinates.ending_at(&Instances::parse(&braced(&format!("[{pivot}]")))).domain();
+        let bounded = |dimension: Dimension| Dimension { count: dimension.count.lesser(BLOCK), ..dimension };
+        let mut steps = Vec::new();
+        for Piece { band, .. } in pieces {
+            let band = Band { coordinates: band.coordinates.starting_at(&now), ..band.clone() };
+            if let Some(Kernel { dimensions, body }) = self.kernel(&band, &inside)? {
+                steps.push(Step::Parallel(Kernel { dimensions: dimensions.into_iter().map(bounded).collect(), body }));
+            }
+        }
+        Ok(Some(Step::Repeat(bounded(rounds), steps)))
+    }
+}
+
+/// See [`Order::Blocked`].
+fn times(corner: &[Piece], others: &[Piece]) -> Relation {
+    corner.iter().chain(others).enumerate().fold(Relation::none(), |all, (number, Piece { band, order })| {
+        let (round, point) = (if number < corner.len() { "0, t" } else { "1, 0" }, tuple('x', band.rank));
+        let time = format!("{{ [t, {point}] -> [{round}, {number}, x0, x{}] }}", band.rank - 1);
+        all.union(&order.beside(&band.coordinates).then(&Relation::parse(&time)))
+    })
+}
+
+fn pivots(roles: &[Roles]) -> Band {
+    let coordinates = roles.iter().fold(Relation::none(), |all, own| all.union(&own.pivot));
+    Band { statements: roles.iter().map(|own| own.statement).collect(), coordinates, rank: 1 }
+}
