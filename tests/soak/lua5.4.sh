@@ -2,6 +2,7 @@
 # Lua's release has no tests, so the interpreter works through its library.
 set -eu
 rm src/luac.c
+echo '#define DEB_HOST_MULTIARCH ""' >src/lua5.4-deb-multiarch.h
 $CC -O2 -DLUA_USE_POSIX src/*.c -lm -o src/lua
 src/lua -e '
 local list, text = {}, {}

@@ -1,6 +1,7 @@
 //! The project's own tasks, behind `./x`. Each runs in the repository's root.
 
 mod bench;
+mod compile_time;
 mod demo;
 mod fuzz;
 mod lint;
@@ -22,6 +23,7 @@ const HELP: &str = "\
 ./x bench [NAMES]  time the corpus beside clang, Polly and OpenBLAS; without names, update docs/performance.md
 ./x fuzz N [SEED]  compare N generated loop nests with clang, and shrink each fault to a test
 ./x soak [NAMES]   build and test six of Debian's source packages, and Csmith's programs
+./x compile-time   measure what Gridlift adds to a build
 ./x package        make a .deb in target/release";
 
 fn main() -> Result<()> {
@@ -36,6 +38,7 @@ fn main() -> Result<()> {
         ["fuzz", count] => fuzz::run(count, "0"),
         ["fuzz", count, first] => fuzz::run(count, first),
         ["soak", ref names @ ..] => soak::run(names),
+        ["compile-time"] => compile_time::run(),
         ["package"] => {
             shell::build()?;
             println!("{}", package::build(&environment::release_folder())?.display());

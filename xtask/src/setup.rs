@@ -35,6 +35,7 @@ const DEBIAN_PACKAGES: &[&str] = &[
     "shellcheck",
     "spirv-tools",
     "strace",
+    "time",
 ];
 
 /// Intel's OpenCL runtime for CPUs, which runs the GPU kernels in tests.

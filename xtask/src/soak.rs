@@ -45,16 +45,13 @@ fn package(name: &str) -> Result<String> {
     let complaints: Vec<_> = ours.stderr.lines().filter(|line| line.contains("gridlift: ")).collect();
     ensure!(complaints.is_empty(), "{}", complaints.join("\n"));
     let report = sandbox.job("gridlift report verdicts").succeed()?.stdout;
-    let [before, after] = [plain.time, ours.time].map(|time| time.as_secs());
-    let results = ours.stdout.lines().count();
-    Ok(format!(
-        "{results} lines of results agree; {}; {after} s against {before} s",
-        report.lines().last().unwrap_or_default()
-    ))
+    let (results, verdict) = (ours.stdout.lines().count(), report.lines().last().unwrap_or_default());
+    let last = ours.stdout.lines().last().unwrap_or_default().trim();
+    Ok(format!("{results} lines of results agree, the last being '{last}'; {verdict}"))
 }
 
-/// Uses package lists of its own, so that the machine needs no `deb-src` line.
-fn fetch(sandbox: &Sandbox, name: &str) -> Result<()> {
+/// Downloads a source package. Uses package lists of its own, so that the machine needs no `deb-src` line.
+pub fn fetch(sandbox: &Sandbox, name: &str) -> Result<()> {
     let format = "deb-src $(REPO_URI) $(RELEASE) $(COMPONENT)";
     let query = ["indextargets", "--format", format, "Created-By: Packages", "Label: Debian"];
     sandbox.write("sources.list", shell::output(Command::new("apt-get").args(query))?)?;
@@ -71,10 +68,10 @@ fn fetch(sandbox: &Sandbox, name: &str) -> Result<()> {
 }
 
 fn csmith() -> Result<String> {
-    let (mut compared, mut lifted) = (0, 0);
+    let (mut compared, mut lifted, mut faults) = (0, 0, 0);
     for seed in 1.. {
         let sandbox = Sandbox::new()?;
-        sandbox.job(&format!("csmith --seed {seed} --no-volatiles -o random.c")).succeed()?;
+        sandbox.job(&format!("csmith --seed {seed} --no-volatiles --max-funcs 3 -o random.c")).succeed()?;
         let mut compare = || -> Result<()> {
             let printed =
                 sandbox.build_both("random.c".as_ref(), "-O2 -w -I/usr/include/csmith", "--gridlift-targets=cpu")?;
@@ -87,11 +84,15 @@ fn csmith() -> Result<String> {
             }
             Ok(())
         };
-        compare().with_context(|| format!("seed {seed}"))?;
+        if let Err(fault) = compare() {
+            eprintln!("seed {seed}: {fault:#}");
+            faults += 1;
+        }
         eprint!("\r{compared} of {CSMITH_PROGRAMS}\r");
-        if compared == CSMITH_PROGRAMS {
+        if compared + faults == CSMITH_PROGRAMS {
             break;
         }
     }
+    ensure!(faults == 0, "{faults} of {CSMITH_PROGRAMS} programs show a fault");
     Ok(format!("{compared} programs agree; {lifted} ran a lifted loop"))
 }

@@ -12,7 +12,7 @@ void *__libc_malloc(size_t), *__libc_calloc(size_t, size_t), *__libc_realloc(voi
 void *__libc_memalign(size_t, size_t);
 
 enum { N = 400000, NEVER_REFUSED = 77 };
-static double u[N] = {[777] = 1}, v[N];
+static double u[N] = {[3] = 5, [777] = 1}, v[N];
 static atomic_long allowed = 1 << 30;
 
 static int grants(void) {
@@ -31,15 +31,25 @@ int posix_memalign(void **block, size_t alignment, size_t bytes) {
   return *block ? 0 : ENOMEM;
 }
 
-int main(void) {
+/* Its plan needs scratch memory. */
+__attribute__((noinline)) void multiply(int n) {
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < n; j++)
+      for (int k = 0; k < n; k++)
+        v[i * n + j] += u[i * n + k] * u[k * n + j];
+}
+
+int main(int argc, char **argv) {
+  int side = argc > 1 ? atoi(argv[1]) : 200;
   for (long granted = 0;; granted++) {
     int status;
     if (fork() == 0) {
       allowed = granted;
       smooth(N, 2, u, v);
-      smooth(N, 2, u, v);
+      multiply(side);
+      smooth(N, 2, v, u);
       long left = atomic_exchange(&allowed, 1 << 30);
-      printf("%a\n", u[779]);
+      printf("%a %a\n", u[779], v[177]);
       return left >= 0 ? NEVER_REFUSED : 0;
     }
     wait(&status);

@@ -28,6 +28,10 @@ fn corpus_programs_run_through_cuda_and_hip() -> Result<()> {
             let run = run_right(&sandbox, "small 2", device, &[]).context(program.name.clone())?;
             assert!(run.regions("compute").iter().any(|record| record.device == device), "{:?}", run.log);
         }
+        if program.name == "matmul" {
+            let run = run_right(&sandbox, "small", "opencl", &[("DOUBLE_LOCAL_MEMORY", "1024")])?;
+            assert!(places(&run).contains(&("cpu", Some("unavailable"))), "{:?}", run.log);
+        }
     }
     Ok(())
 }

@@ -69,6 +69,7 @@ fn cargo_install_runs_the_readmes_example_without_the_checkout() -> Result<()> {
     let install = sandbox.job("cargo install --locked --root root gridlift --git");
     install.arg(format!("file://{}", sandbox.path("checkout").display())).limit(Duration::from_secs(3600)).succeed()?;
     fs::remove_dir_all(sandbox.path("checkout"))?;
-    sandbox.job("./root/bin/gridlift setup").env("XDG_CACHE_HOME", sandbox.path("cache")).succeed()?;
+    let setup = sandbox.job("./root/bin/gridlift setup").env("GRIDLIFT_LIBDEVICE", "");
+    assert!(setup.env("XDG_CACHE_HOME", sandbox.path("cache")).succeed()?.stdout.contains("libdevice.10.bc"));
     follow("README.md", "## A first program", &sandbox.path("root/bin").display().to_string())
 }

@@ -58,6 +58,18 @@ fn a_lifted_loop_is_a_remark() -> Result<()> {
 }
 
 #[test]
+fn a_loop_in_a_library_header_is_explained_at_the_users_line() -> Result<()> {
+    let sandbox = Sandbox::new()?;
+    let source = "#include <numeric>\n#include <vector>\nfloat mass(const std::vector<float> &parts) {\n\
+                  return std::accumulate(parts.begin(), parts.end(), 0.f); }";
+    sandbox.write("a.cpp", source)?;
+    let remarks = sandbox.job("gridlift c++ -O2 -c a.cpp -Rpass-missed=gridlift").succeed()?.stderr;
+    assert!(remarks.starts_with("a.cpp:4:") && remarks.contains("--gridlift-reorder"), "{remarks}");
+    assert!(!remarks.contains("`__"), "{remarks}");
+    Ok(())
+}
+
+#[test]
 fn the_tests_and_the_reference_have_every_code() -> Result<()> {
     let read = |path| fs::read_to_string(environment::repository(path));
     let (compiler, reference) = (read("crates/ir/src/decline.rs")?, read("docs/reference.md")?);

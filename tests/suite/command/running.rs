@@ -43,6 +43,41 @@ fn auto_shares_big_work_and_leaves_no_trace_of_small_work() -> Result<()> {
 }
 
 #[test]
+fn many_steps_on_little_data_take_few_threads() -> Result<()> {
+    let sandbox = Sandbox::new()?;
+    sandbox.job("gridlift cc -O2").arg(environment::repository("examples/heat.c")).succeed()?;
+    let run = sandbox.job("./a.out 100 1000").on("auto").env("GRIDLIFT_THREADS", "64").succeed()?;
+    assert!(run.used("cpu") && run.log.iter().all(|record| record.threads <= 8), "{:?}", run.log);
+    Ok(())
+}
+
+#[test]
+fn the_affinity_mask_bounds_the_threads() -> Result<()> {
+    let sandbox = built("main.c", "--gridlift-targets=cpu")?;
+    let script =
+        "import os; os.sched_setaffinity(0, [min(os.sched_getaffinity(0))]); os.execl('lifted', '', '3000000')";
+    let log = sandbox.job("python3 -c").arg(script).on("cpu").succeed()?.log;
+    assert_eq!((&*log[0].device, log[0].threads), ("cpu", 1));
+    Ok(())
+}
+
+#[test]
+fn the_cores_need_little_memory_beside_the_arrays() -> Result<()> {
+    const THREADS: u64 = 2;
+    for (example, side) in [("heat.c", 4000), ("markov.c", 2000)] {
+        let sandbox = Sandbox::new()?;
+        let source = environment::repository("examples").join(example);
+        sandbox.job("gridlift cc -O2 --gridlift-targets=cpu").arg(source).succeed()?;
+        let job = sandbox.job(&format!("/usr/bin/time --format=%M ./a.out {side} 4")).on("cpu");
+        let run = job.env("GRIDLIFT_THREADS", THREADS.to_string()).succeed()?;
+        let (peak, arrays) = (run.stderr.trim().parse::<u64>()? >> 10, (2 * 8 * side * side) >> 20);
+        println!("{example}: {peak} MiB for arrays of {arrays} MiB");
+        assert!(run.used("cpu") && peak <= arrays + 16 * THREADS);
+    }
+    Ok(())
+}
+
+#[test]
 fn a_setting_that_cannot_be_met_gives_one_warning_and_the_right_answer() -> Result<()> {
     let sandbox = built("main.c", "")?;
     let plain = sandbox.job("./plain 3000 3").succeed()?;

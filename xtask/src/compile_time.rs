@@ -1,0 +1,81 @@
+//! What Gridlift adds to a build, in processor seconds, which a busy machine disturbs less than the clock.
+
+use std::fmt::Write;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use gridlift_harness::{Sandbox, corpus};
+
+use crate::{setup, shell, soak};
+
+/// What a command and its children used.
+#[derive(Clone, Copy)]
+struct Cost {
+    seconds: f64,
+    mebibytes: f64,
+}
+
+/// Prints each figure.
+pub fn run() -> Result<()> {
+    setup::install_debian_packages(&["time", "dpkg-dev"])?;
+    shell::build()?;
+    nothing_to_lift()?;
+    growth()?;
+    corpus_programs()
+}
+
+fn cost(sandbox: &Sandbox, line: &str, source: &Path) -> Result<Cost> {
+    sandbox.job(&format!("/usr/bin/time --output=cost --format=%U,%S,%M {line}")).arg(source).succeed()?;
+    let numbers = sandbox.text("cost")?.trim().split(',').map(str::parse).collect::<Result<Vec<f64>, _>>()?;
+    let [user, system, kibibytes] = numbers.try_into().ok().context("time prints something else")?;
+    Ok(Cost { seconds: user + system, mebibytes: kibibytes / 1024.0 })
+}
+
+/// The files of Lua that give clang's own object.
+fn nothing_to_lift() -> Result<()> {
+    let sandbox = Sandbox::new()?;
+    soak::fetch(&sandbox, "lua5.4")?;
+    sandbox.job("dpkg-source --no-copy --skip-patches -x").args(sandbox.files(".", "dsc")).arg("lua").succeed()?;
+    let (mut files, mut before, mut after) = (0, 0.0, 0.0);
+    for source in sandbox.files("lua/src", "c") {
+        let plain = cost(&sandbox, "clang-22 -O2 -c -o plain.o", &source)?;
+        let ours = cost(&sandbox, "gridlift cc -O2 -c -o ours.o", &source)?;
+        if sandbox.read("plain.o")? == sandbox.read("ours.o")? {
+            (files, before, after) = (files + 1, before + plain.seconds, after + ours.seconds);
+        }
+    }
+    let extra = 100.0 * (after / before - 1.0);
+    println!("{files} files of Lua with nothing to lift: {after:.1} s against {before:.1} s, {extra:+.0}%");
+    Ok(())
+}
+
+fn growth() -> Result<()> {
+    let sandbox = Sandbox::new()?;
+    for (place, boundary) in [("one file", "}\nvoid f#(int n, float *a, float *b) {"), ("one function", "")] {
+        let seconds = |loops: usize| -> Result<f64> {
+            let mut source = String::from("void f(int n, float *a, float *b) {\n");
+            for number in 0..loops {
+                let ([to, from], boundary) =
+                    ([["a", "b"], ["b", "a"]][number % 2], boundary.replace('#', &number.to_string()));
+                writeln!(
+                    source,
+                    "{boundary} for (int i = 0; i < n; i++) {to}[i] = {from}[i] * {number} + {from}[i + 1];"
+                )?;
+            }
+            sandbox.write("many.c", source + "}")?;
+            Ok(cost(&sandbox, "gridlift cc -O2 -c", "many.c".as_ref())?.seconds)
+        };
+        let (few, many) = (seconds(8)?, seconds(80)?);
+        println!("8 and 80 loops in {place}: {few:.1} s and {many:.1} s, {:.1} times", many / few);
+    }
+    Ok(())
+}
+
+fn corpus_programs() -> Result<()> {
+    for program in corpus::programs()? {
+        let line = format!("{} {} -o program", program.language.lifting(), program.flags("x86-64-v3"));
+        let Cost { seconds, mebibytes } = cost(&Sandbox::new()?, &line, &program.source)?;
+        println!("{:24}{seconds:5.1} s{mebibytes:6.0} MiB", program.name);
+    }
+    Ok(())
+}
