@@ -252,10 +252,11 @@ void gridlift_shim_divert(const Site &site, Function *enter, Function *leave) {
   dissolve(leave);
 }
 
-void gridlift_shim_remark(Instruction *at, bool lifted, const char *name, const char *text) {
+void gridlift_shim_remark(Instruction *at, DILocation *const *place, bool lifted, const char *name, const char *text) {
+  DebugLoc location(place ? *place : nullptr);
   if (lifted)
-    at->getContext().diagnose(OptimizationRemark("gridlift", name, at) << text);
+    at->getContext().diagnose(OptimizationRemark("gridlift", name, location, at->getParent()) << text);
   else
-    at->getContext().diagnose(OptimizationRemarkMissed("gridlift", name, at) << text);
+    at->getContext().diagnose(OptimizationRemarkMissed("gridlift", name, location, at->getParent()) << text);
 }
 }

@@ -55,7 +55,7 @@ fn many_steps_on_little_data_take_few_threads() -> Result<()> {
 fn the_affinity_mask_bounds_the_threads() -> Result<()> {
     let sandbox = built("main.c", "--gridlift-targets=cpu")?;
     let script =
-        "import os; os.sched_setaffinity(0, [min(os.sched_getaffinity(0))]); os.execl('lifted', '', '3000000')";
+        "import os; os.sched_setaffinity(0, [min(os.sched_getaffinity(0))]); os.execl('lifted', 'lifted', '3000000')";
     let log = sandbox.job("python3 -c").arg(script).on("cpu").succeed()?.log;
     assert_eq!((&*log[0].device, log[0].threads), ("cpu", 1));
     Ok(())

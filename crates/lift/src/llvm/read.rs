@@ -30,7 +30,8 @@ pub struct Ty(LLVMTypeRef);
 
 /// A place in the source.
 #[derive(Clone, Copy)]
-struct Location(LLVMMetadataRef);
+#[repr(transparent)]
+pub(super) struct Location(LLVMMetadataRef);
 
 /// A module's sizes and offsets.
 #[derive(Clone, Copy)]
@@ -99,7 +100,7 @@ queries!(Item {
 
 
     /// Code from a standard library stands at the place where the user calls it.
-    fn location(self) -> Option<Location> {
+    pub(super) fn location(self) -> Option<Location> {
         let some = |raw: LLVMMetadataRef| (!raw.is_null()).then_some(Location(raw));
         let own = self.block().and_then(|_| some(LLVMInstructionGetDebugLoc(self.0)));
         let mut callers = successors(own, |inner| some(LLVMDILocationGetInlinedAt(inner.0)));

@@ -2,6 +2,7 @@
 
 use std::ffi::{CStr, CString, c_char, c_void};
 
+use super::read::Location;
 use super::{Block, Item, Module};
 
 #[repr(C)]
@@ -41,7 +42,7 @@ unsafe extern "C" {
     fn gridlift_shim_is_standard(function: Item) -> bool;
     fn gridlift_shim_demangle(function: Item) -> *mut c_char;
     fn gridlift_shim_divert(site: &Site, enter: Item, leave: Item);
-    fn gridlift_shim_remark(at: Item, lifted: bool, name: *const c_char, text: *const c_char);
+    fn gridlift_shim_remark(at: Item, place: *const Location, lifted: bool, name: *const c_char, text: *const c_char);
 }
 
 /// Has `transform` run on each module after inlining and before vectorisation. It returns whether it changed anything.
@@ -125,8 +126,10 @@ impl Item {
     /// Reports at an instruction what became of a loop, if the user asked for remarks.
     pub fn remark(self, lifted: bool, name: &str, text: &str) {
         if self.block().is_some() {
-            // SAFETY: the handle is a live instruction, and the strings outlive the call.
-            unsafe { gridlift_shim_remark(self, lifted, c_string(name).as_ptr(), c_string(text).as_ptr()) }
+            let location = self.location();
+            let place = location.as_ref().map_or(std::ptr::null(), std::ptr::from_ref);
+            // SAFETY: the handle is a live instruction, and the place and the strings outlive the call.
+            unsafe { gridlift_shim_remark(self, place, lifted, c_string(name).as_ptr(), c_string(text).as_ptr()) }
         }
     }
 }
