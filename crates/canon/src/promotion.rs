@@ -114,28 +114,35 @@ fn promote_inner(block: &mut Block, is_alone: bool) {
         if let Some(body) = stmt.body_mut() {
             promote_inner(body, is_alone);
         }
-        let always_stored = |cell: &MemoryCell| {
-            let stores =
-                |inner: &Stmt| inner.guard.is_true() && inner.written().is_some() && cell.is_accessed_by(inner);
-            stmt.body().iter().any(stores) && !any_stmt(stmt.body(), |inner| cell.clashes_with(inner))
+        let always = |cell: &MemoryCell, is_written: bool| {
+            let does = |inner: &Stmt| {
+                inner.guard.is_true() && inner.written().is_some() == is_written && cell.is_accessed_by(inner)
+            };
+            stmt.body().iter().any(does)
+        };
+        let is_promoted = |cell: &MemoryCell| {
+            (always(cell, true) || always(cell, false)) && !any_stmt(stmt.body(), |inner| cell.clashes_with(inner))
         };
         let cells: Vec<_> = rewritten_cells(&stmt)
             .into_iter()
             .map(|cell| MemoryCell { is_alone, ..cell })
-            .filter(always_stored)
+            .filter(is_promoted)
+            .map(|cell| (cell, always(&cell, true)))
             .collect();
         if !cells.is_empty() {
             stmt.guard =
                 stmt.guard & stmt.as_loop().and_then(|inner| inner.limit).map_or(true.into(), |limit| !limit.less(1));
         }
         let (guard, mut promoted, mut stores) = (stmt.guard, vec![stmt], Vec::new());
-        for cell in cells {
+        for (cell, is_always_stored) in cells {
             let result = Value::variable(cell.ty);
             block.push(Stmt::new(guard, Kind::Load { result, place: cell.place }));
             let value = last_stored(&mut promoted[0], cell).unwrap_or_else(|| {
                 cell.thread(&mut promoted, [result, result.like(0)], &mut Substitution::default())[0]
             });
-            stores.push(Stmt::new(guard, Kind::Store { place: cell.place, value }));
+            // A cell that the loop may only read may be read-only.
+            let is_due = Value::from(is_always_stored) | !value.to_word().equals(result.to_word());
+            stores.push(Stmt::new(guard & is_due, Kind::Store { place: cell.place, value }));
         }
         block.extend(promoted.into_iter().chain(stores));
     }

@@ -9,7 +9,7 @@ use gridlift_poly::{
     Aliasing, Analysis, Step, analyse, with_private_scratch, with_sums_in_place, without_conflicting_stores,
 };
 
-use crate::shape::has_loop;
+use crate::shape::contraction::Contraction;
 
 /// The share of a wavefront that counts as serial, so that plain parallelism is preferred.
 const WAVEFRONT_PENALTY: f64 = 0.1;
@@ -89,11 +89,10 @@ fn repeats_lines(steps: &[Step]) -> bool {
     steps.iter().any(|step| matches!(step, Step::Repeat(_, inner) if inner.iter().all(is_line) || repeats_lines(inner)))
 }
 
-/// Whether some kernel has several dimensions and a loop in each point, as a contraction has.
-fn has_plane_of_loops(steps: &[Step]) -> bool {
+fn has_contraction(steps: &[Step]) -> bool {
     steps.iter().any(|step| match step {
-        Step::Repeat(_, inner) => has_plane_of_loops(inner),
-        other => matches!(other, Step::Parallel(kernel) if kernel.dimensions.len() > 1 && has_loop(&kernel.body)),
+        Step::Repeat(_, inner) => has_contraction(inner),
+        other => matches!(other, Step::Parallel(kernel) if Contraction::of(kernel).is_some()),
     })
 }
 
@@ -125,9 +124,9 @@ fn schedule(stmt: &Stmt, permissions: Permissions) -> Result<Analysis, Decline> 
     {
         return Ok(private);
     }
-    if !best.as_ref().is_ok_and(|found| has_plane_of_loops(&found.steps))
+    if !best.as_ref().is_ok_and(|found| has_contraction(&found.steps))
         && let Some(Ok(blocked)) = with_sums_in_place(&nest).map(|nest| analyse(&nest, Aliasing::Joined))
-        && has_plane_of_loops(&blocked.steps)
+        && has_contraction(&blocked.steps)
     {
         return Ok(blocked);
     }

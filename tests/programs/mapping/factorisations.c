@@ -1,6 +1,6 @@
 // Factorisations and triangular solves, at sizes on each side of a block of pivots.
 // lifts: by_pivots by_rows from_the_end cholesky_by_columns solve_many
-// remark: a block of pivots, in one group
+// mapped as: contraction in by_pivots by_rows from_the_end cholesky_by_columns solve_many
 #include "../check.h"
 
 KERNEL void by_pivots(int n, int lda, double *a) {

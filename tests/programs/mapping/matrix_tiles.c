@@ -1,7 +1,7 @@
 // The kernels for tensor cores, in their portable expansion, on each side of every tile's edge.
 // own flags: --gridlift-targets=cpu,cuda,opencl:matrix-tiles
 // lifts: scaled centred_triangle
-// remark: on tensor cores where they gain
+// mapped as: tensor cores in scaled centred_triangle
 #include "../check.h"
 
 KERNEL void scaled(int m, int n, int p, double alpha, const double *a, const double *b, double *c) {

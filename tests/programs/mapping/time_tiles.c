@@ -1,6 +1,6 @@
 // Stencils that take several time steps in a launch, on each side of a tile's edge and of a launch's steps.
 // lifts: to_and_fro copied_back staggered
-// remark: time steps in each launch
+// mapped as: time steps in each launch in to_and_fro copied_back staggered
 #include "../check.h"
 
 KERNEL void to_and_fro(int n, int m, int steps, float a[n][m], float b[n][m], const float *source) {

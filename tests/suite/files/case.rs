@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use gridlift_harness::{Run, Sandbox, same_output};
+use serde_json::Value;
 
 use crate::device_code;
 use crate::directives::Expectation;
@@ -36,7 +37,7 @@ impl Case {
         symlink(self.source.parent().context("the source has no folder")?, sandbox.path(SOURCE_FOLDER))?;
         let wants_remarks = self.expectations.iter().any(|wanted| matches!(wanted, Expectation::Remark(_)));
         let remarks = if wants_remarks { "-Rpass=gridlift -Rpass-missed=gridlift" } else { "" };
-        let own_flags = format!("{} {remarks} --gridlift-emit=stages", self.own_flags);
+        let own_flags = format!("{} {remarks} --gridlift-emit=stages --gridlift-report=verdicts", self.own_flags);
         let printed = sandbox.build_both(&self.source, &self.flags, &own_flags)?;
         ensure!(!printed.contains("gridlift: "), "the build complained:\n{printed}");
 
@@ -51,7 +52,8 @@ impl Case {
             // A forked child is right to say that it has lost the device.
             let warns = run.stderr.lines().any(|line| line.contains("gridlift: ") && !line.contains("survive fork"));
             ensure!(broken.is_none() && !warns, "on {device}: {broken:?}\n{}", run.stderr);
-            let unmet = self.expectations.iter().filter_map(|wanted| check(wanted, &run, device, &printed).err());
+            let unmet =
+                self.expectations.iter().filter_map(|wanted| check(wanted, &run, device, (&printed, &sandbox)).err());
             faults.extend(unmet.map(|fault| format!("on {device}: {fault}")));
         }
         ensure!(faults.is_empty(), "{}", faults.join("\n"));
@@ -59,7 +61,7 @@ impl Case {
     }
 }
 
-fn check(wanted: &Expectation, run: &Run, device: &str, remarks: &str) -> Result<()> {
+fn check(wanted: &Expectation, run: &Run, device: &str, (remarks, sandbox): (&str, &Sandbox)) -> Result<()> {
     match wanted {
         Expectation::LiftsOnCpu(_) if device != "cpu" => {}
         Expectation::FallsBack { .. } if device == "cpu" => {}
@@ -77,6 +79,13 @@ fn check(wanted: &Expectation, run: &Run, device: &str, remarks: &str) -> Result
         Expectation::Runs { function, count } => {
             let runs = run.regions(function).len();
             ensure!(runs == *count, "the regions of {function} run {runs} times, not {count}");
+        }
+        Expectation::Mapped { function, text } => {
+            let verdicts: Vec<Value> =
+                sandbox.text("verdicts")?.lines().map(serde_json::from_str).collect::<Result<_, _>>()?;
+            let own = verdicts.iter().filter(|verdict| verdict["function"] == **function);
+            let mappings: String = own.map(|verdict| verdict["mappings"].to_string()).collect();
+            ensure!(mappings.contains(text), "{function} is not mapped as '{text}', but as {mappings}");
         }
         Expectation::Remark(text) => ensure!(remarks.contains(text), "no remark has '{text}':\n{remarks}"),
     }

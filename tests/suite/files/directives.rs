@@ -8,6 +8,7 @@
 //! | `falls back: F REASON` | on `opencl`, a region of the function gives this reason |
 //! | `runs: F N` | the function's regions run this many times in all |
 //! | `remark: TEXT` | the remarks hold this text |
+//! | `mapped as: TEXT in F G` | the description of one of each function's kernels holds this text |
 //! | `flags: FLAGS` | further flags for both builds; `%dir` is the file's folder |
 //! | `own flags: FLAGS` | further flags for Gridlift |
 //! | `tolerance: X` | printed numbers may differ by this much |
@@ -30,6 +31,7 @@ pub enum Expectation {
     FallsBack { function: String, reason: String },
     Runs { function: String, count: usize },
     Remark(String),
+    Mapped { function: String, text: String },
 }
 
 pub fn read(source: &Path, chip: &str) -> Result<Case> {
@@ -59,6 +61,10 @@ fn apply(case: &mut Case, name: &str, value: &str) -> Result<()> {
             case.expectations.push(Expectation::Runs { function: function.clone(), count: count.parse()? });
         }
         ("remark", _) => case.expectations.push(Expectation::Remark(value.into())),
+        ("mapped as", _) if let Some((text, functions)) = value.rsplit_once(" in ") => {
+            let expect = |function: &str| Expectation::Mapped { function: function.into(), text: text.into() };
+            case.expectations.extend(functions.split_whitespace().map(expect));
+        }
         ("flags", _) => case.flags += &format!(" {}", value.replace("%dir", crate::case::SOURCE_FOLDER)),
         ("own flags", _) => case.own_flags += &format!(" {value}"),
         ("tolerance", [number]) => case.tolerances = [Some(number.parse()?); 2],

@@ -1,7 +1,7 @@
 //! PTX, which NVIDIA's driver compiles for the card at hand.
 
 use super::{Settings, library, pipelines};
-use crate::llvm::{FileType, Machine};
+use crate::llvm::{FileType, Machine, Value};
 use crate::passes::math::Library;
 use crate::{Error, Module};
 
@@ -27,5 +27,14 @@ pub(super) fn compile(module: &Module<'_>, chip: &str, settings: &Settings) -> R
         module.optimise(&format!("nvvm-reflect,{}", pipelines::INLINE_LIBRARY), Some(&machine))?;
     }
     super::require_definitions(module)?;
+    module.definitions().into_iter().for_each(free_lone_group);
     machine.emit(module, FileType::LLVMAssemblyFile)
+}
+
+/// A kernel that never asks for its group runs as one. Unless told, `ptxas` would spill to make room for more.
+fn free_lone_group(function: Value<'_>) {
+    let asks = |instruction: Value<'_>| instruction.callee().is_some_and(|callee| callee.name().contains("sreg.ctaid"));
+    if function.attribute("nvvm.reqntid").is_some() && !function.instructions().into_iter().any(asks) {
+        function.set_attribute("nvvm.minctasm", "1");
+    }
 }

@@ -37,6 +37,7 @@ pub struct Contraction {
 
 impl Contraction {
     pub fn of(kernel: &Kernel) -> Option<Self> {
+        let kernel = &super::collapse::collapsed(kernel);
         let accumulation = Accumulation::of(kernel).filter(|found| found.inner.carried.len() <= MOST_VALUES)?;
         let dimensions = &kernel.dimensions;
         let preferred = lane_dimension(dimensions, &accumulation.after);

@@ -1,6 +1,7 @@
 //! What kind of work a kernel is. Both kinds of place lay it out from these answers.
 
 pub mod accumulation;
+mod collapse;
 pub mod contraction;
 pub mod corner;
 pub mod folds;

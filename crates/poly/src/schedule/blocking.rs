@@ -7,7 +7,7 @@
 use gridlift_isl::{Instances, Relation};
 
 use super::generate::Context;
-use super::{Scheduler, Sequence, dependences};
+use super::{Scheduler, Sequence};
 use crate::legality::{Band, Order};
 use crate::model::notation::{braced, tuple};
 use crate::{Dimension, Kernel, Outcome, Step};
@@ -50,16 +50,16 @@ impl Scheduler<'_> {
     /// A pivot is a subscript. In the deepest statements it is one that changes while the written cell stays the same.
     fn possible_roles(&mut self, statement: usize, sign: i64, context: &Context) -> Outcome<Vec<Roles>> {
         let (own, domain) = (&self.statements[statement], self.domain(&[statement], context));
-        let (name, mut cells, mut subscripts) = (format!("S{statement}"), Vec::new(), Vec::new());
+        let (name, mut cells, mut subscripts) = (self.instance(statement), Vec::new(), Vec::new());
+        let iterations = Relation::parse(&format!("{{ {name} -> [{}] }}", tuple('c', own.loops.len())));
         for &id in &own.nodes {
             let Some(access) = self.model.nodes[id].access.clone() else { continue };
-            let (rank, touched) = (access.subscripts.len(), dependences::cells(self.model, &name, &own.scope, [id]));
+            let (rank, touched) =
+                (access.subscripts.len(), iterations.then(&self.model.touches(id)).starting_at(&domain));
             let [row, column] = [2, 1].map(|from_end| format!("{sign} * x{}", rank.saturating_sub(from_end)));
-            let picked = |what: &str| {
-                let text = format!("{{ A{}[{}] -> [{what}] }}", access.array, tuple('x', rank));
-                touched.then(&Relation::parse(&text)).starting_at(&domain)
-            };
-            if !touched.is_empty()? {
+            let picked =
+                |what: &str| touched.then(&Relation::parse(&format!("{{ [{}] -> [{what}] }}", tuple('x', rank))));
+            if !touched.is_empty()? && !self.model.arrays[access.array].is_scattered {
                 cells.extend(self.model.nodes[id].stmt.written().map(|_| picked(&format!("{row}, {column}"))));
                 subscripts.extend([picked(&row), picked(&column)]);
             }
@@ -124,15 +124,23 @@ impl Scheduler<'_> {
         let (before, within) = (line(&format!("x < {first}")), line(&format!("{first} <= x < {first} + {BLOCK}")));
         let (after, now) = (line(&format!("x >= {first} + {BLOCK}")), all.coordinates.ending_at(&within).domain());
 
-        // For rows and for columns: the iterations that write one of the block's own, and those that write a later one.
-        // If some write an earlier one, the dimension has nothing to do with the pivots, as a right-hand side has not.
-        let mut sides = Vec::new();
+        // For rows and for columns: the iterations that write one of the block's own, and those that write another. If
+        // there are others on both sides, the dimension has nothing to do with the pivots, as a right-hand side has not.
+        let (mut sides, mut is_ahead) = (Vec::new(), true);
         for name in ["x0", "x1"] {
             let own = cells.starting_at(&now).then(&Relation::parse(&format!("{{ [x0, x1] -> [{name}] }}")));
-            let is_free = !own.ending_at(&before).is_empty()?;
-            let (near, far) =
-                if is_free { (Relation::none(), own) } else { (own.ending_at(&within), own.ending_at(&after)) };
-            sides.push([near.domain(), far.domain()]);
+            let [earlier, near, later] = [&before, &within, &after].map(|lines| own.ending_at(lines));
+            sides.push(match (earlier.is_empty()?, later.is_empty()?) {
+                (false, false) => [Relation::none().domain(), own.domain()],
+                (false, true) => {
+                    is_ahead = false;
+                    [near.domain(), earlier.domain()]
+                }
+                (true, _) => [near.domain(), later.domain()],
+            });
+        }
+        if sides.iter().all(|[near, _]| near.is_empty().unwrap_or(true)) {
+            return Ok(None);
         }
         let part = |row: usize, column: usize| cells.starting_at(&sides[0][row]).starting_at(&sides[1][column]);
         let piece = |roles: &[Roles], cells: Relation, rank: usize| {
@@ -151,9 +159,11 @@ impl Scheduler<'_> {
             roles.chunks(1).map(of_statement).collect::<Outcome<Vec<_>>>()
         };
         let panel = |cells: Relation, along: &str| piece(&roles, line(&cells, along), 1);
-        let corner = each(part(0, 0))?;
+        let (corner, panels, rest) =
+            (each(part(0, 0))?, [panel(part(1, 0), "x0"), panel(part(0, 1), "x1")], each(part(1, 1))?);
+        // Updates that go behind the pivots, as in a product in place, need the panels as they were.
         let others: Vec<_> =
-            [panel(part(1, 0), "x0"), panel(part(0, 1), "x1")].into_iter().chain(each(part(1, 1))?).collect();
+            if is_ahead { panels.into_iter().chain(rest).collect() } else { rest.into_iter().chain(panels).collect() };
         let times = times(&corner, &others);
         if !self.are_in_order(&times, &all.statements, context.depth())? {
             return Ok(None);

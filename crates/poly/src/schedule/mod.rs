@@ -8,6 +8,7 @@ mod blocking;
 mod dependences;
 mod explain;
 mod generate;
+mod natural;
 mod statements;
 #[cfg(test)]
 mod tests;
@@ -159,7 +160,13 @@ impl<'a> Scheduler<'a> {
         if shared <= depth {
             return Ok(Placement::Serial(cycle.to_vec()));
         }
-        let mut parallel = self.parallel_part(&self.source_band(cycle, depth..shared), context)?;
+        let natural: Vec<_> = first[depth..shared].iter().map(|&id| natural::coordinate(self.model, id)).collect();
+        let mut parallel = self.parallel_part(&self.band(cycle, &natural), context)?;
+        let is_ragged = cycle.iter().any(|statement| {
+            let limit = |&id: &usize| self.model.nodes[id].stmt.as_loop()?.limit;
+            let varies = |limit| !self.model.notation.is_fixed(limit);
+            loops(statement).get(depth + 2).and_then(limit).is_some_and(varies)
+        });
         let may_improve = (2..=MOST_RESCHEDULED_LOOPS).contains(&(deepest - depth))
             && (parallel.rank == 0 || parallel.rank == 1 && shared < deepest);
         let permutable = if may_improve { self.found_by_isl(cycle, context)? } else { None };
@@ -167,7 +174,7 @@ impl<'a> Scheduler<'a> {
             let other = self.parallel_part(band, context)?;
             parallel = if other.rank > parallel.rank { other } else { parallel };
         }
-        if parallel.rank < 2
+        if (parallel.rank < 2 || parallel.rank == 2 && is_ragged)
             && deepest == depth + 3
             && let Some(steps) = self.blocked(cycle, context)?
         {
@@ -204,7 +211,7 @@ impl<'a> Scheduler<'a> {
 
     /// Keeps the source's next loop, and schedules its body.
     fn repeat(&mut self, cycle: &[usize], context: &Context) -> Outcome<Sequence> {
-        let counter = self.source_band(cycle, context.depth()..context.depth() + 1);
+        let counter = self.band(cycle, &[format!("c{}", context.depth())]);
         let Some((dimension, inside)) = self.enter_loop(&counter, context)? else { return Ok(Sequence::default()) };
         let Sequence { steps, orders } = self.steps(cycle, &inside)?;
         Ok(Sequence::of(Some(Step::Repeat(dimension, steps)), Order::Repeat(orders)))
@@ -223,15 +230,10 @@ impl<'a> Scheduler<'a> {
         Instances::parse(&braced(&group.iter().map(piece).collect::<Vec<_>>().join("; ")))
     }
 
-    fn source_band(&self, group: &[usize], depths: std::ops::Range<usize>) -> Band {
-        let counters = depths.clone().map(|depth| format!("c{depth}")).collect::<Vec<_>>().join(", ");
-        let pieces: Vec<_> =
-            group.iter().map(|&statement| format!("{} -> [{counters}]", self.instance(statement))).collect();
-        Band {
-            statements: group.to_vec(),
-            coordinates: Relation::parse(&braced(&pieces.join("; "))),
-            rank: depths.len(),
-        }
+    fn band(&self, group: &[usize], coordinates: &[String]) -> Band {
+        let piece = |&statement: &usize| format!("{} -> [{}]", self.instance(statement), coordinates.join(", "));
+        let pieces = Relation::parse(&braced(&group.iter().map(piece).collect::<Vec<_>>().join("; ")));
+        Band { statements: group.to_vec(), coordinates: pieces, rank: coordinates.len() }
     }
 
     fn relation(&self, group: &[usize], depth: usize) -> Relation {
