@@ -72,6 +72,10 @@ pub struct Band {
     pub length: u64,
     /// 1 if the row may write them, else 0.
     pub writes: u64,
+    /// All rows together touch nothing before this address. The last row may be shorter than the others.
+    pub lowest: u64,
+    /// Nor anything from this one on.
+    pub end: u64,
 }
 
 /// One kernel launch.

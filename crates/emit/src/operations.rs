@@ -54,6 +54,7 @@ impl Writer<'_> {
             Op::Eq | Op::SLt | Op::ULt => binary(&format!("icmp {word}")),
             Op::Not => format!("xor {all}, {}", self.value(Value::constant(ty, -1))),
             Op::Select => format!("select {all}"),
+            Op::Opaque => format!("call {result} asm \"\", \"=r,0\"({all}) nounwind willreturn memory(none)"),
             Op::FAdd(_) => binary("fadd"),
             Op::FSub(_) => binary("fsub"),
             Op::FMul(_) => binary("fmul"),

@@ -57,6 +57,8 @@ pub enum Op {
     Bitcast,
     /// A pointer plus a number of bytes.
     Offset,
+    /// On the host, a pointer that the optimiser must take as it is.
+    Opaque,
     /// An LLVM intrinsic that gives the same bits everywhere, and whose operands have its result's type.
     Intrinsic(&'static str),
     /// A scalar in every lane.

@@ -26,25 +26,21 @@ pub struct Rows {
 type Ends = BTreeMap<(Value, Value, bool), (Value, Value)>;
 
 /// The fields of each [`gridlift_abi::Band`], if every address is linear in the indices.
-pub fn of(body: &[Stmt], dimensions: &[Dimension], rows: Rows) -> Option<Vec<[Value; 4]>> {
+pub fn of(body: &[Stmt], dimensions: &[Dimension], rows: Rows) -> Option<Vec<[Value; 6]>> {
     let mut outer = gridlift_ir::free_variables(body);
     outer.retain(|variable| dimensions.iter().all(|dimension| dimension.index != *variable));
     let within_row = |&Dimension { index, count }: &Dimension| Dimension {
         index,
         count: if Some(index) == rows.index { rows.height } else { count },
     };
-    let mut ends = Ends::new();
-    collect(
-        body,
-        &dimensions.iter().map(within_row).collect::<Vec<_>>(),
-        rows,
-        &|value| !value.uses_any(|v| !outer.contains(v)),
-        &mut ends,
-    )?;
-    let band = |((base, stride, writes), (first, end)): ((Value, Value, bool), (Value, Value))| {
-        [base.offset(first), stride, end - first, i64::from(writes).into()]
-    };
-    (ends.len() <= MOST_BANDS).then(|| ends.into_iter().map(band).collect())
+    let (mut ends, mut hulls) = (Ends::new(), Ends::new());
+    let is_level = |value: Value| !value.uses_any(|variable| !outer.contains(variable));
+    collect(body, &dimensions.iter().map(within_row).collect::<Vec<_>>(), rows, &is_level, &mut ends)?;
+    collect(body, dimensions, rows, &is_level, &mut hulls)?;
+    let bands = ends.into_iter().zip(hulls.into_values()).map(|(((base, stride, writes), (first, end)), hull)| {
+        [base.offset(first), stride, end - first, i64::from(writes).into(), base.offset(hull.0), base.offset(hull.1)]
+    });
+    (bands.len() <= MOST_BANDS).then(|| bands.collect())
 }
 
 fn collect(

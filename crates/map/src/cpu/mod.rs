@@ -3,6 +3,7 @@
 mod bands;
 mod columns;
 mod contraction;
+mod cursors;
 mod general;
 mod reuse;
 mod sweep;

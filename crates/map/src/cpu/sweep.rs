@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use gridlift_ir::{Builder, Fold, Kind, Stmt, Value, logic, walk};
 
 use super::Machine;
+use super::cursors::with_cursors;
 use super::vectorise::{all_lanes, can_vectorise, first_lanes, vectorise};
 use crate::host::estimate::{CALL_OPERATIONS, operations};
 use crate::shape::strides::{Along, Stride, for_each_access};
@@ -57,12 +58,17 @@ impl<'a> Sweep<'a> {
             (logic::all(self.assumed.iter().map(|&(value, is)| value.equals(is))), at(self.body, self.assumed.clone()));
         b.when(holds, |b| {
             let whole = |b: &mut Builder, step: Value| {
-                b.extend(vectorise(&body, self.index, first + step * lanes, all_lanes(lanes as u16)))
+                b.extend(with_cursors(vectorise(&body, self.index, first + step * lanes, all_lanes(lanes as u16))))
             };
             b.repeat(count / lanes, whole).unroll = Some(1);
             let rest = count % lanes;
             b.when(!rest.equals(0), |b| {
-                b.extend(vectorise(&body, self.index, first + count - rest, first_lanes(lanes as u16, rest)))
+                b.extend(with_cursors(vectorise(
+                    &body,
+                    self.index,
+                    first + count - rest,
+                    first_lanes(lanes as u16, rest),
+                )))
             });
         });
         b.when(!holds, scalar);

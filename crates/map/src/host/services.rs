@@ -82,7 +82,7 @@ impl Services {
     }
 
     /// `sweep` holds the fields of a [`gridlift_abi::Sweep`] that come before its bands.
-    pub fn defer(self, b: &mut Builder, sweep: &[Value], bands: &[[Value; 4]]) {
+    pub fn defer(self, b: &mut Builder, sweep: &[Value], bands: &[[Value; 6]]) {
         let table = [record(b, bands.as_flattened()), (bands.len() as i64).into()];
         let sweep = record(b, &[sweep, &table].concat());
         self.tell(b, offset_of!(Table, defer), &[sweep]);

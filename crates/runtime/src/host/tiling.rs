@@ -54,9 +54,8 @@ pub struct Queue {
     pub is_pipeline: bool,
 }
 
-fn hull(band: &Band, rows: i64) -> Range<i128> {
-    let (start, reach) = (i128::from(band.start), i128::from(band.stride) * i128::from(rows - 1));
-    start + reach.min(0)..start + reach.max(0) + i128::from(band.length)
+fn hull(band: &Band) -> Range<i128> {
+    band.lowest.into()..band.end.into()
 }
 
 fn overlap(a: &Range<i128>, b: &Range<i128>) -> bool {
@@ -67,7 +66,7 @@ fn overlap(a: &Range<i128>, b: &Range<i128>) -> bool {
 fn distances((a, a_rows): (&Band, i64), (b, b_rows): (&Band, i64)) -> Option<(i64, i64)> {
     let (least, greatest) = (1 - b_rows, a_rows - 1);
     let stride = i128::from(if a_rows == 1 { b.stride } else { a.stride });
-    if !overlap(&hull(a, a_rows), &hull(b, b_rows)) || a.writes == 0 && b.writes == 0 {
+    if !overlap(&hull(a), &hull(b)) || a.writes == 0 && b.writes == 0 {
         return None;
     }
     // All rows of the second may meet the same few rows of the first.
@@ -84,10 +83,8 @@ fn distances((a, a_rows): (&Band, i64), (b, b_rows): (&Band, i64)) -> Option<(i6
 impl Extent {
     /// The same sweep as one row.
     pub fn collapsed(&self) -> Self {
-        let whole = |band: &Band| {
-            let hull = hull(band, self.rows);
-            Band { start: hull.start as u64, stride: 0, length: (hull.end - hull.start) as u64, writes: band.writes }
-        };
+        let whole =
+            |band: &Band| Band { start: band.lowest, stride: 0, length: band.end.wrapping_sub(band.lowest), ..*band };
         Self { rows: 1, bands: self.bands.iter().map(whole).collect(), is_ordered: false, work: self.work }
     }
 }
@@ -132,7 +129,7 @@ impl Queue {
         }
         self.is_pipeline = !can_share;
         for band in &extent.bands {
-            let (own, stride) = (hull(band, extent.rows), band.stride.saturating_abs());
+            let (own, stride) = (hull(band), band.stride.saturating_abs());
             match self.arrays.iter_mut().find(|array| overlap(&array.0, &own)) {
                 Some(array) => *array = (array.0.start.min(own.start)..array.0.end.max(own.end), array.1.max(stride)),
                 None => self.arrays.push((own, stride)),
@@ -174,10 +171,18 @@ impl Queue {
         rows(*skew).start.max(0) + skew.lag..rows(*skew).end.min(extent.rows) + skew.lag
     }
 
+    /// Where the rows that one row reads overflow the near cache, a sweep must take each layer through many rows.
+    fn least_height(&self, caches: Caches) -> i64 {
+        let bands = self.sweeps.iter().flat_map(|sweep| &sweep.0.bands).filter(|band| band.stride > 0);
+        let overflowing = bands.filter(|band| band.length > caches.near_bytes as u64);
+        overflowing.map(|band| (2 * (band.length / band.stride as u64)) as i64).max().unwrap_or(1)
+    }
+
     fn tiles(&self, rows: &impl Fn(Skew) -> Range<i64>, caches: Caches) -> impl Iterator<Item = Range<i64>> {
         let used = (0..self.sweeps.len()).map(|number| self.positions(number, rows)).filter(|range| !range.is_empty());
         let all = used.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end)).unwrap_or_default();
         let height = (caches.near_bytes / self.row_bytes())
+            .max(self.least_height(caches))
             .clamp(1, if self.is_pipeline { (all.end - all.start) / 64 + 1 } else { i64::MAX / 4 });
         all.step_by(height as usize).map(move |top| top..top + height)
     }
@@ -282,16 +287,19 @@ mod tests {
             for _ in 0..12 {
                 let (to, rows) = (below(3), if below(5) == 0 { 1 } else { 200 + below(40) as i64 });
                 let shift = if rows == 1 { below(900) } else { 0 };
-                let written = Band { start: to * 1000 + shift + below(9), stride: 4, length: 1 + below(4), writes: 1 };
-                let stride = [4, 4, 4, 4, 4, 4, 3, 0][below(8) as usize];
-                let read = Band {
-                    start: (to + 1 + below(2)) % 3 * 1000 + shift + below(9),
+                let band = |start: u64, stride: i64, length: u64, writes: u64| Band {
+                    start,
                     stride,
-                    length: 1 + below(12),
-                    writes: 0,
+                    length,
+                    writes,
+                    lowest: start,
+                    end: start + (stride * (rows - 1)) as u64 + length,
                 };
+                let written = band(to * 1000 + shift + below(9), 4, 1 + below(4), 1);
+                let stride = [4, 4, 4, 4, 4, 4, 3, 0][below(8) as usize];
+                let read = band((to + 1 + below(2)) % 3 * 1000 + shift + below(9), stride, 1 + below(12), 0);
                 let is_ordered = below(40) == 0;
-                let above = Band { start: written.start + 4, writes: 0, ..written };
+                let above = band(written.start + 4, 4, written.length, 0);
                 let bands = [written, read].into_iter().chain(is_ordered.then_some(above)).collect();
                 let extent = Extent { rows, bands, is_ordered, work: below(100) };
                 if queue.push(extent.clone(), shares, caches) {
