@@ -54,6 +54,11 @@ impl Writer<'_> {
             Op::Eq | Op::SLt | Op::ULt => binary(&format!("icmp {word}")),
             Op::Not => format!("xor {all}, {}", self.value(Value::constant(ty, -1))),
             Op::Select => format!("select {all}"),
+            Op::Interleave(half) => {
+                let picks =
+                    (0..ty.lanes).map(|lane| format!("i32 {}", lane % 2 * ty.lanes + half * ty.lanes / 2 + lane / 2));
+                format!("shufflevector {all}, <{} x i32> <{}>", ty.lanes, picks.collect::<Vec<_>>().join(", "))
+            }
             Op::Opaque => format!("call {result} asm \"\", \"=r,0\"({all}) nounwind willreturn memory(none)"),
             Op::FAdd(_) => binary("fadd"),
             Op::FSub(_) => binary("fsub"),

@@ -67,6 +67,8 @@ pub enum Op {
     Iota,
     /// One lane of a vector.
     Lane(u16),
+    /// The lanes of two vectors in turn, from their first halves (0) or their second (1).
+    Interleave(u16),
     /// Whether any lane is true.
     Any,
     /// On a GPU, the group's place in one dimension of the grid.

@@ -88,3 +88,14 @@ fn the_mapping_for_64_lanes_gives_the_same_answers() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn a_product_compiles_for_neon() -> Result<()> {
+    let sandbox = Sandbox::new()?;
+    sandbox.import("tests/stages/product.c")?;
+    sandbox.job("gridlift cc -O2 --target=aarch64-linux-gnu --gridlift-targets=cpu -S product.c").succeed()?;
+    let assembly = sandbox.text("product.s")?;
+    let tasks = assembly.split_once("task0_v16:").map_or("", |parts| parts.1);
+    assert!(tasks.matches("fmla").count() >= 12, "no register tile:\n{assembly}");
+    Ok(())
+}

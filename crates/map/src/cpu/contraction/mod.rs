@@ -4,7 +4,11 @@
 //! stretch it packs the columns' terms into a panel for the second-level cache. Then it packs a few rows at a time for
 //! the first level, and runs them across the panel. Every point still takes its steps in the source's order.
 
-use gridlift_ir::{Block, Builder, Fold, Memory, Substitution, Type, Value};
+mod packing;
+
+use std::collections::BTreeSet;
+
+use gridlift_ir::{Block, Builder, Callee, Fold, Memory, Substitution, Type, Value};
 use gridlift_poly::Kernel;
 
 use super::sweep::Sweep;
@@ -25,6 +29,7 @@ const STRETCH: i64 = 256;
 /// Keeps the packed rows out of each other's cache sets.
 const ROW_PADDING: i64 = 16;
 const MOST_TILE_ROWS: i64 = 8;
+const LINE_BYTES: i64 = 64;
 /// The blocks that each thread should get.
 const BLOCKS_PER_THREAD: i64 = 4;
 
@@ -194,12 +199,63 @@ impl Piece<'_> {
                     b.repeat(strips, |b, strip| {
                         let is_reached =
                             self.reaches([top, strip * tile.columns()], [tile.rows.into(), tile.columns().into()]);
+                        self.prefetch(
+                            b,
+                            top + tile.rows,
+                            strip,
+                            (start, steps),
+                            stretch.equals(0),
+                            (stretch + 1).equals(stretches),
+                        );
                         b.when(is_reached, |b| self.multiply(b, kept_at, strip, steps));
                     });
                 });
                 let last = accumulation.finish(|b, which| b.load(Memory::Private, slot(which).0, slot(which).1));
                 b.when((stretch + 1).equals(stretches), |b| self.each_point(b, top, &last));
             });
+        });
+    }
+
+    /// Asks for one strip's share of what the band at `top` will touch, so that it arrives during the present band's work.
+    fn prefetch(
+        &self,
+        b: &mut Builder,
+        top: Value,
+        strip: Value,
+        (start, steps): (Value, Value),
+        is_first: Value,
+        is_last: Value,
+    ) {
+        let (accumulation, [rows, columns]) = (&self.contraction.accumulation, &self.contraction.sides);
+        let ask = |b: &mut Builder, block: &Block, index: Value, (first, count): (Value, Value)| {
+            let (along, inner) = (Along::new(block, index), gridlift_ir::defined_variables(block));
+            let accesses =
+                block.iter().filter(|stmt| along.stride(stmt) == Stride::Unit).filter_map(|stmt| stmt.access());
+            let direct: BTreeSet<_> = accesses
+                .map(|(place, ty)| (place.address, ty.bytes()))
+                .filter(|own| !own.0.uses_any(|v| inner.contains(v)))
+                .collect();
+            for (address, bytes) in direct {
+                let lines = b.repeat((count * bytes).div_ceil(LINE_BYTES), |b, line| {
+                    for row in 0..self.tile.rows {
+                        let mut here =
+                            Substitution::of([(rows.dimension.index, self.first[ROWS] + top + row), (index, first)]);
+                        let how = [0, 2, 1].map(|word| Value::constant(Type::I32, word));
+                        b.call_void(
+                            Callee::Named("llvm.prefetch.p0".into()),
+                            &[&[here.value(address).offset(line * LINE_BYTES)], &how[..]].concat(),
+                        );
+                    }
+                });
+                lines.unroll = Some(1);
+            }
+        };
+        let share = steps.div_ceil(self.size[COLUMNS].div_ceil(self.tile.columns()));
+        ask(b, &rows.loads, accumulation.inner.counter, (start + strip * share, share));
+        let own = (self.first[COLUMNS] + strip * self.tile.columns(), self.tile.columns().into());
+        let around = [accumulation.before.clone(), accumulation.after.clone()].concat();
+        b.when(is_last | is_first & Value::from(!accumulation.before.is_empty()), |b| {
+            ask(b, &around, columns.dimension.index, own)
         });
     }
 
@@ -215,62 +271,6 @@ impl Piece<'_> {
             );
         });
         rows.unroll = Some(1);
-    }
-
-    fn pack_rows(&self, b: &mut Builder, top: Value, (start, steps): (Value, Value)) {
-        let rows = b.repeat(self.tile.rows, |b, row| {
-            let (step, position) = (Value::variable(Type::I64), self.first[ROWS] + top + row);
-            let pack = Builder::build(|b| {
-                let terms =
-                    self.contraction.terms_at(b, ROWS, (position, start + step), (top + row).less(self.size[ROWS]));
-                terms
-                    .into_iter()
-                    .enumerate()
-                    .for_each(|(which, term)| b.store(Memory::Private, self.row_term(which, row, step).0, term));
-            });
-            Sweep::new(&pack, step, &[]).write(b, self.item.machine, (0.into(), steps));
-        });
-        rows.unroll = Some(1);
-    }
-
-    fn pack_columns(&self, b: &mut Builder, strips: Value, (start, steps): (Value, Value)) {
-        let pack = |strip: Value, column: Value, step: Value, is_whole: bool| {
-            Builder::build(|b| {
-                let offset = strip * self.tile.columns() + column;
-                let exists = offset.less(self.size[COLUMNS]) | Value::from(is_whole);
-                let terms = self.contraction.terms_at(b, COLUMNS, (self.first[COLUMNS] + offset, start + step), exists);
-                let keep =
-                    |(which, term)| b.store(Memory::Private, self.column_term(which, (strip, column), step).0, term);
-                terms.into_iter().enumerate().for_each(keep);
-            })
-        };
-        let side = &self.contraction.sides[COLUMNS];
-        let along = Along::new(&side.loads, side.dimension.index);
-        if side.loads.iter().any(|load| !matches!(along.stride(load), Stride::Zero | Stride::Unit)) {
-            let column = |b: &mut Builder, strip, column| {
-                _ = b.repeat(steps, |b, step| b.extend(pack(strip, column, step, false)))
-            };
-            b.repeat(strips, |b, strip| {
-                b.repeat(self.tile.columns(), |b, offset| column(b, strip, offset)).unroll = Some(1)
-            });
-            return;
-        }
-        let vectors = |b: &mut Builder, strip: Value, step: Value, is_whole: bool| {
-            for vector in 0..self.tile.vectors {
-                let (column, lanes) = (Value::variable(Type::I64), all_lanes(self.tile.lanes as u16));
-                b.extend(vectorise(
-                    &pack(strip, column, step, is_whole),
-                    column,
-                    (vector * self.tile.lanes).into(),
-                    lanes,
-                ));
-            }
-        };
-        let whole = self.size[COLUMNS] / self.tile.columns();
-        b.repeat(steps, |b, step| {
-            b.repeat(whole, |b, strip| vectors(b, strip, step, true)).unroll = Some(1);
-            b.when(whole.less(strips), |b| vectors(b, whole, step, false));
-        });
     }
 
     /// Takes one tile through the stretch.
