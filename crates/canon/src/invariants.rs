@@ -40,7 +40,8 @@ pub(crate) fn hoist(nest: &mut Nest, reach: Reach) {
         for (result, place) in found {
             let reads_it =
                 |stmt: &Stmt| matches!(stmt.kind, Kind::Load { .. }) && stmt.access() == Some((place, result.ty()));
-            let known = nest.preloads.iter().find(|&stmt| reads_it(stmt)).map(|stmt| stmt.definitions()[0]);
+            let mut earlier = nest.preloads.iter().filter(|&stmt| reads_it(stmt)).map(|stmt| stmt.definitions()[0]);
+            let known = earlier.find(|result| !nest.snapshots.contains(result));
             let preloaded = known.or_else(|| {
                 let sure = surely_runs(&nest.body, &inner, &reads_it);
                 sure.into_iter().for_each(|guard| nest.require(guard, "a loop is too short"));

@@ -6,6 +6,7 @@
 
 mod bulk;
 mod errno;
+mod first_iterations;
 mod inductions;
 mod invariants;
 mod large;
@@ -46,10 +47,13 @@ pub fn region(region: &mut Region) -> Value {
     tidy(&mut region.body, &mut []);
     inductions::replace(&mut region.body);
     tidy(&mut region.body, &mut []);
+    first_iterations::merge(&mut region.body);
+    tidy(&mut region.body, &mut []);
     inductions::rebase_pointers(&mut region.body);
     let condition = large::assume(&mut region.body);
     tidy(&mut region.body, &mut []);
     rows::note_cells(&region.body);
+    nest::note_unused_results(&region.body);
     condition
 }
 

@@ -11,6 +11,8 @@ use crate::{assumption, tidy, trips};
 pub struct Nest {
     /// Loads that the host makes first. The body is assumed not to write what they read.
     pub preloads: Block,
+    /// The results of those preloads that only confirm how the body starts, and whose cells it may write.
+    pub snapshots: Vec<Value>,
     /// The loop, after any assumptions.
     pub body: Block,
     /// What the body accumulates.
@@ -25,11 +27,26 @@ pub struct Nest {
     pub errno: Option<Value>,
 }
 
+/// A nest need not work out the last of a value that only passes between its iterations.
+pub(crate) fn note_unused_results(region: &[Stmt]) {
+    let (mut used, mut results) = (HashSet::new(), Vec::new());
+    walk(region, &mut |stmt| {
+        for value in stmt.operands().into_iter().chain(stmt.trailing_operands()) {
+            used.extend(value.variables().iter().copied());
+        }
+        results.extend(stmt.as_loop().iter().flat_map(|_| stmt.definitions()));
+    });
+    for result in results.into_iter().filter(|result| !used.contains(result)) {
+        result.noted(|notes| notes.is_unused = true);
+    }
+}
+
 impl Nest {
     pub(crate) fn new(root: &Stmt) -> Self {
         let mut renaming = Substitution::default();
         let body = renaming.copy(&[Stmt { guard: true.into(), ..root.clone() }]);
-        let results = root.definitions().into_iter().map(|result| renaming.value(result)).collect();
+        let needed = |result: Value| if result.notes().is_unused { result.like(0) } else { renaming.value(result) };
+        let results = root.definitions().into_iter().map(needed).collect();
         Self { body, results, ..Self::default() }
     }
 

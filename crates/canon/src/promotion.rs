@@ -1,5 +1,6 @@
 //! Accumulating in memory and in a variable are one thing: a cell that a loop keeps rewriting moves to a variable.
 
+use std::collections::{HashMap, HashSet};
 use std::mem;
 
 use gridlift_ir::{Block, Carried, Kind, Memory, Place, Stmt, Substitution, Type, Value, any_stmt, logic, walk};
@@ -104,9 +105,33 @@ pub(crate) fn promote_root(nest: &mut Nest) {
 ///
 /// With `stores_are_alone`, a cell that is stored to is only ever accessed at that very address.
 pub fn keep_in_registers(block: &mut Block, stores_are_alone: bool) {
+    reuse_loads(block);
     promote_inner(block, stores_are_alone);
     forward_stores(block);
     tidy(block, &mut []);
+}
+
+/// Statements that come together again may each have loaded the same pointer to a row.
+fn reuse_loads(block: &mut Block) {
+    let mut written = HashSet::new();
+    walk(block, &mut |stmt| written.extend(stmt.written().map(|place| place.memory)));
+    let (mut known, mut loads) = (HashMap::new(), Substitution::default());
+    for mut stmt in mem::take(block) {
+        loads.apply(std::slice::from_mut(&mut stmt));
+        if let Kind::Load { result, place } = stmt.kind
+            && result.ty() == Type::PTR
+            && !written.contains(&place.memory)
+        {
+            match known.get(&place) {
+                Some(&(guard, earlier)) if logic::implies(stmt.guard, guard) => {
+                    loads.insert(result, earlier);
+                    continue;
+                }
+                _ => drop(known.insert(place, (stmt.guard, result))),
+            }
+        }
+        block.push(stmt);
+    }
 }
 
 fn promote_inner(block: &mut Block, is_alone: bool) {

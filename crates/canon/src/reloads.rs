@@ -3,10 +3,13 @@
 use std::mem;
 
 use gridlift_ir::{
-    Block, Callee, Carried, Kind, Loop, Op, Place, Polynomial, Stmt, Substitution, Type, Value, any_stmt, logic,
+    Block, Callee, Carried, Kind, Loop, Op, Place, Polynomial, Stmt, Substitution, Type, Value, any_stmt, logic, walk,
 };
 
 use crate::{Nest, inductions, invariants};
+
+/// No loop lives long enough for an address to wrap around in steps of this many bytes.
+const MOST_STEP: i64 = 256;
 
 /// An access through a choice of two arrays becomes one access to each.
 pub(crate) fn split_choices(block: &mut Block) {
@@ -47,40 +50,44 @@ pub(crate) fn restore(nest: &mut Nest) {
     let mut firsts = Vec::new();
     let (inner, whole) = (nest.inner_variables(), nest.body.clone());
     // A first value from before the nest is compared with what memory holds now.
-    let mut is_confirmed = |value: Value, place: Place| {
+    let root = nest.root().map(|root| root.counter);
+    let mut is_confirmed = |counter: Value, value: Value, place: Place| {
         let is_fixed = ![value, place.address].iter().any(|value| value.uses_any(|variable| inner.contains(variable)));
         let base = place.address.base();
-        let is_written = invariants::writes_through(&whole, base);
-        let is_likely = is_fixed && value.notes().loaded_through == Some(base) && !is_written;
-        firsts.extend(is_likely.then_some((value, place)));
+        // The outermost loop's first iteration starts before anything is written.
+        let is_first = Some(counter) == root;
+        let is_kept = is_first || !invariants::writes_through(&whole, base);
+        let is_likely = is_fixed && value.notes().loaded_through == Some(base) && is_kept;
+        firsts.extend(is_likely.then_some((value, place, is_first)));
         is_likely
     };
     restore_in(&mut nest.body, &mut is_confirmed);
-    for (value, place) in firsts {
+    for (value, place, is_first) in firsts {
         let now = invariants::preload(nest, value, place, None);
+        nest.snapshots.extend(is_first.then_some(now));
         let is_loaded = nest.preloads[nest.preloads.len() - 1].guard;
         nest.require(is_loaded & now.to_word().equals(value.to_word()), "an element has changed since it was loaded");
     }
 }
 
-fn restore_in(block: &mut Block, is_confirmed: &mut impl FnMut(Value, Place) -> bool) {
+fn restore_in(block: &mut Block, is_confirmed: &mut impl FnMut(Value, Value, Place) -> bool) {
     for position in 0..block.len() {
         let (before, rest) = block.split_at_mut(position);
         let guard = rest[0].guard;
         let Kind::Loop(inner) = &mut rest[0].kind else { continue };
-        restore_in(&mut inner.body, is_confirmed);
         while let Some((index, place)) =
             (0..inner.carried.len()).find_map(|i| Some((i, source(inner, &inner.carried[i])?)))
         {
             let Carried { current, initial, .. } = inner.carried[index];
             let first = place.address.replaced(inner.counter, 0.into());
-            let is_there =
-                is_in_memory(before, guard, initial, first) || is_confirmed(initial, Place { address: first, ..place });
+            let is_there = is_in_memory(before, guard, initial, first)
+                || is_confirmed(inner.counter, initial, Place { address: first, ..place });
             let later = if is_there { true.into() } else { !inner.counter.equals(0) };
             let result = current.renewed();
             inductions::substitute(inner, &mut Substitution::of([(current, later.select(result, initial))]));
             inner.body.insert(0, Stmt { line: inner.body[0].line, ..Stmt::new(later, Kind::Load { result, place }) });
         }
+        restore_in(&mut inner.body, is_confirmed);
     }
 }
 
@@ -112,9 +119,21 @@ fn is_in_memory(before: &[Stmt], guard: Value, value: Value, address: Value) -> 
 }
 
 fn is_overwritten(block: &[Stmt], address: Value, ty: Type) -> bool {
+    let mut counters = Vec::new();
+    walk(block, &mut |stmt| counters.extend(stmt.as_loop().map(|inner| inner.counter)));
+    // Counters start at 0, so a store that starts above the cell and moves up never meets it.
+    let stays_above = |other: Value| {
+        let gap = Polynomial::of(other) - Polynomial::of(address);
+        let grows = |(atoms, step): (&Vec<Value>, i64)| {
+            atoms.is_empty()
+                || matches!(atoms[..], [atom] if counters.contains(&atom)) && (1..=MOST_STEP).contains(&step)
+        };
+        gap.coefficient(&[]) >= ty.bytes() && gap.terms().all(grows)
+    };
     any_stmt(block, |stmt| {
         let clashes = |(place, written): (Place, Type)| {
-            place.address.base() == address.base() && !are_apart(place.address, written, address, ty)
+            let is_apart = are_apart(place.address, written, address, ty) || stays_above(place.address);
+            place.address.base() == address.base() && !is_apart
         };
         let is_bulk = matches!(&stmt.kind, Kind::Call { callee: Callee::Fill | Callee::Copy, arguments, .. } if arguments[0].base() == address.base());
         is_bulk || stmt.written().is_some() && stmt.access().is_some_and(clashes)

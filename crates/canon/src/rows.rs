@@ -8,15 +8,27 @@ use gridlift_ir::{Kind, Memory, Place, Stmt, Type, Value, walk, walk_mut};
 
 use crate::{Nest, invariants};
 
-/// Notes where each of a block's pointers is loaded.
+/// Notes the cell that holds each of a block's pointers when the next loop starts.
 pub(crate) fn note_cells(block: &[Stmt]) {
-    walk(block, &mut |stmt| {
-        if let Kind::Load { result, place } = stmt.kind
-            && result.ty() == Type::PTR
-        {
-            result.noted(|notes| notes.loaded_from = Some(place.address));
+    let mut recent: Vec<Value> = Vec::new();
+    for stmt in block {
+        match stmt.kind {
+            Kind::Load { result, place } if result.ty() == Type::PTR => {
+                recent.push(result.noted(|notes| notes.loaded_from = Some(place.address)));
+            }
+            Kind::Store { place, value } if value.ty() == Type::PTR => {
+                for &row in &recent {
+                    let is_beside = |cell: &Value| cell.base() == place.address.base();
+                    if row.notes().loaded_from.as_ref().is_none_or(is_beside) {
+                        row.noted(|notes| notes.loaded_from = (row == value).then_some(place.address));
+                    }
+                }
+            }
+            Kind::Loop(_) => recent.clear(),
+            _ => {}
         }
-    });
+        note_cells(stmt.body());
+    }
 }
 
 /// Has the nest load those pointers from their table again, where it accesses the rows.

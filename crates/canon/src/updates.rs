@@ -80,7 +80,7 @@ fn as_update(store: &Stmt, loads: &HashMap<Value, Value>, permissions: Permissio
     let old = mentioned.into_iter().find(|v| loads.get(v) == Some(&place.address) && v.ty() == value.ty())?;
     let (tests, others): (Vec<_>, Vec<_>) = logic::conjuncts(store.guard).into_iter().partition(|test| test.uses(old));
     let (op, value) = match tests[..] {
-        [] => contribution(value, old, permissions)?,
+        [] => contribution(value, (old, None), permissions)?,
         [test] if !value.uses(old) => (extreme(test, value, old)?, value),
         _ => return None,
     };

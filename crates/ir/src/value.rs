@@ -48,6 +48,8 @@ pub struct Notes {
     pub loaded_through: Option<Value>,
     /// It was loaded from this address, earlier in the region. That too is only a hint.
     pub loaded_from: Option<Value>,
+    /// It is the result of a loop, and nothing in the region uses it.
+    pub is_unused: bool,
 }
 
 #[derive(Default)]

@@ -3,12 +3,15 @@
 use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use gridlift_ir::Decline;
+use gridlift_ir::{Cause, Decline};
 
 use crate::flow::Flow;
 use crate::llvm::Item;
 use crate::site::{Extent, Site};
 use crate::translate::{self, Context};
+
+/// A region stops growing at this many of its function's instructions, and the next one starts.
+const MOST_INSTRUCTIONS: usize = 6000;
 
 /// One of a function's loops.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -46,10 +49,17 @@ impl Survey {
 
     /// The first thing in a loop that no region can hold.
     pub fn obstacle(&self, id: LoopId) -> Option<Decline> {
+        if self.size(id.0) > MOST_INSTRUCTIONS {
+            return Some(Cause::Budget.because(format!("it has more than {MOST_INSTRUCTIONS} instructions; split it")));
+        }
         self.flow.members(id.0).into_iter().find_map(|block| {
             let mut known = self.obstacles.borrow_mut();
             known.entry(block).or_insert_with(|| translate::obstacle(&self.context, self.flow.blocks[block])).clone()
         })
+    }
+
+    fn size(&self, node: usize) -> usize {
+        self.flow.members(node).into_iter().map(|block| self.flow.blocks[block].instructions().len()).sum()
     }
 
     /// Translates one stretch.
@@ -82,11 +92,19 @@ impl Survey {
             }
             let mut inside: BTreeSet<usize> =
                 if is_loop { flow.members(start) } else { vec![start] }.into_iter().collect();
-            let mut joined = Vec::new();
-            for &node in nodes.iter().filter(|&&node| start < node && node <= last_loop && !taken.contains(&node)) {
-                if flow.predecessors[node].iter().all(|&from| from >= node || inside.contains(&from)) && fits(node) {
-                    inside.extend(flow.members(node));
+            let (mut joined, mut size) = (Vec::new(), if is_loop { self.size(start) } else { 0 });
+            let mut onward: BTreeSet<usize> =
+                inside.iter().flat_map(|&block| &flow.successors[block]).copied().collect();
+            while let Some(node) = onward.pop_first() {
+                let is_free = start < node && node <= last_loop && flow.parent[node] == level && !taken.contains(&node);
+                let is_entered = || flow.predecessors[node].iter().all(|&from| from >= node || inside.contains(&from));
+                if is_free && is_entered() && fits(node) && size + self.size(node) <= MOST_INSTRUCTIONS {
+                    let members = flow.members(node);
+                    onward
+                        .extend(members.iter().flat_map(|&block| &flow.successors[block]).filter(|&&next| next > node));
+                    inside.extend(members);
                     joined.push(node);
+                    size += self.size(node);
                 }
             }
             if let Some(extent) = self.trim((start, is_loop), &joined, &loops) {

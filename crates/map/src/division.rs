@@ -6,7 +6,8 @@ use gridlift_canon::{Permissions, Scatters, weight};
 use gridlift_ir::text::Printer;
 use gridlift_ir::{Callee, Carried, Cause, Decline, Kind, Loop, Stmt, Type, Value, any_stmt};
 use gridlift_poly::{
-    Aliasing, Analysis, Step, analyse, with_private_scratch, with_sums_in_place, without_conflicting_stores,
+    Aliasing, Analysis, Step, analyse, with_expanded_scalars, with_private_scratch, with_sums_in_place,
+    without_conflicting_stores,
 };
 
 use crate::shape::contraction::Contraction;
@@ -15,6 +16,8 @@ use crate::shape::contraction::Contraction;
 const WAVEFRONT_PENALTY: f64 = 0.1;
 /// A schedule with a smaller serial share is not worth improving.
 const NEGLIGIBLE_SHARE: f64 = 0.02;
+/// How often a sequential loop is taken to repeat its steps.
+const REPEATS: f64 = 64.0;
 /// The host runs loops up to this weight itself, even when the data is on a device.
 const LIGHT: f64 = 20.0;
 /// And likewise fills and copies of up to this many bytes.
@@ -146,7 +149,30 @@ fn schedule(stmt: &Stmt, permissions: Permissions) -> Result<Analysis, Decline> 
             best = Ok(other);
         }
     }
+    if let Ok(found) = &best
+        && narrow_work(&found.steps) > 0.0
+        && let Some(Ok(wide)) = with_expanded_scalars(&found.nest).map(|nest| analyse(&nest, Aliasing::Joined))
+        && narrow_work(&wide.steps) < narrow_work(&found.steps) / 2.0
+        && serial_share(&wide) <= serial_share(found).max(NEGLIGIBLE_SHARE)
+    {
+        return Ok(wide);
+    }
     best
+}
+
+/// The work of the loops that write memory within one thread of a line, or within the only thread.
+fn narrow_work(steps: &[Step]) -> f64 {
+    let writes_in_loop =
+        |body: &[Stmt]| any_stmt(body, |outer| any_stmt(outer.body(), |stmt| stmt.written().is_some()));
+    let of_step = |step: &Step| match step {
+        Step::Repeat(_, inner) => narrow_work(inner) * REPEATS,
+        Step::Serial(body) if writes_in_loop(body) => weight(body),
+        Step::Parallel(line) if line.dimensions.len() == 1 && writes_in_loop(&line.body) => {
+            Step::weights(std::slice::from_ref(step)).1
+        }
+        _ => 0.0,
+    };
+    steps.iter().map(of_step).sum()
 }
 
 /// A schedule that runs a loop on one thread of a device: it is the body of a loop of one iteration.

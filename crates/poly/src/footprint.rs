@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use gridlift_canon::Nest;
 use gridlift_ir::text::Printer;
-use gridlift_ir::{Cause, Polynomial, Type, Value, logic};
+use gridlift_ir::{Cause, Polynomial, Stmt, Type, Value, logic};
 use gridlift_isl::{Relation, Set};
 
 use crate::model::notation::{braced, tuple};
@@ -93,7 +93,8 @@ pub(crate) fn all(model: &mut Model, nest: &Nest) -> Outcome<Vec<Footprint>> {
         }
     }
     let mut cells = Vec::new();
-    for stmt in nest.preloads.iter().chain(&nest.poststores) {
+    let must_last = |stmt: &&Stmt| stmt.definitions().iter().all(|result| !nest.snapshots.contains(result));
+    for stmt in nest.preloads.iter().filter(must_last).chain(&nest.poststores) {
         let Some((place, ty)) = stmt.access() else { continue };
         if !cells.contains(&place.address) {
             cells.push(place.address);

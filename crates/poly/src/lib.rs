@@ -4,6 +4,7 @@
 //! data, and an unknown subscript stands for any. What cannot be proved while compiling becomes a [`Check`].
 
 mod analysis;
+mod expansion;
 mod footprint;
 mod in_place;
 mod inspector;
@@ -17,6 +18,7 @@ use gridlift_canon::Nest;
 use gridlift_ir::{Cause, Decline};
 
 pub use analysis::{Analysis, Check, Dimension, Kernel, Step};
+pub use expansion::with_expanded_scalars;
 pub use footprint::Footprint;
 pub use in_place::with_sums_in_place;
 pub use privatisation::with_private_scratch;

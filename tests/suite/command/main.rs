@@ -7,6 +7,7 @@ mod doubles;
 mod faults;
 mod kernels;
 mod linking;
+mod loops;
 mod manual;
 mod polly_acc;
 mod reasons;

@@ -54,7 +54,7 @@ fn best_group(root: &Stmt, number: usize, permissions: Permissions) -> Option<(S
     let mut groups: Vec<_> = all.iter().map(group_of).collect();
     groups.sort_by_key(|group| std::cmp::Reverse(group.len()));
     groups.into_iter().find_map(|group| {
-        let mut chain = Chain { number, permissions, law: None };
+        let mut chain = Chain { number, permissions, first: group[0].initial.signed(), law: None };
         let mut rewritten = root.clone();
         chain.through_loop(&mut rewritten, &group)?;
         // Partial results must not be used for anything else.
@@ -82,6 +82,8 @@ fn depends_on(root: &Stmt, value: Value, variable: Value) -> bool {
 struct Chain {
     number: usize,
     permissions: Permissions,
+    /// What the group's leader starts as, if that is a constant.
+    first: Option<i64>,
     law: Option<Law>,
 }
 
@@ -134,7 +136,7 @@ impl Chain {
             return Some(Step { law: None, contributions: Vec::new() });
         }
         if let ([old], [new]) = (before, after) {
-            if let Some((op, value)) = contribution(*new, *old, self.permissions) {
+            if let Some((op, value)) = contribution(*new, (*old, self.first), self.permissions) {
                 return Some(Step { law: Some(Law::Operation(op)), contributions: vec![(true.into(), vec![value])] });
             }
             if let Some((when, value)) = overwrite(*new, *old) {

@@ -5,20 +5,32 @@ use gridlift_ir::{FloatOrder, Op, Value};
 use crate::Permissions;
 
 /// The operation and the value such that `new` is `old` combined with that value.
-pub(crate) fn contribution(new: Value, old: Value, permissions: Permissions) -> Option<(Op, Value)> {
-    let mut splitter = Splitter { old, permissions, op: None, budget: 200 };
+/// `first` is what the reduction starts from, if that is known.
+pub(crate) fn contribution(
+    new: Value,
+    (old, first): (Value, Option<i64>),
+    permissions: Permissions,
+) -> Option<(Op, Value)> {
+    let mut splitter = Splitter { old, first, permissions, op: None, budget: 200 };
     let value = splitter.split(new)??;
     Some((splitter.op?, value))
 }
 
 struct Splitter {
     old: Value,
+    first: Option<i64>,
     permissions: Permissions,
     op: Option<Op>,
     budget: u32,
 }
 
 impl Splitter {
+    /// The `x` of `old < x ? max(x, c) : old`. That is `max(old, x)` if the maximum starts at `c` or above.
+    fn clamped_maximum(&self, choice: &[Value]) -> Option<Value> {
+        let [new, floor] = choice[1].operands_of(Op::SMax)?;
+        (choice[0] == self.old.less(new) && choice[2] == self.old && floor.signed()? <= self.first?).then_some(new)
+    }
+
     /// The inner `None` is the operation's identity.
     fn split(&mut self, value: Value) -> Option<Option<Value>> {
         if value == self.old {
@@ -30,6 +42,7 @@ impl Splitter {
         let free = |order| order == FloatOrder::Free || self.permissions.reorder;
         let (sum, product) = (Op::FAdd(FloatOrder::Free), Op::FMul(FloatOrder::Free));
         let (op, rest, term) = match (op, &with_old[..]) {
+            (Op::Select, [0, 2]) => (Op::SMax, self.old, self.clamped_maximum(&operands)?),
             (Op::Select, [1, 2]) => {
                 let arms = [self.split(operands[1])?, self.split(operands[2])?];
                 let [a, b] = arms.map(|arm| arm.or_else(|| Some(self.op?.identity(value.ty()))));

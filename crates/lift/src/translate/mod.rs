@@ -22,6 +22,8 @@ use crate::site::{Departure, Extent};
 
 /// The most instructions in a region, callees included.
 const MOST_INSTRUCTIONS: u32 = 20_000;
+/// The most in a block without branches. The time to optimise one grows faster than its length.
+const MOST_STRAIGHT_INSTRUCTIONS: usize = 2500;
 /// The most scalars in one struct or vector value.
 const MOST_PARTS: u64 = 64;
 /// How many steps of integer arithmetic before a region are redone in it, to show how its sizes relate.
@@ -79,8 +81,12 @@ pub(crate) fn region(
 
 /// The first thing in a block that no region can hold.
 pub(crate) fn obstacle(context: &Context, block: llvm::Block) -> Option<Decline> {
-    let mut translator = Translator::new(context, 0);
-    block.instructions().into_iter().find_map(|item| match item.opcode() {
+    let (mut translator, instructions) = (Translator::new(context, 0), block.instructions());
+    if instructions.len() > MOST_STRAIGHT_INSTRUCTIONS {
+        let detail = format!("it has more than {MOST_STRAIGHT_INSTRUCTIONS} instructions in a row; split it");
+        return Some(Cause::Budget.because(detail));
+    }
+    instructions.into_iter().find_map(|item| match item.opcode() {
         Some(LLVMPHI) => context.parts(item.ty()).err(),
         Some(LLVMBr | LLVMSwitch) => None,
         _ => translator.instruction(item).err(),

@@ -57,6 +57,7 @@ pub(super) fn function_name(demangled: &str) -> String {
             _ => {}
         }
     }
+    let name = name.trim_start_matches("::").to_owned();
     let is_hash = |last: &str| last.len() == 16 && last.chars().all(|digit| digit.is_ascii_hexdigit());
     match name.rsplit_once("::h") {
         Some((path, last)) if is_hash(last) => path.to_owned(),

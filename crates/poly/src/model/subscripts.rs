@@ -123,6 +123,13 @@ impl Model {
                     .extend((has_row || step.unsigned_abs() > LARGEST_COEFFICIENT).then_some((steps.len(), step)));
             }
         }
+        // A diagonal steps by a row and a cell. The row itself shows where some access walks down a column.
+        let offsets = members.iter().flat_map(|member| member.1.terms());
+        let steps: Vec<_> = offsets.filter(|term| term.0.len() == 1).map(|term| term.1.saturating_abs()).collect();
+        for (_, step) in &mut candidates {
+            let is_row = |row: &&i64| steps.contains(&(*step - **row)) && (*step - **row) < **row / SHORTEST_ROW;
+            *step = *steps.iter().find(is_row).unwrap_or(step);
+        }
         candidates.sort_by_key(|&(counters, step)| (std::cmp::Reverse(counters), step));
         let mut strides: Vec<i64> = Vec::new();
         for (_, step) in candidates {

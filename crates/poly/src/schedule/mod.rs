@@ -35,6 +35,9 @@ const MOST_STATEMENTS: usize = 48;
 const FEWEST_POINTS: i64 = 32;
 /// The cost of one operation of isl's scheduler grows quickly with the depth, so the budget alone does not bound it.
 const MOST_RESCHEDULED_LOOPS: usize = 4;
+/// And likewise with the statements in a cycle.
+const MOST_RESCHEDULED_STATEMENTS: usize = 6;
+const MOST_EAGER_STATEMENTS: usize = 2;
 
 /// Steps, and the order that they stand for.
 #[derive(Default)]
@@ -169,13 +172,29 @@ impl<'a> Scheduler<'a> {
         });
         let may_improve = (2..=MOST_RESCHEDULED_LOOPS).contains(&(deepest - depth))
             && (parallel.rank == 0 || parallel.rank == 1 && shared < deepest);
-        let permutable = if may_improve { self.found_by_isl(cycle, context)? } else { None };
+        // isl's scheduler takes seconds for a long cycle, so that is first offered to the cheaper ways.
+        let is_long = cycle.len() > MOST_EAGER_STATEMENTS;
+        let may_block = deepest == depth + 3;
+        if is_long && may_improve {
+            let known = self.obstacle.clone();
+            if let Some(steps) = if may_block { self.blocked(cycle, context)? } else { None } {
+                return Ok(Placement::Steps(steps));
+            }
+            let repeated = if parallel.rank == 0 { self.repeat(cycle, context)? } else { Sequence::default() };
+            if Step::are_mostly_parallel(&repeated.steps) && has_plane(&repeated.steps) {
+                return Ok(Placement::Steps(repeated));
+            }
+            self.obstacle = known;
+        }
+        let is_affordable = may_improve && cycle.len() <= MOST_RESCHEDULED_STATEMENTS;
+        let permutable = if is_affordable { self.found_by_isl(cycle, context)? } else { None };
         if let Some(band) = &permutable {
             let other = self.parallel_part(band, context)?;
             parallel = if other.rank > parallel.rank { other } else { parallel };
         }
         if (parallel.rank < 2 || parallel.rank == 2 && is_ragged)
-            && deepest == depth + 3
+            && may_block
+            && !(is_long && may_improve)
             && let Some(steps) = self.blocked(cycle, context)?
         {
             return Ok(Placement::Steps(steps));
@@ -343,6 +362,14 @@ impl<'a> Scheduler<'a> {
         }
         Ok(None)
     }
+}
+
+/// Whether some step is parallel in two dimensions or more.
+fn has_plane(steps: &[Step]) -> bool {
+    steps.iter().any(|step| match step {
+        Step::Repeat(_, inner) => has_plane(inner),
+        other => matches!(other, Step::Parallel(kernel) if kernel.dimensions.len() > 1),
+    })
 }
 
 /// The values of the parameters for which a set has a point between two of `values`.
