@@ -75,6 +75,12 @@ impl Nest {
         self.poststores = self.body.split_off(self.body.len() - self.poststores.len());
     }
 
+    /// Replaces values in what comes after the body.
+    pub(crate) fn replace_results(&mut self, replacements: &mut Substitution) {
+        replacements.apply(&mut self.poststores);
+        self.results.iter_mut().for_each(|result| *result = replacements.value(*result));
+    }
+
     /// The variables that the body loads or gets from calls.
     pub(crate) fn data(&self) -> HashSet<Value> {
         let mut data = HashSet::new();

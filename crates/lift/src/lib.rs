@@ -4,6 +4,7 @@
 
 mod flow;
 pub mod llvm;
+mod scopes;
 mod site;
 mod survey;
 mod translate;

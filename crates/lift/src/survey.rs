@@ -7,6 +7,7 @@ use gridlift_ir::{Cause, Decline};
 
 use crate::flow::Flow;
 use crate::llvm::Item;
+use crate::scopes;
 use crate::site::{Extent, Site};
 use crate::translate::{self, Context};
 
@@ -52,7 +53,17 @@ impl Survey {
         if self.size(id.0) > MOST_INSTRUCTIONS {
             return Some(Cause::Budget.because(format!("it has more than {MOST_INSTRUCTIONS} instructions; split it")));
         }
-        self.flow.members(id.0).into_iter().find_map(|block| {
+        let members = self.flow.members(id.0);
+        // Arrays move from the stack to the heap, which only works if their whole life is in the region.
+        let is_inside = |item: Item| self.flow.home(item).is_some_and(|home| members.binary_search(&home).is_ok());
+        let is_whole = |save: Item| {
+            self.flow.loops.contains_key(&id.0) && is_inside(save) && save.users().into_iter().all(is_inside)
+        };
+        let instructions = members.iter().flat_map(|&block| self.flow.blocks[block].instructions());
+        if !instructions.filter_map(scopes::save_of).all(is_whole) {
+            return Some(Cause::Unsupported.because("it may be left while a variable-length array is in scope"));
+        }
+        members.iter().find_map(|&block| {
             let mut known = self.obstacles.borrow_mut();
             known.entry(block).or_insert_with(|| translate::obstacle(&self.context, self.flow.blocks[block])).clone()
         })

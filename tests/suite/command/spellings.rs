@@ -11,11 +11,12 @@ const FILES: [&str; 6] = ["product.c", "product.cpp", "stencil.c", "stencil.cpp"
 #[test]
 fn ten_spellings_in_four_languages_are_mapped_alike() -> Result<()> {
     let sandbox = Sandbox::new()?;
+    // No language fuses a multiply-add on this chip, so all ask for the same arithmetic.
     for file in FILES {
         let source = environment::repository("tests/programs/spellings").join(file);
         let language = Language::of(&source).context("not a source")?;
         let own_flags = "--gridlift-targets=cpu,opencl --gridlift-report=loops";
-        let line = format!("{} {} {own_flags} -o lifted", language.lifting(), language.flags("x86-64-v3"));
+        let line = format!("{} {} {own_flags} -o lifted", language.lifting(), language.flags("x86-64"));
         sandbox.job(&line).arg(&source).succeed()?;
     }
     let verdicts: Vec<Value> = sandbox.text("loops")?.lines().map(serde_json::from_str).collect::<Result<_, _>>()?;

@@ -2,9 +2,12 @@
 
 mod choice;
 mod operation;
+mod postponed;
 mod unordered;
 
-use gridlift_ir::{Block, Carried, Cause, Decline, Fold, Kind, Law, Op, Stmt, Value, free_variables, logic, walk};
+use gridlift_ir::{
+    Block, Carried, Cause, Decline, Fold, Kind, Law, Op, Stmt, Value, any_stmt, free_variables, logic, walk,
+};
 
 pub(crate) use operation::contribution;
 
@@ -21,7 +24,11 @@ pub(crate) fn extract(nest: &mut Nest, permissions: Permissions) -> Result<(), D
     let Some(position) = nest.body.iter().position(|stmt| stmt.as_loop().is_some()) else { return Ok(()) };
     while let Some(first) = nest.root().and_then(|root| root.carried.first().copied()) {
         let root = &nest.body[position];
-        let (rewritten, fold) = best_group(root, nest.folds.len(), permissions).ok_or_else(|| reason(root, first))?;
+        let Some((rewritten, fold)) = best_group(root, nest.folds.len(), permissions) else {
+            let reason = reason(root, first);
+            postponed::postpone(nest, position).ok_or(reason)?;
+            break;
+        };
         nest.body[position] = rewritten;
         nest.folds.push(fold);
     }
@@ -61,7 +68,13 @@ fn best_group(root: &Stmt, number: usize, permissions: Permissions) -> Option<(S
         let (before, after) =
             (free_variables(std::slice::from_ref(root)), free_variables(std::slice::from_ref(&rewritten)));
         let (initial, results) = group.iter().map(|carried| (carried.initial, carried.result)).unzip();
-        after.is_subset(&before).then(|| (rewritten, Fold { law: chain.law.unwrap_or(Law::Last), initial, results }))
+        let uses_carried = |stmt: &Stmt| {
+            let is_carried = |variable: &Value| all.iter().any(|carried| carried.current == *variable);
+            matches!(stmt.kind, Kind::Accumulate { .. })
+                && stmt.operands().iter().any(|value| value.uses_any(is_carried))
+        };
+        (after.is_subset(&before) && !any_stmt(rewritten.body(), uses_carried))
+            .then(|| (rewritten, Fold { law: chain.law.unwrap_or(Law::Last), initial, results }))
     })
 }
 

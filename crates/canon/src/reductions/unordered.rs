@@ -40,8 +40,7 @@ pub(super) fn relax(nest: &mut Nest) {
             }
         });
     }
-    results.apply(&mut nest.poststores);
-    nest.results.iter_mut().for_each(|result| *result = results.value(*result));
+    nest.replace_results(&mut results);
 }
 
 fn operands(block: &[Stmt], number: usize) -> Vec<Value> {

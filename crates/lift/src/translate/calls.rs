@@ -15,7 +15,7 @@ use crate::llvm::Item;
 const MOST_CALL_DEPTH: usize = 8;
 
 /// How the names of the languages' own run-time libraries start.
-const LIBRARIES: [&str; 4] = ["_", "std::", "core::", "alloc::"];
+const LIBRARIES: [&str; 5] = ["_", "llvm.", "std::", "core::", "alloc::"];
 
 /// Intrinsics that only inform the optimiser.
 const HINTS: [&str; 6] = ["assume", "lifetime", "dbg", "experimental.noalias", "prefetch", "fake.use"];

@@ -6,7 +6,7 @@ use gridlift_maths::{Function, Operand, Precision};
 use super::{Parts, Translator};
 use crate::llvm::Item;
 
-const MALLOC_ALIGNMENT: u64 = 16;
+pub(super) const MALLOC_ALIGNMENT: u64 = 16;
 
 /// The size of an element, if this is the symbol of libstdc++'s `operator=` for a `vector` of numbers.
 fn assigned_element(symbol: &str) -> Option<i64> {

@@ -1,11 +1,13 @@
 //! Local arrays that live for one iteration. Each iteration gets its own.
 
-use gridlift_ir::Decline;
+use gridlift_ir::{Callee, Decline, Kind, Type, Value};
 use llvm_sys::LLVMOpcode::{LLVMAlloca, LLVMCall, LLVMGetElementPtr, LLVMLoad, LLVMStore};
 
-use super::{Parts, Translator};
+use super::library::MALLOC_ALIGNMENT;
+use super::{Parts, Translator, unsupported};
 use crate::flow::Flow;
 use crate::llvm::Item;
+use crate::scopes;
 
 const START: &str = "llvm.lifetime.start";
 
@@ -40,6 +42,27 @@ impl Translator<'_> {
             }
         }
         Ok(outer_meanings)
+    }
+
+    /// Opens or closes the scope of variable-length arrays, or allocates one. The heap has room wherever the stack would.
+    pub(super) fn scoped_array(&mut self, item: Item) -> Result<Parts, Decline> {
+        if item.is(LLVMAlloca) {
+            if item.alignment() > MALLOC_ALIGNMENT as u32 {
+                return Err(unsupported("an over-aligned array of variable length", item));
+            }
+            let bytes = self.scalar(item.operand(0))?.to_word() * self.context.layout.size(item.allocated_type());
+            let (callee, results) = (Callee::Allocate("malloc".into()), self.variables_for(item)?);
+            self.push(true.into(), Kind::Call { callee, arguments: vec![bytes], results: results.clone() });
+            return Ok(results);
+        }
+        if item.calls(scopes::SAVE) {
+            return Ok(vec![Value::constant(Type::PTR, 0)]);
+        }
+        for array in scopes::arrays(item.operand(0)) {
+            let arguments = self.value(array)?;
+            self.push(true.into(), Kind::Call { callee: Callee::Free, arguments, results: Vec::new() });
+        }
+        Ok(Vec::new())
     }
 
     /// After the loop, its variables are the function's again.

@@ -15,10 +15,10 @@ use gridlift_ir::{Block, Cause, Decline, Kind, Stmt, Type, Value};
 use llvm_sys::LLVMOpcode::{self, *};
 use llvm_sys::LLVMTypeKind::{LLVMDoubleTypeKind, LLVMFloatTypeKind, LLVMPointerTypeKind, LLVMVoidTypeKind};
 
-use crate::LoopId;
 use crate::flow::Flow;
 use crate::llvm::{self, Item, Layout, Ty};
 use crate::site::{Departure, Extent};
+use crate::{LoopId, scopes};
 
 /// The most instructions in a region, callees included.
 const MOST_INSTRUCTIONS: u32 = 20_000;
@@ -166,6 +166,9 @@ impl<'a> Translator<'a> {
             Some(LLVMLoad) => self.load(item)?,
             Some(LLVMStore) => self.store(item)?,
             Some(LLVMAlloca) if !self.callers.is_empty() => self.reserve(item)?,
+            Some(LLVMAlloca | LLVMCall) if self.callers.is_empty() && scopes::save_of(item).is_some() => {
+                self.scoped_array(item)?
+            }
             Some(LLVMCall | LLVMInvoke) => self.call(item)?,
             _ => self.pure(item)?,
         };

@@ -49,6 +49,8 @@ pub(crate) struct Node {
     pub scope: Rc<Scope>,
     /// The conjuncts of its guard that the scope describes, and their text.
     pub affine_guards: Vec<(Value, String)>,
+    /// For a loop, its iterations.
+    pub inside: Option<Rc<Scope>>,
     /// For a loop that carries nothing and whose iterations isl knows exactly, those iterations.
     pub open: Option<Rc<Scope>>,
     pub access: Option<Access>,
@@ -137,6 +139,7 @@ impl Model {
             children,
             scope,
             affine_guards,
+            inside: None,
             open: None,
             access: None,
             is_refuted: false,
@@ -169,6 +172,7 @@ impl Model {
             }
             scope.is_exact &= is_counted;
             let inside = Rc::new(scope);
+            self.nodes[id].inside = Some(inside.clone());
             self.nodes[id].open = (is_affine && is_counted && inner.carried.is_empty()).then(|| inside.clone());
             self.nodes[id].children = self.add_block(&inner.body, Some(id), &inside)?;
         }

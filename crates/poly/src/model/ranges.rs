@@ -7,7 +7,7 @@ use gridlift_isl::Set;
 
 use super::convert::LARGEST_EXACT;
 use super::notation::{LARGEST_COEFFICIENT, LARGEST_PARAMETER, braced};
-use super::{Model, Scope};
+use super::{Model, Node, Scope};
 use crate::Outcome;
 
 /// Beyond every subscript, and yet safe to add a few of.
@@ -86,7 +86,7 @@ impl Model {
     }
 
     fn bounds_of(&mut self, atom: Value, scope: &Scope, node: usize) -> Outcome<Option<(Value, Value)>> {
-        let Some((op, operands)) = atom.operation() else { return Ok(None) };
+        let Some((op, operands)) = atom.operation() else { return self.bounds_of_position(atom) };
         let is_unstable = atom.uses_any(|variable| self.unstable.contains(variable));
         Ok(match (op, &*operands) {
             // An inspector gives tighter bounds, where it can be used.
@@ -108,6 +108,25 @@ impl Model {
             }
             _ => None,
         })
+    }
+
+    /// The result of a search is one of the positions that it tries, so no inspector has to repeat the search.
+    fn bounds_of_position(&mut self, result: Value) -> Outcome<Option<(Value, Value)>> {
+        let search = |(id, node): (usize, &Node)| {
+            let carried = *node.stmt.as_loop()?.carried.iter().find(|carried| carried.result == result)?;
+            let [_, a, b] = carried.next.operands_of(Op::Select)?;
+            let tried = if a == carried.current { b } else { (b == carried.current).then_some(a)? };
+            // A negative start means that nothing is found, and is no subscript.
+            Some((id, *node.children.first()?, tried, carried.initial.signed().filter(|&first| first >= 0)?))
+        };
+        let Some((id, child, tried, first)) = self.nodes.iter().enumerate().find_map(search) else { return Ok(None) };
+        let Some(inside) = self.nodes[id].inside.clone().filter(|_| !tried.uses_any(|&v| self.notation.is_data(v)))
+        else {
+            return Ok(None);
+        };
+        let Some(position) = self.read(&inside, child, |converter| converter.affine(tried))? else { return Ok(None) };
+        let ((least, greatest), runs) = (self.extent(&position, &inside, child)?, self.has_iterations(&inside)?);
+        Ok(Some((runs.select(least.lesser(first), first), runs.select(greatest.greater(first), first))))
     }
 
     fn inspected_extent(&mut self, polynomial: &Polynomial, node: usize) -> (Value, Value) {

@@ -5,7 +5,7 @@
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
-use gridlift_ir::{Block, Kind, Stmt, Substitution, Value, free_variables, logic};
+use gridlift_ir::{Block, Kind, Polynomial, Stmt, Substitution, Type, Value, free_variables, logic};
 
 use super::dependences;
 use crate::Outcome;
@@ -127,7 +127,11 @@ impl Divider<'_> {
             return Ok(Vec::new());
         }
         for inner in self.model.subtree(id) {
-            self.model.nodes[inner].stmt.change_values(&mut |value| replacements.value(value));
+            let node = &mut self.model.nodes[inner];
+            node.stmt.change_values(&mut |value| replacements.value(value));
+            if let Some(access) = &mut node.access {
+                access.offset = Polynomial::of(replacements.value(access.offset.to_value(Type::I64)));
+            }
         }
         let first = self.model.nodes.len();
         self.model.nodes.extend(reloads.into_iter().map(|reload| reload.2));
