@@ -15,7 +15,7 @@ pub fn run() -> Result<()> {
     let scripts = shell::output(Command::new("find").args(["tests", "-name", "*.sh"]))?;
     shell::run(Command::new("shellcheck").args(["x", ".ci/run"]).args(scripts.lines()))?;
     let mpi = shell::output(Command::new("mpicc").arg("--showme:compile"))?;
-    for (compiler, pattern) in [("clang-22", "*.c"), ("clang++-22", "*.cpp")] {
+    for (compiler, standard, pattern) in [("clang-22", "-std=gnu17", "*.c"), ("clang++-22", "-std=c++20", "*.cpp")] {
         let files = shell::output(Command::new("find").args(C_FOLDERS).args([
             "-name",
             pattern,
@@ -23,7 +23,7 @@ pub fn run() -> Result<()> {
             "-path",
             "*/fuzzed/*",
         ]))?;
-        let flags = ["-fsyntax-only", "-Wall", "-Wextra", "-Werror", "-fopenmp"];
+        let flags = [standard, "-fsyntax-only", "-Wall", "-Wextra", "-Werror", "-fopenmp"];
         shell::run(Command::new(compiler).args(flags).args(mpi.split_whitespace()).args(files.lines()))?;
     }
     shell::cargo(&["clippy", "--release", "--workspace", "--all-targets", "--", "-D", "warnings"])
