@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use gridlift_harness::corpus::{self, Program};
 use gridlift_harness::{Language, Run, Sandbox, environment, same_output};
 
-use crate::{setup, shell};
+use crate::{setup, shell, sweep};
 
 const CHIP: &str = "x86-64-v3";
 const ROUNDS: usize = 3;
@@ -56,7 +56,7 @@ pub fn run(names: &[&str]) -> Result<()> {
         let row = rows.push_mut(measure(program).with_context(|| program.name.clone())?);
         eprintln!("{:.2}x", row.lead());
     }
-    let table = table(&rows)?;
+    let table = table(&rows)? + &if names.is_empty() { sweep::table()? } else { String::new() };
     print!("{table}");
     if names.is_empty() { publish(&table, &chart(&rows)?) } else { Ok(()) }
 }

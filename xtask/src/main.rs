@@ -8,6 +8,7 @@ mod lint;
 mod setup;
 mod shell;
 mod soak;
+mod sweep;
 mod test;
 
 use anyhow::{Result, bail};

@@ -6,12 +6,12 @@ use std::time::{Duration, Instant};
 
 use gridlift_abi::{Plan, Region};
 
-use crate::choice::{self, GpuOffer, History, LEAST_WORK, Machine, Place};
+use crate::choice::{self, BIG_WORK, GpuOffer, History, LEAST_WORK, Machine, Place};
 use crate::gpu::{Gpu, Gpus, early};
 use crate::host::{self, Cores, Errno, FloatMode, LEAST_SHARE};
 use crate::outcome::{Api, Outcome, Reason, Refusal, Result, Site};
 use crate::process::Process;
-use crate::region::Call;
+use crate::region::{Call, Record};
 use crate::run::{self, Ending, Executor};
 use crate::settings::{Card, Wish};
 use crate::verify::{self, Witness, Written};
@@ -25,6 +25,9 @@ pub fn run(call: &Call) -> bool {
     if verify::is_witness() {
         return false;
     }
+    if call.recorded().is_some_and(|record| stays_unnoticed(record, call)) {
+        return false;
+    }
     let (errno, mode) = (Errno::save(), FloatMode::current());
     FloatMode::DEFAULT.install();
     let process = Process::current();
@@ -33,6 +36,12 @@ pub fn run(call: &Call) -> bool {
     let ran = dispatch.run();
     dispatch.mode.install();
     ran
+}
+
+/// The quickest way back to the original loops. It leaves `errno` and the floating-point flags alone.
+fn stays_unnoticed(record: &Record, call: &Call) -> bool {
+    let again = |mut history: MutexGuard<History>| history.again(call.estimate, |place| place == Place::Original);
+    Process::current().settings().log.is_none() && record.history.try_lock().ok().and_then(again).is_some()
 }
 
 struct Dispatch<'a> {
@@ -71,7 +80,7 @@ impl Dispatch<'_> {
 
     fn is_verified(&self) -> bool {
         let settings = self.process.settings();
-        let is_small = settings.wish == Wish::Auto && self.call.estimate.parallel_work < LEAST_WORK;
+        let is_small = settings.wish == Wish::Auto && self.call.estimate.parallel_work < BIG_WORK;
         settings.verify && settings.wish != Wish::Off && !is_small
     }
 
@@ -119,11 +128,20 @@ impl Dispatch<'_> {
 
     fn automatic(&mut self) -> Outcome {
         let estimate = self.call.estimate;
-        if estimate.parallel_work < LEAST_WORK {
-            return self.skip_below(LEAST_WORK, Reason::Small.because("there is too little work to share"));
+        // Calls that cannot learn from each other must each be big.
+        let least = if self.call.has(Region::BITS_DEPEND_ON_PLACE) { BIG_WORK } else { LEAST_WORK };
+        if estimate.parallel_work < least {
+            return self.skip_below(least, Reason::Small.because("there is too little work to share"));
         }
-        if choice::is_mostly_serial(estimate) {
+        if choice::is_mostly_serial(estimate) || least == BIG_WORK && choice::is_piecemeal(estimate) {
             return Reason::Small.because("nearly all of the work is sequential").into();
+        }
+        let is_original = || Reason::Small.because("the original loops may be the fastest at this size").into();
+        match self.history().and_then(|mut history| history.again(estimate, |_| true)) {
+            Some(Place::OneCore) => return self.on_cores(1),
+            Some(Place::AllCores) => return self.on_cores(self.threads()),
+            Some(_) => return is_original(),
+            None => {}
         }
         let mut gpus = self.gpus_for_auto();
         let (mut place, mut machine) = self.choose(gpus.as_deref_mut());
@@ -138,7 +156,7 @@ impl Dispatch<'_> {
         }
         if place == Place::Original {
             self.on_trial = Some(machine);
-            return Reason::Small.because("the original loops may be the fastest at this size").into();
+            return is_original();
         }
         let mut gpus = gpus.filter(|_| place == Place::Gpu);
         let mut gpu = gpus.as_deref_mut().and_then(Gpus::opened);
@@ -155,8 +173,12 @@ impl Dispatch<'_> {
         drop(gpus);
         let seconds = (outcome.site != Site::Original).then(|| start.elapsed().as_secs_f64());
         // A CPU plan that gives up has cost next to nothing.
-        if let Some(mut history) = self.history().filter(|_| seconds.is_some() || place == Place::Gpu) {
-            history.record(place, estimate, &machine, seconds);
+        match self.history() {
+            Some(mut history) if seconds.is_some() || place == Place::Gpu => {
+                history.record(place, estimate, &machine, seconds)
+            }
+            Some(mut history) => history.end_trial(),
+            None => {}
         }
         if place == Place::Gpu { self.recover(outcome) } else { outcome }
     }
@@ -188,7 +210,7 @@ impl Dispatch<'_> {
     }
 
     fn gpus_for_auto(&self) -> Option<MutexGuard<'static, Gpus>> {
-        if self.gpu_plan().is_err() || host::in_openmp_team() {
+        if self.call.estimate.parallel_work < BIG_WORK || self.gpu_plan().is_err() || host::in_openmp_team() {
             None
         } else if self.call.has(Region::BITS_DEPEND_ON_PLACE) {
             self.process.gpus.lock().ok()

@@ -119,6 +119,12 @@ impl<'a> Call<'a> {
         self.state().after_original.store(hook as *mut (), Ordering::Relaxed);
     }
 
+    /// The region's record, if it has one yet.
+    pub fn recorded(&self) -> Option<&'static Record> {
+        // SAFETY: only `record` sets the pointer, and a record is never freed.
+        unsafe { self.state().private.load(Ordering::Acquire).cast::<Record>().as_ref() }
+    }
+
     /// The region's record, made on first use.
     pub fn record(&self) -> &'static Record {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);

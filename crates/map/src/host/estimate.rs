@@ -15,8 +15,8 @@ const UNKNOWN_TRIPS: i64 = 16;
 const LIKELY_ROUNDS: i64 = 64;
 /// A call of the maths library, in operations.
 pub const CALL_OPERATIONS: f64 = 30.0;
-/// A kernel with fewer operations does not repay starting threads.
-const LEAST_LAUNCH: f64 = 20_000.0;
+/// A kernel with fewer operations does not repay handing it to the runtime.
+const LEAST_LAUNCH: f64 = 8000.0;
 
 /// The fields of a [`gridlift_abi::Estimate`]: parallel work, serial work, bytes and launches.
 type Estimate = [Value; 4];

@@ -10,8 +10,10 @@ use gridlift_abi::Estimate;
 
 pub use history::History;
 
-/// Below this many parallel operations, about a tenth of a millisecond, nothing beats the original loops.
-pub const LEAST_WORK: f64 = 1e6;
+/// Below this many parallel operations, about a microsecond, nothing beats the original loops.
+pub const LEAST_WORK: f64 = 1e4;
+/// A region keeps to its original loops until its calls together have this many.
+pub const BIG_WORK: f64 = 1e6;
 
 const CORE_OPERATIONS_PER_SECOND: f64 = 8e9;
 const CORE_BYTES_PER_SECOND: f64 = 15e9;
@@ -83,6 +85,11 @@ impl GpuOffer {
 /// Whether even infinitely many threads would gain too little to measure.
 pub fn is_mostly_serial(estimate: &Estimate) -> bool {
     estimate.serial_work > 20.0 * estimate.parallel_work
+}
+
+/// Whether the launches are so small that only their times could tell if they gain.
+pub fn is_piecemeal(estimate: &Estimate) -> bool {
+    estimate.parallel_work < 5.0 * LEAST_WORK * estimate.launches
 }
 
 /// A choice that is the same at every call of this size, whatever ran before.

@@ -20,6 +20,9 @@ fn machine(gpu: GpuOffer) -> Machine {
 fn simulate(mut machine: Machine, estimate: Estimate, slowness: [f64; 4], calls: usize) -> Vec<Place> {
     let (mut history, mut forgone) = (History::default(), 0.0);
     let call = |_| {
+        if let Some(place) = history.again(&estimate, |_| true) {
+            return place;
+        }
         let place = history.choose(&estimate, &machine, &mut forgone);
         machine.pool_is_warm |= place == Place::AllCores;
         if place == Place::Gpu {
@@ -78,6 +81,16 @@ fn a_region_settles_where_it_is_really_fastest() {
     }
     let places = simulate(machine(FAST), element_wise(1e8), [30.0, 30.0, 1.0, 30.0], 50);
     assert!(count(&places, Place::Gpu) >= 48);
+}
+
+#[test]
+fn short_calls_stay_as_they_are_until_they_add_up_and_then_settle() {
+    let two_cores = Machine { threads: 2, pool_is_warm: false, gpu: None };
+    for (slowness, fastest) in [([0.3, 1.0, 1.0, 3.0], Place::OneCore), ([2.0, 2.0, 1.0, 0.5], Place::Original)] {
+        let places = simulate(two_cores, product(20.0), slowness, 20_000);
+        assert_eq!(count(&places[..30], Place::Original), 30);
+        assert!(count(&places, fastest) >= 19_800, "{slowness:?}");
+    }
 }
 
 #[test]
