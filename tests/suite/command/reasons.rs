@@ -17,7 +17,7 @@ const REASONS: [(&str, &str, &str); 11] = [
     ("small", "_Pragma(\"nounroll\") for (int i = 0; i < 3; i++) a[i] *= 2;", "too few iterations"),
     ("budget", "for (int i = 0; i < n; i++) a[i] = f5(a[i]);", "instructions"),
     ("excluded", "for (int i = 0; i < n; i++) a[i] *= 2;", "on request"),
-    ("internal", "for (int i = 0; i < n; i++) a[i] *= 2;", "temporary file"),
+    ("internal", "for (int i = 0; i < n; i++) a[i] *= 2;", "temporary folder"),
 ];
 
 fn source(code: &str, body: &str) -> String {
