@@ -11,7 +11,7 @@ mod stencil;
 mod transpose;
 mod wavefront;
 
-use gridlift_ir::{Block, Builder, Memory, Routine, Symbols, Type, Value};
+use gridlift_ir::{Block, Builder, Memory, Polynomial, Routine, Symbols, Type, Value};
 use gridlift_poly::{Kernel, Step};
 
 pub use matrix_tiles::expanded as expand_matrix_tiles;
@@ -156,10 +156,15 @@ fn give_up_unless(b: &mut Builder, holds: Value) {
 impl Thread<'_> {
     /// An element of an array in shared memory that starts `start` bytes in.
     fn load(&self, b: &mut Builder, start: i64, index: Value, ty: Type) -> Value {
-        b.load(Memory::Shared, self.shared.offset(index * ty.bytes() + start), ty)
+        b.load(Memory::Shared, self.address(start, index, ty), ty)
     }
 
     fn store(&self, b: &mut Builder, start: i64, index: Value, value: Value) {
-        b.store(Memory::Shared, self.shared.offset(index * value.ty().bytes() + start), value);
+        b.store(Memory::Shared, self.address(start, index, value.ty()), value);
+    }
+
+    /// The constant comes last, where an instruction can hold it.
+    fn address(&self, start: i64, index: Value, ty: Type) -> Value {
+        self.shared.offset(Polynomial::of(index * ty.bytes() + start).to_value(Type::I64))
     }
 }

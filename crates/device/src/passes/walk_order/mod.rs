@@ -111,6 +111,8 @@ pub(crate) fn run(module: &Module<'_>, options: &Options) -> Result<Vec<String>,
         let lanes = options.lanes.unwrap_or(if vendor == Some(Vendor::Amd) { amd_lanes(&chip) } else { 32 });
         if recorded(module, function).is_none() {
             let choice = match own_group {
+                // A matrix instruction gives each hardware lane its own rows and columns.
+                Some(_) if uses_lanes(function) => None,
                 Some([threads, ..]) => Some(remap::run(module, function, threads, lanes, options)),
                 None => shader::describe(module, function)?.map(|shader| intel::choose(&shader, options)),
             };
@@ -122,6 +124,11 @@ pub(crate) fn run(module: &Module<'_>, options: &Options) -> Result<Vec<String>,
         }
     }
     Ok(lines)
+}
+
+fn uses_lanes(function: Value<'_>) -> bool {
+    let mut callees = function.instructions().into_iter().filter_map(Value::callee);
+    callees.any(|callee| ["llvm.nvvm.mma.", "llvm.nvvm.shfl."].iter().any(|family| callee.name().starts_with(family)))
 }
 
 fn record<'c>(module: &Module<'c>, function: Value<'c>, choice: Choice) {

@@ -48,28 +48,35 @@ pub fn write(b: &mut Builder, tile: &Tile) {
         starts[COLUMNS].iter().flat_map(|&start| [0, 1].map(|half| start + lane % DEPTH * 2 + half)).collect();
     let sides = [ROWS, COLUMNS].map(|side| Side::new(tile, side));
     tile.write(b, [rows, columns], |b, trips, initial| {
+        let (whole, rest) = (trips / STRETCH, trips % STRETCH);
         let fetch = |b: &mut Builder, stretch: Value| {
-            sides.iter().for_each(|side| side.fetch(b, stretch, trips));
+            b.when(stretch.less(whole), |b| sides.iter().for_each(|side| side.fetch(b, stretch, None)));
+            b.when(stretch.equals(whole), |b| sides.iter().for_each(|side| side.fetch(b, stretch, Some(rest))));
             b.call_void(Callee::Device(DeviceOperation::CloseCopies), &[]);
         };
-        (0..STAGES - 1).for_each(|stretch| fetch(b, stretch.into()));
-        let results = b.fold(trips.div_ceil(STRETCH), initial, |b, stretch, sums| {
+        let await_stage = |b: &mut Builder| {
             b.call_void(Callee::Device(DeviceOperation::AwaitCopies { open: STAGES as u8 - 2 }), &[]);
             // After this every thread's copies have landed, and none still reads the stage that is filled next.
             b.push(Kind::Barrier);
+        };
+        let advance = |b: &mut Builder, stretch: Value, quad: Value, steps: Option<Value>, sums: &[Value]| {
+            let [rows, columns] = [ROWS, COLUMNS].map(|side| {
+                let term = |&start: &Value| sides[side].term(b, stretch, [quad, start + lane / DEPTH], steps);
+                starts[side].iter().map(term).collect::<Vec<_>>()
+            });
+            multiply(b, &rows, &columns, sums)
+        };
+        b.repeat(STAGES - 1, fetch).unroll = Some(1);
+        let sums = b.fold(whole, initial, |b, stretch, sums| {
+            await_stage(b);
             fetch(b, stretch + (STAGES - 1));
-            (0..STRETCH).step_by(DEPTH as usize).fold(sums.to_vec(), |sums, first| {
-                let [rows, columns] = [ROWS, COLUMNS].map(|side| {
-                    let term = |&start: &Value| {
-                        sides[side].term(b, stretch, [start + lane / DEPTH, lane % DEPTH + first], trips)
-                    };
-                    starts[side].iter().map(term).collect::<Vec<_>>()
-                });
-                multiply(b, &rows, &columns, &sums)
-            })
+            (0..STRETCH / DEPTH).fold(sums.to_vec(), |sums, quad| advance(b, stretch, quad.into(), None, &sums))
         });
         b.last_loop().unroll = Some(1);
-        results
+        await_stage(b);
+        let sums = b.fold(rest.div_ceil(DEPTH), &sums, |b, quad, sums| advance(b, whole, quad, Some(rest), sums));
+        b.last_loop().unroll = Some(1);
+        sums
     });
 }
 
@@ -93,27 +100,33 @@ impl<'a> Side<'a> {
         Self { tile, side, copied: own.loads.iter().position(is_all_it_needs) }
     }
 
-    fn slot(&self, stretch: Value, [position, step]: [Value; 2]) -> Value {
+    /// Where this lane's step lies, given which four steps of the stretch and which row or column.
+    fn slot(&self, stretch: Value, [quad, position]: [Value; 2]) -> Value {
         let (tiling, length) = (self.tile.tiling, self.tile.tiling.side(self.side));
         let panel =
             stretch % STAGES * stage_length(tiling) + if self.side == ROWS { 0 } else { tiling.side(ROWS) * STRETCH };
-        panel + (step / DEPTH * length + position) * DEPTH + step % DEPTH
+        panel + (quad * length + position) * DEPTH + self.tile.thread.id % DEPTH
     }
 
-    /// Rows and columns past the edge repeat the last, so that they need no guard.
-    fn fetch(&self, b: &mut Builder, stretch: Value, trips: Value) {
+    /// A short stretch has only so many `steps`. Rows and columns past the edge repeat the last, so that they need no guard.
+    fn fetch(&self, b: &mut Builder, stretch: Value, steps: Option<Value>) {
         let (Tile { contraction, thread, first, counts, tiling }, side) = (self.tile, self.side);
         for round in 0..tiling.side(side) * STRETCH / (THREADS * THREADS) {
-            let line = thread.id / DEPTH + round * (THREADS * THREADS / DEPTH);
-            let place = [line % tiling.side(side), line / tiling.side(side) * DEPTH + thread.id % DEPTH];
-            let (position, step) = ((first[side] + place[0]).lesser(counts[side] - 1), stretch * STRETCH + place[1]);
-            let (mut own, slot) = (Builder::default(), self.slot(stretch, place));
-            let term = contraction.terms_at(&mut own, side, (position, step), step.less(trips))[0];
+            let (length, lines, line) = (tiling.side(side), THREADS * THREADS / DEPTH, thread.id / DEPTH);
+            let place = match length < lines {
+                true => [line / length + round * (lines / length), line % length],
+                false => [(round * lines / length).into(), line + round * lines % length],
+            };
+            let (position, step) =
+                ((first[side] + place[1]).lesser(counts[side] - 1), place[0] * DEPTH + thread.id % DEPTH);
+            let (mut own, slot, exists) =
+                (Builder::default(), self.slot(stretch, place), steps.map_or(true.into(), |steps| step.less(steps)));
+            let term = contraction.terms_at(&mut own, side, (position, stretch * STRETCH + step), exists)[0];
             let mut loads = own.finish();
             if let Some(load) = self.copied.map(|position| &mut loads[position])
                 && let Some((place, _)) = load.access()
             {
-                let arguments = vec![thread.shared.offset(slot * 8), place.address];
+                let arguments = vec![thread.address(0, slot, Type::F64), place.address];
                 let callee = Callee::Device(DeviceOperation::StartCopy { from: place.memory });
                 load.kind = Kind::Call { callee, arguments, results: Vec::new() };
             }
@@ -125,7 +138,7 @@ impl<'a> Side<'a> {
     }
 
     /// Past the last step the product is -0.0, which is the one number that changes no sum.
-    fn term(&self, b: &mut Builder, stretch: Value, place: [Value; 2], trips: Value) -> Value {
+    fn term(&self, b: &mut Builder, stretch: Value, place: [Value; 2], steps: Option<Value>) -> Value {
         let (own, staged) = (
             &self.tile.contraction.sides[self.side],
             self.tile.thread.load(b, 0, self.slot(stretch, place), Type::F64),
@@ -134,6 +147,6 @@ impl<'a> Side<'a> {
             .copied
             .map_or(staged, |position| own.terms[0].0.replaced(own.loads[position].definitions()[0], staged));
         let padding = Value::from(if self.side == ROWS { -0.0 } else { 0.0 });
-        (stretch * STRETCH + place[1]).less(trips).select(term, padding)
+        steps.map_or(term, |steps| (place[0] * DEPTH + self.tile.thread.id % DEPTH).less(steps).select(term, padding))
     }
 }
