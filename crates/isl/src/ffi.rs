@@ -46,7 +46,7 @@ functions! {
     (Raw, c_int) -> Raw: isl_set_dim_min isl_set_dim_max isl_schedule_node_child isl_ast_expr_op_get_arg
         isl_ast_node_list_get_at;
     (Raw) -> Raw: isl_set_copy isl_set_free isl_union_set_copy isl_union_set_free isl_union_map_copy
-        isl_union_map_free isl_set_params isl_set_coalesce isl_set_get_space isl_set_universe isl_space_params
+        isl_union_map_free isl_set_params isl_set_coalesce isl_set_get_space isl_union_map_get_space isl_set_universe isl_space_params
         isl_set_from_union_set isl_union_set_from_set isl_union_map_reverse isl_union_map_range isl_union_map_domain
         isl_union_map_coalesce isl_pw_aff_coalesce isl_set_compute_divs isl_set_drop_unused_params
         isl_schedule_constraints_on_domain isl_schedule_constraints_compute_schedule isl_schedule_get_root
@@ -58,7 +58,7 @@ functions! {
         isl_ast_node_block_get_children isl_ast_node_user_get_expr;
     (Raw, Raw) -> Raw: isl_set_union isl_set_intersect isl_set_intersect_params isl_set_align_params
         isl_union_set_union isl_union_set_apply isl_union_map_union isl_union_map_intersect isl_union_map_subtract
-        isl_union_map_flat_range_product
+        isl_union_map_flat_range_product isl_union_map_align_params
         isl_union_map_apply_range isl_union_map_intersect_domain isl_union_map_intersect_range
         isl_union_map_intersect_params isl_schedule_constraints_set_validity isl_schedule_constraints_set_proximity
         isl_schedule_constraints_set_coincidence isl_ast_build_expr_from_set isl_ast_build_expr_from_pw_aff

@@ -230,10 +230,13 @@ impl Relation {
 
     /// Loops that, within `context`, visit the domain in the lexicographic order of the range.
     pub fn generate(&self, context: &Set) -> Result<Node, Error> {
-        // SAFETY: the build takes the context, and is then borrowed.
+        // Left to align the parameters itself, the generator confuses those within a division.
+        // SAFETY: every call takes the references that it is given, but for `get_space`. The build is then borrowed.
         unsafe {
-            let build = Owned(isl_ast_build_from_context(context.copy()), isl_ast_build_free);
-            Node::take(isl_ast_build_node_from_schedule_map(build.0, self.copy()))
+            let order = Self::own(isl_union_map_align_params(self.copy(), isl_set_get_space(context.0.0)));
+            let context = isl_set_align_params(context.copy(), isl_union_map_get_space(order.0.0));
+            let build = Owned(isl_ast_build_from_context(context), isl_ast_build_free);
+            Node::take(isl_ast_build_node_from_schedule_map(build.0, order.copy()))
         }
     }
 }
