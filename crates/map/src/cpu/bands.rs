@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use gridlift_ir::{Kind, Memory, Polynomial, Stmt, Type, Value};
+use gridlift_ir::{Kind, Memory, Op, Polynomial, Stmt, Type, Value};
 use gridlift_poly::Dimension;
 
 /// More would take the runtime too long to compare.
-const MOST_BANDS: usize = 32;
+const MOST_BANDS: usize = 64;
 
 /// How a layout's items form rows. All are the host's values.
 #[derive(Clone, Copy)]
@@ -22,8 +22,12 @@ pub struct Rows {
     pub is_ordered: bool,
 }
 
-/// The first byte and the end of what the first row touches, by the array's pointer, the stride, and whether it writes.
-type Ends = BTreeMap<(Value, Value, bool), (Value, Value)>;
+/// Accesses this many rows apart are taken to lie in different planes.
+const FAR_ROWS: i64 = 64;
+
+/// The first byte and the end of what the first row touches, by the array's pointer, the stride, whether it writes, and
+/// the plane.
+type Ends = BTreeMap<(Value, Value, bool, Value), (Value, Value)>;
 
 /// The fields of each [`gridlift_abi::Band`], if every address is linear in the indices.
 pub fn of(body: &[Stmt], dimensions: &[Dimension], rows: Rows) -> Option<Vec<[Value; 6]>> {
@@ -37,10 +41,27 @@ pub fn of(body: &[Stmt], dimensions: &[Dimension], rows: Rows) -> Option<Vec<[Va
     let is_level = |value: Value| !value.uses_any(|variable| !outer.contains(variable));
     collect(body, &dimensions.iter().map(within_row).collect::<Vec<_>>(), rows, &is_level, &mut ends)?;
     collect(body, dimensions, rows, &is_level, &mut hulls)?;
-    let bands = ends.into_iter().zip(hulls.into_values()).map(|(((base, stride, writes), (first, end)), hull)| {
+    let bands = ends.into_iter().zip(hulls.into_values()).map(|(((base, stride, writes, _), (first, end)), hull)| {
         [base.offset(first), stride, end - first, i64::from(writes).into(), base.offset(hull.0), base.offset(hull.1)]
     });
     (bands.len() <= MOST_BANDS).then(|| bands.collect())
+}
+
+/// The least and the greatest value of something like a row's parity.
+fn range(atom: Value) -> Option<[i64; 2]> {
+    match atom.operation().as_ref().map(|(op, operands)| (*op, &operands[..]))? {
+        (Op::And, &[_, mask]) => Some([0, mask.signed().filter(|mask| *mask >= 0)?]),
+        (Op::URem, &[_, divisor]) => Some([0, divisor.signed().filter(|divisor| *divisor > 0)? - 1]),
+        (Op::Select, &[_, a, b]) => a.signed().zip(b.signed()).map(|(a, b)| [a.min(b), a.max(b)]),
+        _ => None,
+    }
+}
+
+/// The part of an offset that is far more than some rows. Any answer is safe, as it only sorts accesses into bands.
+fn plane(offset: &Polynomial, pitch: &Polynomial) -> Value {
+    let degree = pitch.terms().map(|(atoms, _)| atoms.len()).max().unwrap_or(0);
+    let far = pitch.as_constant().and_then(|bytes| offset.coefficient(&[]).checked_div(bytes.saturating_mul(FAR_ROWS)));
+    offset.filtered(|atoms| atoms.len() > degree).to_value(Type::I64) + far.unwrap_or(0)
 }
 
 fn collect(
@@ -65,16 +86,30 @@ fn collect(
         let (base, offset) = place.address.base_and_offset();
         let (mut rest, mut stride, mut below, mut above) =
             (Polynomial::of(offset), Value::from(0), Value::from(0), Value::from(ty.bytes()));
+        let mut pitch = Polynomial::default();
+        for (atoms, factor) in rest.clone().terms() {
+            if let [atom] = atoms[..]
+                && let Some(ends) = range(atom).filter(|_| !is_level(atom))
+            {
+                let ends = ends.map(|end| Value::from(end) * factor);
+                (below, above) = (below + ends[0].lesser(ends[1]), above + ends[0].greater(ends[1]));
+                rest = rest - Polynomial::term(atoms.clone(), factor);
+            }
+        }
         for dimension in dimensions {
             let slope;
             (slope, rest) = rest.linear_in(dimension.index)?;
             let step = Some(slope.to_value(Type::I64)).filter(|&step| is_level(step))?;
             let reach = step * (dimension.count - 1);
             (below, above) = (below + reach.lesser(0), above + reach.greater(0));
-            stride = if Some(dimension.index) == rows.index { step * rows.height } else { stride };
+            if Some(dimension.index) == rows.index {
+                (stride, pitch) = (step * rows.height, slope);
+            }
         }
         let start = Some(rest.to_value(Type::I64)).filter(|&start| is_level(start) && is_level(base))?;
-        let known = ends.entry((base, stride, stmt.written().is_some())).or_insert((start + below, start + above));
+        let known = ends
+            .entry((base, stride, stmt.written().is_some(), plane(&rest, &pitch)))
+            .or_insert((start + below, start + above));
         *known = (known.0.lesser(start + below), known.1.greater(start + above));
     }
     Some(())

@@ -5,6 +5,7 @@ mod columns;
 mod contraction;
 mod cursors;
 mod general;
+mod interior;
 mod reuse;
 mod sweep;
 mod task;

@@ -6,8 +6,10 @@ use gridlift_ir::{Builder, Fold, Kind, Stmt, Value, logic, walk};
 
 use super::Machine;
 use super::cursors::with_cursors;
+use super::interior::Interior;
 use super::vectorise::{all_lanes, can_vectorise, first_lanes, vectorise};
 use crate::host::estimate::{CALL_OPERATIONS, operations};
+use crate::shape::folds::is_ordered;
 use crate::shape::strides::{Along, Stride, for_each_access};
 use crate::shape::{at, has_loop, size};
 
@@ -25,6 +27,8 @@ pub struct Sweep<'a> {
     index: Value,
     /// Values that make strides one element, for which the vectors are written.
     assumed: Vec<(Value, Value)>,
+    /// What the vectors run, if they leave the edges to scalars.
+    interior: Option<Interior>,
     /// `None` if the sweep is scalar.
     width: Option<Width>,
 }
@@ -39,10 +43,13 @@ struct Width {
 
 impl<'a> Sweep<'a> {
     pub fn new(body: &'a [Stmt], index: Value, folds: &[Fold]) -> Self {
-        let assumed = likely_units(body, index);
+        // Scalars and vectors have states of their own, which only a fold that commutes may join in any order.
+        let interior = Interior::of(body, index).filter(|_| !is_ordered(body, folds));
+        let inner = interior.as_ref().map_or(body, |interior| &interior.body);
+        let assumed = likely_units(inner, index);
         let width = (can_vectorise(body, folds) && size(body) <= MOST_STATEMENTS)
-            .then(|| width(&at(body, assumed.clone()), index));
-        Self { body, index, assumed, width: width.flatten() }
+            .then(|| width(&at(inner, assumed.clone()), index));
+        Self { body, index, assumed, interior, width: width.flatten() }
     }
 
     pub fn is_vectorised(&self) -> bool {
@@ -50,28 +57,38 @@ impl<'a> Sweep<'a> {
     }
 
     pub fn write(&self, b: &mut Builder, machine: Machine, (first, count): (Value, Value)) {
-        let scalar =
-            |b: &mut Builder| _ = b.repeat(count, |b, step| b.extend(at(self.body, [(self.index, first + step)])));
-        let Some(width) = self.width else { return scalar(b) };
+        let scalar = |b: &mut Builder, from: Value, to: Value| {
+            _ = b.repeat(to - from, |b, step| b.extend(at(self.body, [(self.index, from + step)])));
+        };
+        let Some(width) = self.width else { return scalar(b, first, first + count) };
         let lanes = (machine.vector_bytes / width.element_bytes * width.registers).min(width.most_lanes);
-        let (holds, body) =
-            (logic::all(self.assumed.iter().map(|&(value, is)| value.equals(is))), at(self.body, self.assumed.clone()));
-        b.when(holds, |b| {
-            let whole = |b: &mut Builder, step: Value| {
-                b.extend(with_cursors(vectorise(&body, self.index, first + step * lanes, all_lanes(lanes as u16))))
-            };
-            b.repeat(count / lanes, whole).unroll = Some(1);
-            let rest = count % lanes;
-            b.when(!rest.equals(0), |b| {
-                b.extend(with_cursors(vectorise(
-                    &body,
-                    self.index,
-                    first + count - rest,
-                    first_lanes(lanes as u16, rest),
-                )))
-            });
+        let holds = logic::all(self.assumed.iter().map(|&(value, is)| value.equals(is)));
+        let Some(Interior { body, middle, reach }) = &self.interior else {
+            b.when(holds, |b| self.in_vectors(b, &at(self.body, self.assumed.clone()), lanes, (first, count)));
+            return b.when(!holds, |b| scalar(b, first, first + count));
+        };
+        let (end, centre) = (first + count, first + count / 2);
+        let [below, above] = reach.map(|reach| reach.replaced(*middle, centre));
+        let is_usable = holds.replaced(*middle, centre) & !below.lesser(above).less(0);
+        let (from, to) = (
+            is_usable.select((centre - below).greater(first), end),
+            is_usable.select((centre + above + 1).lesser(end), end),
+        );
+        scalar(b, first, from);
+        let body = at(&at(body, self.assumed.clone()), [(*middle, centre)]);
+        self.in_vectors(b, &body, lanes, (from, to - from));
+        scalar(b, to, end);
+    }
+
+    fn in_vectors(&self, b: &mut Builder, body: &[Stmt], lanes: i64, (first, count): (Value, Value)) {
+        let whole = |b: &mut Builder, step: Value| {
+            b.extend(with_cursors(vectorise(body, self.index, first + step * lanes, all_lanes(lanes as u16))))
+        };
+        b.repeat(count / lanes, whole).unroll = Some(1);
+        let rest = count % lanes;
+        b.when(!rest.equals(0), |b| {
+            b.extend(with_cursors(vectorise(body, self.index, first + count - rest, first_lanes(lanes as u16, rest))))
         });
-        b.when(!holds, scalar);
     }
 }
 

@@ -353,7 +353,13 @@ impl<'a> Scheduler<'a> {
         for order in orders.iter().filter(|_| earlier.rank == later.rank && (is_linked || share_loops)) {
             let coordinates = earlier.coordinates.union(&self.select(later, order).coordinates);
             let both = Band { statements: statements.clone(), coordinates, rank: later.rank };
-            if self.respects(&both, context.depth(), "=")?
+            // Iterations that run together in the source must not be dragged to different points.
+            let counters = tuple('c', self.statements[statements[0]].loops.len());
+            let together = format!("{{ S{}[{counters}] -> S{}[{counters}] }}", statements[0], later.statements[0]);
+            let moves = both.coordinates.reverse().then(&Relation::parse(&together)).then(&both.coordinates);
+            let stays = Relation::parse(&format!("{{ [{0}] -> [{0}] }}", tuple('x', both.rank)));
+            if (!share_loops || moves.is_subset(&stays)?)
+                && self.respects(&both, context.depth(), "=")?
                 && !self.is_thin(earlier, context)?
                 && !self.is_thin(later, context)?
             {
