@@ -5,7 +5,7 @@ use gridlift_ir::{Builder, Fold, Memory, Value};
 use gridlift_poly::Kernel;
 
 use super::sweep::{MOST_LANES, Sweep};
-use super::{Item, Layout, Vectors};
+use super::{Item, Layout};
 use crate::host::arguments::Arguments;
 use crate::shape::accumulation::Accumulation;
 use crate::shape::at;
@@ -66,14 +66,6 @@ pub fn layout<'a>(kernel: &'a Kernel, folds: &'a [Fold], threads: Value) -> Opti
         });
         sweep(b, accumulation.finish(fetch));
     };
-    let description = "sums down columns, in vector strips".into();
-    Some(Layout {
-        description,
-        extents,
-        scratch_bytes,
-        vectors: Vectors::Used,
-        rows: None,
-        arguments,
-        item: Box::new(item),
-    })
+    let description = "sums down columns, in vector strips";
+    Some(Layout::with_scratch(description, extents, scratch_bytes, arguments, item))
 }

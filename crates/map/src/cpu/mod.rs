@@ -62,6 +62,20 @@ struct Layout<'a> {
 
 type WriteItem<'a> = dyn Fn(&mut Builder, &Item) + 'a;
 
+impl<'a> Layout<'a> {
+    /// A layout in vectors whose items need memory of their own, and so form no rows.
+    fn with_scratch(
+        description: &str,
+        extents: Vec<Value>,
+        scratch_bytes: i64,
+        arguments: Arguments,
+        item: impl Fn(&mut Builder, &Item) + 'a,
+    ) -> Self {
+        let (description, item) = (description.into(), Box::new(item));
+        Self { description, extents, scratch_bytes, vectors: Vectors::Used, rows: None, arguments, item }
+    }
+}
+
 struct Cpu<'a> {
     services: Services,
     symbols: &'a Symbols,
@@ -181,17 +195,24 @@ fn can_be_queued(step: &Step) -> bool {
 
 /// Has the calls that report an error's number take it from `errno`, and leave that as it was.
 fn read_errno(block: &mut Block) {
+    let (mut start, mut has_calls) = (Builder::default(), false);
+    let errno = errno_address(&mut start);
+    let before = start.load(Memory::Host, errno, Type::I32);
+    let clear = |b: &mut Builder| b.store(Memory::Host, errno, before.like(0));
     walk_mut(block, &mut |stmt: &mut Stmt| {
         let Kind::Call { callee: Callee::Maths(function), arguments, results } = stmt.kind.clone() else { return };
         let &[result, code] = &results[..] else { return };
+        has_calls = true;
         stmt.kind = Kind::Group(Builder::build(|b| {
-            let errno = errno_address(b);
-            let before = b.load(Memory::Host, errno, Type::I32);
-            b.store(Memory::Host, errno, before.like(0));
+            clear(b);
             b.push(Kind::Call { callee: Callee::MathsWithErrno(function), arguments, results: vec![result] });
             let after = b.load(Memory::Host, errno, Type::I32);
-            b.store(Memory::Host, errno, before);
             b.define(code, after.resized(Type::I64));
         }));
     });
+    if has_calls {
+        start.extend(std::mem::take(block));
+        start.store(Memory::Host, errno, before);
+        *block = start.finish();
+    }
 }

@@ -18,6 +18,9 @@ pub const CALL_OPERATIONS: f64 = 30.0;
 /// A kernel with fewer operations does not repay handing it to the runtime.
 const LEAST_LAUNCH: f64 = 8000.0;
 
+/// A diagonal of tiles is a chain of over a hundred barriers, which takes as long as this many launches.
+const WAVEFRONT_LAUNCH: f64 = 5.0;
+
 /// The fields of a [`gridlift_abi::Estimate`]: parallel work, serial work, bytes and launches.
 type Estimate = [Value; 4];
 
@@ -144,7 +147,8 @@ impl Meter {
                 let diagonals =
                     sides.fold(Value::from(0), |sum, side| sum + side).div_ceil(crate::gpu::WAVEFRONT_TILE).to_real();
                 let is_small = work.less(Value::from(LEAST_LAUNCH));
-                let launches = if matches!(step, Step::Wavefront(_)) { diagonals } else { one };
+                let launches =
+                    if matches!(step, Step::Wavefront(_)) { times(diagonals, WAVEFRONT_LAUNCH.into()) } else { one };
                 [is_small.select(zero, work), is_small.select(work, zero), zero, launches]
             }
             Step::Repeat(dimension, inner) => {

@@ -13,7 +13,7 @@ use gridlift_poly::Kernel;
 
 use super::sweep::Sweep;
 use super::vectorise::{all_lanes, vectorise};
-use super::{Item, Layout, Vectors};
+use super::{Item, Layout};
 use crate::host::arguments::Arguments;
 use crate::shape::contraction::{COLUMNS, Contraction, ROWS};
 use crate::shape::strides::{Along, Stride};
@@ -119,17 +119,8 @@ pub fn layout<'a>(kernel: &'a Kernel, folds: &'a [Fold], threads: Value) -> Opti
             .apply(&mut block);
         b.extend(block);
     };
-    let (description, scratch_bytes) =
-        ("contraction, with packed panels and register tiles".into(), scratch.start(3, 0));
-    Some(Layout {
-        description,
-        extents,
-        scratch_bytes,
-        vectors: Vectors::Used,
-        rows: None,
-        arguments,
-        item: Box::new(item),
-    })
+    let description = "contraction, with packed panels and register tiles";
+    Some(Layout::with_scratch(description, extents, scratch.start(3, 0), arguments, item))
 }
 
 /// One block of the plane. Rows, columns and steps count from the start of the block or the stretch.
