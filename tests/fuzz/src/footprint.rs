@@ -1,7 +1,7 @@
 //! Walks a call's iterations, to learn whether it is valid C and how large its arrays must be.
 
 use crate::nest::{
-    Affine, Call, Condition, Counter, INDEX_LIMIT, INT, Nest, Place, SIZES, Statement, Subscript, Value,
+    Affine, Bend, Call, Condition, Counter, INDEX_LIMIT, INT, Nest, Place, SIZES, Statement, Subscript, Value,
 };
 
 const MOST_STEPS: u64 = 3_000_000;
@@ -134,7 +134,9 @@ impl Walker<'_> {
 
     /// A loop's end may be negative only where all arithmetic on it is signed, and nothing narrows it.
     fn bound(&self, end: &Affine, counter: Counter, downward: bool) -> Option<i64> {
-        let is_signed = counter.signed && end.terms.iter().all(|&(_, variable)| self.counters[variable].signed);
+        let is_signed = counter.signed
+            && end.bend.is_none()
+            && end.terms.iter().all(|&(_, variable)| self.counters[variable].signed);
         if is_signed && !downward { Some(self.evaluate(end)) } else { self.natural(end) }
     }
 
@@ -143,6 +145,14 @@ impl Walker<'_> {
     }
 
     fn evaluate(&self, affine: &Affine) -> i64 {
-        affine.terms.iter().map(|&(factor, variable)| factor * self.values[variable]).sum::<i64>() + affine.constant
+        let sum = affine.terms.iter().map(|&(factor, variable)| factor * self.values[variable]).sum::<i64>()
+            + affine.constant;
+        match affine.bend.filter(|_| sum >= 0) {
+            None => sum,
+            Some(Bend::Remainder(divisor)) => sum % divisor,
+            Some(Bend::Quotient(divisor)) => sum / divisor,
+            Some(Bend::Wrap(size)) => sum % (self.values[size] + 1),
+            Some(Bend::Clamp(size)) => sum.min(self.values[size]),
+        }
     }
 }

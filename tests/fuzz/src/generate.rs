@@ -94,7 +94,11 @@ impl Generator {
     fn counted(&mut self, first: Affine, end: Affine, body: impl FnOnce(&mut Self) -> Vec<Statement>) -> Statement {
         let counter = if self.one_in(3) { self.pick(&COUNTERS) } else { INT };
         let downward = self.one_in(8);
-        let step = if self.one_in(8) && (counter.signed || !downward) { self.random.i64(2..5) } else { 1 };
+        let step = if self.one_in(if first.bend.is_some() { 2 } else { 8 }) && (counter.signed || !downward) {
+            self.random.i64(2..5)
+        } else {
+            1
+        };
         self.free.push(SIZES + self.depth);
         self.depth += 1;
         let body = body(self);
@@ -111,6 +115,14 @@ impl Generator {
             (Some(outer), 1) => end = Affine::of(outer, self.random.i64(0..2)),
             (_, 2) => end = Affine::constant(self.pick(&[3, 5, 40, 130])),
             (_, 3) => end = Affine::of(self.random.usize(..SIZES), 0),
+            // The start of a red-black sweep takes in the time step too.
+            (Some(_), 4) => {
+                let terms = (SIZES..SIZES + self.depth).map(|outer| (1, outer)).collect();
+                first = Affine { constant: 0, terms, bend: Some(Bend::Remainder(self.random.i64(2..4))) };
+            }
+            (Some(outer), 5) => {
+                end = Affine { bend: Some(Bend::Quotient(self.random.i64(2..4))), ..Affine::of(outer, 1) }
+            }
             _ => {}
         }
         self.counted(first, end, body)
@@ -234,7 +246,9 @@ impl Generator {
             4 => vec![(1, a), (1, self.random.usize(..SIZES))],
             _ => vec![(1, a)],
         };
-        Affine { constant: self.random.i64(0..3), terms }
+        let (divisor, size) = (self.random.i64(2..5), self.random.usize(..SIZES));
+        let bends = [Bend::Remainder(divisor), Bend::Quotient(divisor), Bend::Wrap(size), Bend::Clamp(size)];
+        Affine { constant: self.random.i64(0..3), terms, bend: self.one_in(3).then(|| self.pick(&bends)) }
     }
 
     /// A floating-point value is never converted to an integer, which could be undefined.

@@ -46,10 +46,13 @@ impl Findings {
         let flags = ["-O2 -march=x86-64-v3", "-O3 -march=x86-64", "-O3 -march=x86-64-v3"][variety as usize % 3];
         let nests: Vec<_> = seeds.map(generate::nest).collect();
         self.nests += nests.len() as u64;
-        if let Ok(lifted) = compare(&nests, flags)? {
-            self.lifted += lifted;
-            return Ok(());
-        }
+        let together = match compare(&nests, flags)? {
+            Ok(lifted) => {
+                self.lifted += lifted;
+                return Ok(());
+            }
+            Err(symptom) => symptom,
+        };
         let known = self.faults.len();
         for nest in &nests {
             let fails = |nest: &Nest| Ok(compare(std::slice::from_ref(nest), flags)?.err());
@@ -59,7 +62,7 @@ impl Findings {
             }
         }
         if self.faults.len() == known {
-            let symptom = "the nests fail only together, or only sometimes".into();
+            let symptom = format!("the nests fail only together, or only sometimes: {together}");
             self.faults.push(Fault { seed: nests[0].seed, symptom, test: print::program(&nests, flags) });
         }
         Ok(())

@@ -55,6 +55,18 @@ pub struct Call {
 pub struct Affine {
     pub constant: i64,
     pub terms: Vec<(i64, usize)>,
+    pub bend: Option<Bend>,
+}
+
+/// What is done to a sum that is not negative.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Bend {
+    Remainder(i64),
+    Quotient(i64),
+    /// The remainder by one more than this size.
+    Wrap(usize),
+    /// At most this size.
+    Clamp(usize),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -150,11 +162,11 @@ impl Element {
 
 impl Affine {
     pub fn constant(constant: i64) -> Self {
-        Self { constant, terms: Vec::new() }
+        Self { constant, terms: Vec::new(), bend: None }
     }
 
     pub fn of(variable: usize, constant: i64) -> Self {
-        Self { constant, terms: vec![(1, variable)] }
+        Self { constant, terms: vec![(1, variable)], bend: None }
     }
 }
 

@@ -179,5 +179,12 @@ fn affine(affine: &Affine) -> String {
     parts.sort_by_key(|(negative, _)| *negative);
     let text: String =
         parts.iter().map(|(negative, part)| format!(" {} {part}", if *negative { '-' } else { '+' })).collect();
-    text.trim_start_matches(" + ").to_owned()
+    let sum = text.trim_start_matches(" + ");
+    match affine.bend {
+        None => sum.to_owned(),
+        Some(Bend::Remainder(divisor)) => format!("(({sum}) % {divisor})"),
+        Some(Bend::Quotient(divisor)) => format!("(({sum}) / {divisor})"),
+        Some(Bend::Wrap(size)) => format!("(({sum}) % ({} + 1))", VARIABLES[size]),
+        Some(Bend::Clamp(size)) => format!("({sum} < {0} ? {sum} : {0})", VARIABLES[size]),
+    }
 }
