@@ -149,7 +149,9 @@ fn schedule(stmt: &Stmt, permissions: Permissions) -> Result<Analysis, Decline> 
             best = Ok(other);
         }
     }
+    // A blocked factorisation has narrow panels too, but they are a small part of its work.
     if let Ok(found) = &best
+        && !has_contraction(&found.steps)
         && narrow_work(&found.steps) > 0.0
         && let Some(Ok(wide)) = with_expanded_scalars(&found.nest).map(|nest| analyse(&nest, Aliasing::Joined))
         && narrow_work(&wide.steps) < narrow_work(&found.steps) / 2.0
