@@ -155,7 +155,6 @@ fn schedule(stmt: &Stmt, permissions: Permissions) -> Result<Analysis, Decline> 
         && narrow_work(&found.steps) > 0.0
         && let Some(Ok(wide)) = with_expanded_scalars(&found.nest).map(|nest| analyse(&nest, Aliasing::Joined))
         && narrow_work(&wide.steps) < narrow_work(&found.steps) / 2.0
-        && (has_contraction(&wide.steps) || !has_contraction(&found.steps))
         && serial_share(&wide) <= serial_share(found).max(NEGLIGIBLE_SHARE)
     {
         return Ok(wide);
