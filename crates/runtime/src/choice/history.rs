@@ -120,7 +120,8 @@ impl History {
             let left = left.map_or(TRIAL_SECONDS, |left| left - seconds);
             (tried == place && seconds < SHORT_SECONDS && left > 0.0).then_some((place, Some(left)))
         });
-        let calls_left = seconds.filter(|_| is_settled).map_or(0, |seconds| (STREAK_SECONDS / seconds) as u32);
+        let calls_left =
+            seconds.filter(|_| is_settled).map_or(0, |seconds| (STREAK_SECONDS / seconds.max(1e-6)) as u32);
         self.streak = Some(Streak { size: size(estimate), place, calls_left });
         self.total_work += estimate.parallel_work * f64::from(calls_left);
         let seen = self.seen(estimate);

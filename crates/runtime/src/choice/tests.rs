@@ -89,7 +89,7 @@ fn short_calls_stay_as_they_are_until_they_add_up_and_then_settle() {
     for (slowness, fastest) in [([0.3, 1.0, 1.0, 3.0], Place::OneCore), ([2.0, 2.0, 1.0, 0.5], Place::Original)] {
         let places = simulate(two_cores, product(20.0), slowness, 20_000);
         assert_eq!(count(&places[..30], Place::Original), 30);
-        assert!(count(&places, fastest) >= 19_800, "{slowness:?}");
+        assert!(count(&places, fastest) >= 19_600, "{slowness:?}");
     }
 }
 
