@@ -54,6 +54,10 @@ impl Writer<'_> {
             Op::Eq | Op::SLt | Op::ULt => binary(&format!("icmp {word}")),
             Op::Not => format!("xor {all}, {}", self.value(Value::constant(ty, -1))),
             Op::Select => format!("select {all}"),
+            Op::ShiftIn => {
+                let picks = [ty.lanes].into_iter().chain(0..ty.lanes - 1).map(|lane| format!("i32 {lane}"));
+                format!("shufflevector {all}, <{} x i32> <{}>", ty.lanes, picks.collect::<Vec<_>>().join(", "))
+            }
             Op::Interleave(half) => {
                 let picks =
                     (0..ty.lanes).map(|lane| format!("i32 {}", lane % 2 * ty.lanes + half * ty.lanes / 2 + lane / 2));

@@ -69,6 +69,8 @@ pub enum Op {
     Lane(u16),
     /// The lanes of two vectors in turn, from their first halves (0) or their second (1).
     Interleave(u16),
+    /// The first vector's lanes, each moved to the next, behind the second's first lane.
+    ShiftIn,
     /// Whether any lane is true.
     Any,
     /// On a GPU, the group's place in one dimension of the grid.

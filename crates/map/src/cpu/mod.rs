@@ -7,6 +7,7 @@ mod cursors;
 mod general;
 mod interior;
 mod reuse;
+mod skewed;
 mod sweep;
 mod task;
 mod vectorise;

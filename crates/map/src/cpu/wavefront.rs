@@ -8,7 +8,7 @@ use gridlift_poly::Kernel;
 
 use super::bands::Rows;
 use super::reuse::reuse;
-use super::{Cpu, Item, Layout, Vectors};
+use super::{Cpu, Item, Layout, Vectors, skewed};
 use crate::host::arguments::Arguments;
 use crate::host::estimate;
 use crate::host::plan::NestRun;
@@ -17,6 +17,8 @@ use crate::shape::{at, grid, has_loop, jammed, size};
 /// The rows that advance together if their operations are slow, as floating-point ones are, and if they are not.
 const ROWS_TOGETHER: i64 = 6;
 const FEWER_ROWS: i64 = 3;
+/// A multiple of both, and of the lanes.
+const ROW_UNIT: i64 = 24;
 /// With fewer time steps for each thread, the tiles of one step are shared out instead.
 const ROUNDS_PER_THREAD: i64 = 4;
 const MOST_JAMMED_STATEMENTS: usize = 32;
@@ -41,7 +43,7 @@ fn in_bands(kernel: &Kernel) -> Layout<'_> {
     let [row_count, width] = [rows.count, columns.count].map(|value| arguments.pass(value));
     let item = Box::new(move |b: &mut Builder, item: &Item| {
         let top = item.coordinates[0] * height;
-        tile(b, kernel, [top, 0.into()], [height.lesser(row_count - top), width]);
+        tile(b, kernel, [top, 0.into()], [height.lesser(row_count - top), width], false);
     });
     let rows = Some(Rows { index: Some(rows.index), height, count, items: 1.into(), is_ordered: true });
     let description = "wavefront, with the time steps in a pipeline".into();
@@ -52,7 +54,7 @@ fn in_diagonals(cpu: &mut Cpu, b: &mut Builder, kernel: &Kernel, nest: &mut Nest
     let counts = [0, 1].map(|side| kernel.dimensions[side].count);
     let strips = counts[1].div_ceil(cpu.threads * WIDEST_TILE).greater(1) * cpu.threads;
     let sizes = [
-        counts[0].div_ceil(strips * ASPECT * ROWS_TOGETHER).greater(1) * ROWS_TOGETHER,
+        counts[0].div_ceil(strips * ASPECT * ROW_UNIT).greater(1) * ROW_UNIT,
         counts[1].div_ceil(strips).greater(NARROWEST_TILE),
     ];
     let tiles = [0, 1].map(|side| counts[side].div_ceil(sizes[side]));
@@ -64,7 +66,7 @@ fn in_diagonals(cpu: &mut Cpu, b: &mut Builder, kernel: &Kernel, nest: &mut Nest
         let item = move |b: &mut Builder, item: &Item| {
             let row = top - item.coordinates[0];
             let first = [row * height, (diagonal - row) * width];
-            tile(b, kernel, first, [height.lesser(rows - first[0]), width.lesser(columns - first[1])]);
+            tile(b, kernel, first, [height.lesser(rows - first[0]), width.lesser(columns - first[1])], true);
         };
         let (description, item) = ("wavefront, in tiles of skewed rows".into(), Box::new(item));
         let layout = Layout {
@@ -80,7 +82,7 @@ fn in_diagonals(cpu: &mut Cpu, b: &mut Builder, kernel: &Kernel, nest: &mut Nest
     });
 }
 
-fn tile(b: &mut Builder, kernel: &Kernel, first: [Value; 2], [height, width]: [Value; 2]) {
+fn tile(b: &mut Builder, kernel: &Kernel, first: [Value; 2], [height, width]: [Value; 2], is_tall: bool) {
     let [rows, columns] = [0, 1].map(|side| kernel.dimensions[side].index);
     let point = |row: Value, column: Value| at(&kernel.body, [(rows, first[0] + row), (columns, first[1] + column)]);
     let span = |b: &mut Builder, row: Value, from: Value, to: Value| {
@@ -91,13 +93,18 @@ fn tile(b: &mut Builder, kernel: &Kernel, first: [Value; 2], [height, width]: [V
         return;
     }
     let is_slow = kernel.body.iter().any(|stmt| stmt.access().is_some_and(|(_, ty)| ty.is_float()));
-    let together = if is_slow { ROWS_TOGETHER } else { FEWER_ROWS };
+    let in_lanes = |top: Value| {
+        let place = |lane: Value, step: Value| [first[0] + top + lane, first[1] + step + (skewed::LANES - 1) - lane];
+        skewed::in_lanes(&kernel.body, [rows, columns], place).filter(|_| is_tall)
+    };
+    let together = in_lanes(0.into()).map_or(if is_slow { ROWS_TOGETHER } else { FEWER_ROWS }, |_| skewed::LANES);
     b.repeat(height.div_ceil(together), |b, band| {
         let (top, lag, step) = (band * together, together - 1, Value::variable(Type::I64));
         let rows = (height - top).lesser(together);
-        let abreast = jammed((0..together).map(|row| point(top + row, step + (lag - row))).collect());
-        let steady = reuse(Loop::counted(step, 0.into(), abreast));
-        let steps = (rows.equals(together) & steady.condition).select((width - lag).greater(0), 0);
+        let abreast = || jammed((0..together).map(|row| point(top + row, step + (lag - row))).collect());
+        let (steady, ahead) =
+            in_lanes(top).map_or_else(|| (reuse(Loop::counted(step, 0.into(), abreast())), 0), |steady| (steady, 1));
+        let steps = (rows.equals(together) & steady.condition).select((width - (lag + ahead)).greater(0), 0);
         let lead = |row: Value| (Value::from(lag) - row).lesser(width);
         b.repeat(rows, |b, row| span(b, top + row, 0.into(), lead(row))).unroll = Some(1);
         b.when(!steps.equals(0), |b| {
