@@ -12,7 +12,7 @@ mod services;
 
 pub use memory::{USE_DIMENSIONS, Use};
 pub use region::{AfterOriginal, Estimate, Image, ImageKind, Kernel, Parameter, Region, RegionState};
-pub use services::{Band, Launch, Plan, Run, Services, Sweep, Task, TaskSet};
+pub use services::{Band, Candidate, Launch, Plan, Run, Services, Sweep, Task, TaskSet};
 
 /// The name of the runtime's [`Entry`].
 pub const ENTRY_SYMBOL: &str = "gridlift_run_v1";

@@ -89,6 +89,20 @@ pub struct Launch {
     pub arguments: *const u64,
 }
 
+/// One of several kernels that do the same work with the same results.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct Candidate {
+    /// An index into [`Region::kernels`](crate::Region::kernels).
+    pub kernel: u64,
+    /// All the groups of its launch.
+    pub groups: u64,
+    /// The groups that one multiprocessor runs at once.
+    pub resident: u64,
+    /// The nominal time of one wave of them, in a unit that the candidates share.
+    pub cost: f64,
+}
+
 /// The runtime's side of a run. A service that fails records why, for the log. None changes `errno`.
 #[repr(C)]
 pub struct Services {
@@ -133,4 +147,6 @@ pub struct Services {
     pub defer: unsafe extern "C" fn(run: *mut Run, sweep: &Sweep),
     /// CPU plans: runs all deferred items, if any of them may touch these bytes.
     pub settle: unsafe extern "C" fn(run: *mut Run, address: u64, bytes: u64),
+    /// GPU plans: returns the position of the candidate to launch next. There is at least one.
+    pub choose: unsafe extern "C" fn(run: *mut Run, candidates: *const Candidate, count: u64) -> u64,
 }

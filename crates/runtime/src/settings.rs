@@ -58,6 +58,8 @@ pub struct Settings {
     pub resident: bool,
     /// Whether the original loops run too.
     pub verify: bool,
+    /// The variant to take wherever kernels have several.
+    pub variant: Option<usize>,
     /// The device for `auto`.
     pub card: Card,
     /// The MPI processes that share this machine.
@@ -84,6 +86,7 @@ impl Settings {
             }),
             resident: switch("GRIDLIFT_RESIDENT"),
             verify: switch("GRIDLIFT_VERIFY"),
+            variant: checked("GRIDLIFT_VARIANT", "a number from 0 on", |text| text.parse().ok()),
             card,
             local_ranks: LOCAL_RANKS.iter().find_map(number).unwrap_or(1).max(1),
         }

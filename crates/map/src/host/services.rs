@@ -96,6 +96,13 @@ impl Services {
         self.settle(b, 0.into(), -1);
     }
 
+    /// Each candidate holds the fields of a [`gridlift_abi::Candidate`]. Returns the position of one.
+    #[expect(dead_code)]
+    pub fn choose(self, b: &mut Builder, candidates: &[[Value; 4]]) -> Value {
+        let own = [record(b, candidates.as_flattened()), (candidates.len() as i64).into()];
+        self.ask(b, offset_of!(Table, choose), &own, Type::I64)
+    }
+
     pub fn launch(self, b: &mut Builder, kernel: usize, [x, y, z]: [Value; 3], words: &[Value]) -> Value {
         let words = record(b, words);
         let launch = record(b, &[(kernel as i64).into(), x, y, z, words]);

@@ -58,6 +58,8 @@ pub struct Properties {
     pub is_host: bool,
     /// Its memory.
     pub memory_bytes: u64,
+    /// Its multiprocessors, or compute units.
+    pub multiprocessors: u64,
     /// The most threads along x in one launch.
     pub most_threads_x: u64,
     /// The most groups along each axis in one launch.

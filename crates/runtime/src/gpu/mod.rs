@@ -13,6 +13,7 @@ mod stopwatch;
 #[cfg(test)]
 mod tests;
 mod transaction;
+mod variants;
 
 use std::collections::HashMap;
 

@@ -6,17 +6,18 @@ use std::mem;
 use std::ops::Range;
 use std::time::Instant;
 
-use gridlift_abi::{Launch, Parameter};
+use gridlift_abi::{Candidate, Launch, Parameter};
 use rangemap::RangeSet;
 
 use super::changes::Changes;
 use super::device::{Argument, Device, Function};
-use super::grid;
 use super::mirror::Mirror;
 use super::stopwatch::Stopwatch;
+use super::{grid, variants};
 use crate::memory::program::{self, PAGE};
 use crate::memory::{Access, Shape, coalesce, common, meet, span, within};
 use crate::outcome::{Reason, Result, Tally};
+use crate::process::Process;
 use crate::region::{Kernel, array};
 use crate::run::{Executor, Free};
 
@@ -214,6 +215,11 @@ impl Executor for Transaction<'_> {
             }
         }
         Ok(())
+    }
+
+    fn choose(&mut self, candidates: &[Candidate]) -> usize {
+        let forced = Process::current().settings().variant.and_then(|number| number.checked_rem(candidates.len()));
+        forced.unwrap_or_else(|| variants::modelled(candidates, self.mirror.device.properties().multiprocessors))
     }
 
     unsafe fn launch(&mut self, launch: &Launch) -> Result<()> {

@@ -7,7 +7,7 @@ use std::ffi::c_void;
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
-use gridlift_abi::{Launch, Plan, Run, TaskSet, Use};
+use gridlift_abi::{Candidate, Launch, Plan, Run, TaskSet, Use};
 
 use self::inspections::Inspections;
 use crate::host;
@@ -46,6 +46,11 @@ pub trait Executor {
 
     /// Runs what is deferred, if it may touch these bytes.
     fn settle(&mut self, _: Range<u64>) {}
+
+    /// The position of the kernel to launch next.
+    fn choose(&mut self, _: &[Candidate]) -> usize {
+        0
+    }
 
     /// # Safety
     /// The launch comes from a plan.

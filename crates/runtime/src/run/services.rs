@@ -5,7 +5,7 @@ use std::ffi::c_char;
 use std::slice;
 use std::time::Instant;
 
-use gridlift_abi::{Launch, Run, Services, Sweep, TaskSet, Use};
+use gridlift_abi::{Candidate, Launch, Run, Services, Sweep, TaskSet, Use};
 
 use super::{Context, Free};
 use crate::host::Errno;
@@ -29,6 +29,7 @@ pub static TABLE: Services = Services {
     is_readable,
     defer,
     settle,
+    choose,
 };
 
 /// Runs a service: keeps `errno`, counts the time, and records a failure.
@@ -71,6 +72,10 @@ unsafe extern "C" fn defer(run: *mut Run, sweep: &Sweep) {
 
 unsafe extern "C" fn settle(run: *mut Run, address: u64, bytes: u64) {
     attend(run, |context| context.executor.settle(address..address.saturating_add(bytes)));
+}
+
+unsafe extern "C" fn choose(run: *mut Run, candidates: *const Candidate, count: u64) -> u64 {
+    serve(run, |context| Ok(context.executor.choose(array(candidates, count)))).unwrap_or(0) as u64
 }
 
 unsafe extern "C" fn launch(run: *mut Run, launch: &Launch) -> bool {

@@ -73,12 +73,14 @@ pub fn open(card: Card) -> Result<Box<dyn Device>> {
         let count: c_int = query!(common.device_count)?;
         let device = query!(common.device, choose_card(card, count as usize)? as c_int)?;
         let attribute = |attribute| query!(common.attribute, attribute, device).map(|value: c_int| value as u32);
-        let f32_rate = f64::from(attribute(MULTIPROCESSOR_COUNT)?) * LANES * f64::from(attribute(CLOCK_RATE)?) * 1e3;
+        let multiprocessors = attribute(MULTIPROCESSOR_COUNT)?;
+        let f32_rate = f64::from(multiprocessors) * LANES * f64::from(attribute(CLOCK_RATE)?) * 1e3;
         let properties = Properties {
             api: Api::Cuda,
             name: common.name_of(device)?,
             is_host: false,
             memory_bytes: query!(common.total_memory, device)?,
+            multiprocessors: multiprocessors.into(),
             most_threads_x: u64::MAX,
             most_groups: [i32::MAX as u64, 65_535, 65_535],
             f32_rate,

@@ -47,13 +47,15 @@ pub fn open(card: Card) -> Result<Box<dyn Device>> {
         let count: c_int = query!(common.device_count)?;
         let ordinal = choose_card(card, count as usize)? as c_int;
         let attribute = |attribute| query!(common.attribute, attribute, ordinal).map(|value: c_int| value as u32);
-        let f32_rate = f64::from(attribute(MULTIPROCESSOR_COUNT)?) * LANES * f64::from(attribute(CLOCK_RATE)?) * 1e3;
+        let multiprocessors = attribute(MULTIPROCESSOR_COUNT)?;
+        let f32_rate = f64::from(multiprocessors) * LANES * f64::from(attribute(CLOCK_RATE)?) * 1e3;
         let device = query!(common.device, ordinal)?;
         let properties = Properties {
             api: Api::Hip,
             name: common.name_of(device)?,
             is_host: false,
             memory_bytes: query!(common.total_memory, device)?,
+            multiprocessors: multiprocessors.into(),
             // A dispatch packet counts threads, in 32 bits.
             most_threads_x: u32::MAX.into(),
             most_groups: [i32::MAX as u64, 65_535, 65_535],

@@ -137,12 +137,14 @@ pub fn open(card: Card) -> Result<Box<dyn Device>> {
     let device = devices[choose_card(card, devices.len())?];
 
     let megahertz = number(info, device, DEVICE_MAX_CLOCK_FREQUENCY) as f64;
-    let f32_rate = number(info, device, DEVICE_MAX_COMPUTE_UNITS) as f64 * LANES_PER_UNIT * megahertz * 1e6;
+    let multiprocessors = number(info, device, DEVICE_MAX_COMPUTE_UNITS);
+    let f32_rate = multiprocessors as f64 * LANES_PER_UNIT * megahertz * 1e6;
     let properties = Properties {
         api: Api::OpenCl,
         name: text(info, device, DEVICE_NAME).trim().to_owned(),
         is_host: is_host(&device),
         memory_bytes: number(info, device, DEVICE_GLOBAL_MEM_SIZE),
+        multiprocessors,
         most_threads_x: i32::MAX as u64,
         most_groups: [i32::MAX as u64, 65_535, 65_535],
         f32_rate,
