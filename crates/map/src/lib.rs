@@ -9,7 +9,8 @@ mod gpu;
 mod host;
 mod shape;
 
-use gridlift_ir::{Program, Region, Routine, Symbols, Value};
+use gridlift_ir::{Block, Program, Region, Routine, Symbols, Value};
+use gridlift_poly::Analysis;
 
 pub use division::{Division, Part};
 pub use gpu::expand_matrix_tiles;
@@ -29,6 +30,21 @@ pub struct Mapping {
     pub descriptions: Vec<String>,
     /// A union of the constants of [`gridlift_abi::Region`].
     pub flags: u32,
+    /// The plan's nests once more, each on its own, for the check of the mapping.
+    pub nests: Vec<MappedNest>,
+}
+
+/// The part of a plan that runs one nest's steps, once its guard holds.
+#[derive(Clone, Debug)]
+pub struct MappedNest {
+    /// What it must do.
+    pub analysis: Analysis,
+    /// The variable that points to the runtime's [`gridlift_abi::Run`].
+    pub run: Value,
+    /// What the host does. It has no other inputs than `run` and those of the nest.
+    pub code: Block,
+    /// What the results of all folds come to after that.
+    pub folded: Vec<Value>,
 }
 
 /// A region, and all that is known about it before it is mapped.

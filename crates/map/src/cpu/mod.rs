@@ -94,9 +94,9 @@ pub fn map(subject: &Subject, vector_bytes: &[u32]) -> Mapping {
     let (services, threads) = (Services { run: Value::variable(Type::PTR) }, Value::variable(Type::I64));
     let (symbols, tasks, descriptions) = (subject.symbols, Vec::new(), Vec::new());
     let mut cpu = Cpu { services, symbols, vector_bytes, threads, queued_rounds: None, tasks, descriptions, flags: 0 };
-    let plan = plan::write(&mut cpu, subject, services, symbols.cpu_plan());
+    let (plan, nests) = plan::write(&mut cpu, subject, services, symbols.cpu_plan());
     cpu.tasks.push(plan);
-    Mapping { host: cpu.tasks, descriptions: cpu.descriptions, flags: cpu.flags, ..Mapping::default() }
+    Mapping { host: cpu.tasks, descriptions: cpu.descriptions, flags: cpu.flags, nests, ..Mapping::default() }
 }
 
 impl Platform for Cpu<'_> {

@@ -90,8 +90,8 @@ pub fn map(subject: &Subject, exact_math: bool) -> Result<Mapping, String> {
     let (services, symbols) = (Services { run: Value::variable(Type::PTR) }, subject.symbols);
     let (mapping, with_matrix_tiles, prologue, is_repeated, refusal) = Default::default();
     let mut gpu = Gpu { services, symbols, exact_math, mapping, with_matrix_tiles, prologue, is_repeated, refusal };
-    let host = vec![plan::write(&mut gpu, subject, services, symbols.gpu_plan())];
-    let mut mapping = Mapping { host, ..gpu.mapping };
+    let (plan, nests) = plan::write(&mut gpu, subject, services, symbols.gpu_plan());
+    let mut mapping = Mapping { host: vec![plan], nests, ..gpu.mapping };
     if !gpu.with_matrix_tiles.is_empty() {
         let mut other = mapping.device.clone();
         gpu.with_matrix_tiles.into_iter().for_each(|(number, kernel)| other.routines[number] = kernel);

@@ -11,7 +11,7 @@ use super::entry::{exit_cell, load_inputs};
 use super::narrow;
 use super::services::Services;
 use crate::shape::folds::States;
-use crate::{Part, Subject};
+use crate::{MappedNest, Part, Subject};
 
 /// A kind of place that nests run in.
 pub trait Platform {
@@ -89,18 +89,28 @@ struct Planner<'a, P> {
     /// Counts the writes that the runtime does not hear of, which void what inspectors have found.
     unseen_writes: Cell,
     inspectors: i64,
+    mapped: Vec<MappedNest>,
 }
 
-pub fn write<P: Platform>(platform: &mut P, subject: &Subject, services: Services, name: String) -> Routine {
+/// Returns the plan, and the part of it that runs each nest.
+pub fn write<P: Platform>(
+    platform: &mut P,
+    subject: &Subject,
+    services: Services,
+    name: String,
+) -> (Routine, Vec<MappedNest>) {
     let (mut b, frame) = (Builder::default(), Value::variable(Type::PTR));
     load_inputs(&mut b, subject.region, frame);
     let (has_written, unseen_writes) = (b.cell(false.into()), b.cell(0.into()));
-    let mut planner = Planner { platform, subject, services, frame, has_written, unseen_writes, inspectors: 0 };
-    let parts = planner.parts(&subject.division.parts);
-    b.extend(platform.prologue().into_iter().chain(parts));
+    let mut planner =
+        Planner { platform, subject, services, frame, has_written, unseen_writes, inspectors: 0, mapped: Vec::new() };
+    let (parts, mut mapped) = (planner.parts(&subject.division.parts), planner.mapped);
+    let prologue = platform.prologue();
+    mapped.iter_mut().for_each(|nest| drop(nest.code.splice(..0, prologue.clone())));
+    b.extend(prologue.into_iter().chain(parts));
     let mut body = b.finish();
     gridlift_ir::remove_dead(&mut body, &[]);
-    Routine { name, role: Role::Host, parameters: vec![services.run, frame], result: Some(Type::BOOL), body }
+    (Routine { name, role: Role::Host, parameters: vec![services.run, frame], result: Some(Type::BOOL), body }, mapped)
 }
 
 impl<P: Platform> Planner<'_, P> {
@@ -187,7 +197,8 @@ impl<P: Platform> Planner<'_, P> {
             let clear = Builder::build(|b| b.store(Memory::Host, word, 0.into()));
             b.extend(self.platform.on_host([vec![reserve], clear].concat()));
         }
-        let (states, prologue) = (States::new(b, &nest.folds, 1), Builder::default());
+        let mut cells = Builder::default();
+        let (states, prologue) = (States::new(&mut cells, &nest.folds, 1), Builder::default());
         let mut run = NestRun {
             analysis,
             states,
@@ -200,18 +211,28 @@ impl<P: Platform> Planner<'_, P> {
             let granted = run.temporary(self.services, bytes.greater(1));
             run.prologue.define(address, granted);
         }
-        let steps = Builder::build(|b| analysis.steps.iter().for_each(|step| self.platform.step(b, step, &mut run)));
-        let has_run = b.when(holds, |b| {
-            b.extend(run.prologue.finish());
-            b.when(run.is_ready, |b| self.declare(b, analysis, run.footprints))
-        });
         let mut folded = Substitution::default();
-        b.when(has_run, |b| {
-            b.extend(steps);
+        let steps = Builder::build(|b| {
+            analysis.steps.iter().for_each(|step| self.platform.step(b, step, &mut run));
             for (index, fold) in nest.folds.iter().enumerate() {
                 let last = fold.combine(&fold.state_of(&fold.initial), &run.states.get(b, index));
                 fold.results.iter().zip(last).for_each(|(&result, value)| folded.insert(result, value));
             }
+        });
+        let (cells, prologue) = (cells.finish(), run.prologue.finish());
+        self.mapped.push(MappedNest {
+            analysis: analysis.clone(),
+            run: self.services.run,
+            code: [&cells[..], &prologue, &steps].concat(),
+            folded: nest.folds.iter().flat_map(|fold| &fold.results).map(|&result| folded.value(result)).collect(),
+        });
+        b.extend(cells);
+        let has_run = b.when(holds, |b| {
+            b.extend(prologue);
+            b.when(run.is_ready, |b| self.declare(b, analysis, run.footprints))
+        });
+        b.when(has_run, |b| {
+            b.extend(steps);
             b.extend(self.platform.on_host(folded.copy(&nest.poststores)));
             nest.errno.into_iter().for_each(|word| self.set_errno(b, word));
         });
