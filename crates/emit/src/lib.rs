@@ -1,9 +1,9 @@
 //! Writes programs as the text of LLVM modules. It makes no choices: each operation has one translation.
 
 mod descriptor;
-mod matrix_tiles;
 mod memory;
 mod module;
+mod nvidia;
 mod operations;
 mod routine;
 
@@ -24,7 +24,7 @@ pub fn host(program: &Program, descriptor: &Descriptor, attributes: &[Attribute]
     module.finish()
 }
 
-/// The module that the back end compiles. It is vendor-neutral unless it has matrix tiles, of which one instruction takes
+/// The module that the back end compiles. It is vendor-neutral unless it has NVIDIA's operations. One for matrix tiles takes
 /// `tile_rows` rows: 8 or 16.
 pub fn device(program: &Program, tile_rows: usize) -> String {
     let mut module = Module::new(Side::Device, &[]);

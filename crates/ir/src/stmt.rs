@@ -110,7 +110,7 @@ pub enum Callee {
     Device(DeviceOperation),
 }
 
-/// What a GPU with tensor cores can do. Each has a portable expansion.
+/// What NVIDIA's GPUs can do: every one a shuffle, and those with tensor cores the rest. Each has a portable expansion.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum DeviceOperation {
     /// Each sub-group of 32 lanes takes 8×8 tiles of `double` sums through four fused multiply-adds, in order.
@@ -124,10 +124,17 @@ pub enum DeviceOperation {
         /// The columns of tiles.
         columns: u8,
     },
-    /// Starts to copy 8 aligned bytes to shared memory at the first argument.
+    /// Gives each lane of a sub-group of 32 the values of a later lane, or its own if there is none. The first argument is
+    /// the distance, and the others are the values.
+    ShuffleDown,
+    /// Starts to copy 4, 8 or 16 aligned bytes to shared memory at the first argument.
     StartCopy {
         /// Where the second argument points.
         from: Memory,
+        /// What the bytes hold.
+        element: Type,
+        /// How many of those.
+        count: u8,
     },
     /// Makes a set of the copies that the thread has started since the last.
     CloseCopies,

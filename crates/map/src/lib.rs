@@ -22,6 +22,8 @@ pub struct Mapping {
     pub host: Vec<Routine>,
     /// The kernels.
     pub device: Program,
+    /// The same kernels for NVIDIA's GPUs.
+    pub with_shuffles: Program,
     /// The same kernels with matrix tiles, if any gains from them.
     pub with_matrix_tiles: Option<Program>,
     /// What would make the code faster.

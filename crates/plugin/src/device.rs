@@ -54,7 +54,7 @@ impl Job {
                         job(ImageKind::PtxWithMatrixTiles, chip, gridlift_emit::device(kernels, rows).into())
                     })
                 };
-                [job(ImageKind::Ptx, OLDEST_NVIDIA_CHIP, neutral.clone())]
+                [job(ImageKind::Ptx, OLDEST_NVIDIA_CHIP, gridlift_emit::device(&mapping.with_shuffles, 8).into())]
                     .into_iter()
                     .chain(tiled.iter().flat_map(for_chips))
                     .collect()

@@ -11,7 +11,7 @@ use gridlift_ir::{
     walk, walk_mut,
 };
 
-use super::{Gpu, Layout, Thread, give_up_unless};
+use super::{Gpu, Layout, Thread, give_up_unless, trees};
 use crate::host::arguments::Arguments;
 use crate::host::flags;
 use crate::host::plan::NestRun;
@@ -26,6 +26,24 @@ const EDOM: i64 = 33;
 const ERANGE: i64 = 34;
 
 impl Gpu<'_> {
+    /// Runs the variant that the runtime picks. Each comes with the nominal time of one tile.
+    pub(super) fn launch_best(
+        &mut self,
+        b: &mut Builder,
+        body: &[Stmt],
+        variants: &[(Layout, f64)],
+        nest: &mut NestRun,
+    ) {
+        let candidate = |(number, (layout, time)): (i64, &(Layout, f64))| {
+            [number.into(), grid::volume(&layout.extents), 1.into(), (*time).into()]
+        };
+        let candidates: Vec<_> = (self.mapping.device.routines.len() as i64..).zip(variants).map(candidate).collect();
+        let chosen = if variants.len() > 1 { self.services.choose(b, &candidates) } else { 0.into() };
+        for (number, (layout, _)) in (0..).zip(variants) {
+            b.when(chosen.equals(number), |b| self.launch(b, body, layout, nest));
+        }
+    }
+
     /// Runs all of a layout's tiles. `body` is what one point does.
     pub(super) fn launch(&mut self, b: &mut Builder, body: &[Stmt], layout: &Layout, nest: &mut NestRun) {
         let (folds, mut arguments) = (&nest.analysis.nest.folds, layout.arguments.clone());
@@ -68,9 +86,11 @@ impl Gpu<'_> {
             if !partials.used.is_empty() {
                 let start = self.temporary(MOST_GROUPS * partials.row_bytes());
                 let place = (Memory::Array(nest.add_array(start, (MOST_GROUPS * partials.row_bytes()).into())), start);
-                combine(&mut kernel, &states, &partials, (id, layout.group_size), |b, fold, state| {
-                    partials.store(b, place, group[0], fold, state)
-                });
+                for &fold in &partials.used {
+                    let own = states.get(&mut kernel, fold);
+                    let whole = trees::combine(&mut kernel, &folds[fold], own, (id, layout.group_size));
+                    kernel.when(id.equals(0), |b| partials.store(b, place, group[0], fold, &whole));
+                }
                 table = Some(start);
             }
             bodies.push(kernel.finish());
@@ -121,7 +141,7 @@ impl Gpu<'_> {
             walk(body, &mut |stmt| match (&stmt.kind, stmt.access().map(|(place, _)| place.memory)) {
                 (
                     &Kind::Call {
-                        callee: Callee::Device(DeviceOperation::StartCopy { from: Memory::Array(array) }),
+                        callee: Callee::Device(DeviceOperation::StartCopy { from: Memory::Array(array), .. }),
                         ..
                     },
                     _,
@@ -192,33 +212,6 @@ fn scatter(
         });
     });
     b.when(!bytes.at_most(COPY_BYTES), |b| b.extend(tiles));
-}
-
-/// Combines the states of a group's threads, neighbours first, and hands the result to `keep` in the first thread.
-fn combine(
-    b: &mut Builder,
-    states: &States,
-    partials: &Partials,
-    (id, threads): (Value, i64),
-    keep: impl Fn(&mut Builder, usize, &[Value]),
-) {
-    let widest = partials.used.iter().map(|&fold| states.folds[fold].empty_state().len() as i64).max().unwrap_or(0);
-    let exchange = b.reserve(Memory::Shared, widest * threads * 8);
-    let slot = |part: i64, thread: Value| exchange.offset((thread + part * threads) * 8);
-    for &fold in &partials.used {
-        let own = states.get(b, fold);
-        let whole = b.fold(i64::from(threads.ilog2()), &own, |b, level, state| {
-            let distance = Value::from(1).binary(Op::Shl, level);
-            b.push(Kind::Barrier);
-            (0..).zip(state).for_each(|(part, value)| b.store(Memory::Shared, slot(part, id), value.to_word()));
-            b.push(Kind::Barrier);
-            let load = |(part, like): (i64, &Value)| {
-                b.load(Memory::Shared, slot(part, (id + distance) % threads), Type::I64).word_as(like.ty())
-            };
-            states.folds[fold].combine(state, &(0..).zip(state).map(load).collect::<Vec<_>>())
-        });
-        b.when(id.equals(0), |b| keep(b, fold, &whole));
-    }
 }
 
 /// A driver that unrolls a nest of loops as it likes runs out of registers.

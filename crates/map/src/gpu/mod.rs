@@ -6,15 +6,19 @@ mod general;
 mod host;
 mod launch;
 mod matrix_tiles;
+mod pairs;
+mod portable;
 mod rows;
 mod stencil;
+mod stretches;
 mod transpose;
+mod trees;
 mod wavefront;
 
 use gridlift_ir::{Block, Builder, Memory, Polynomial, Routine, Symbols, Type, Value};
-use gridlift_poly::{Kernel, Step};
+use gridlift_poly::{Analysis, Kernel, Step};
 
-pub use matrix_tiles::expanded as expand_matrix_tiles;
+pub use portable::expanded as expand_matrix_tiles;
 pub use wavefront::TILE as WAVEFRONT_TILE;
 
 use crate::host::arguments::Arguments;
@@ -100,6 +104,8 @@ pub fn map(subject: &Subject, exact_math: bool) -> Result<Mapping, String> {
         }
         (mapping.with_matrix_tiles, mapping.flags) = (Some(other), mapping.flags | gridlift_abi::Region::HAS_PROBE);
     }
+    mapping.with_shuffles = mapping.device.clone();
+    mapping.device = portable::expanded(&mapping.with_shuffles);
     gpu.refusal.map_or(Ok(mapping), Err)
 }
 
@@ -133,20 +139,34 @@ impl Platform for Gpu<'_> {
             }
             Step::Wavefront(kernel) => wavefront::run(self, b, kernel, nest),
             Step::Serial(body) => self.launch(b, body, &general::one_thread(body), nest),
-            Step::Parallel(kernel) => {
-                self.mapping.advice = self.mapping.advice.or(contraction::advice(kernel));
-                self.launch(b, &kernel.body, &layout(kernel, nest), nest);
-            }
+            Step::Parallel(kernel) => self.parallel(b, kernel, Default::default(), nest),
         }
     }
 }
 
-fn layout<'a>(kernel: &'a Kernel, nest: &NestRun) -> Layout<'a> {
-    if crate::shape::folds::is_ordered(&kernel.body, &nest.analysis.nest.folds) {
-        return general::in_order(kernel);
+impl Gpu<'_> {
+    /// `picked` holds the arrays that the host picks for this launch.
+    fn parallel(&mut self, b: &mut Builder, kernel: &Kernel, picked: &[(u32, Value)], nest: &mut NestRun) {
+        self.mapping.advice = self.mapping.advice.or(contraction::advice(kernel));
+        let mut variants = variants(kernel, nest.analysis);
+        for (layout, _) in &mut variants {
+            picked.iter().for_each(|&(number, array)| layout.arguments.pass_array(number, array));
+        }
+        self.launch_best(b, &kernel.body, &variants, nest);
     }
-    let special = contraction::layout(kernel).or_else(|| rows::layout(kernel)).or_else(|| transpose::layout(kernel));
-    special.unwrap_or_else(|| general::layout(kernel))
+}
+
+/// The layouts that suit a kernel, each with the nominal time of one tile.
+fn variants<'a>(kernel: &'a Kernel, analysis: &Analysis) -> Vec<(Layout<'a>, f64)> {
+    if crate::shape::folds::is_ordered(&kernel.body, &analysis.nest.folds) {
+        return vec![(general::in_order(kernel), 1.0)];
+    }
+    contraction::variants(kernel, &analysis.footprints).unwrap_or_else(|| {
+        let special = (rows::layout(kernel))
+            .or_else(|| pairs::layout(kernel, &analysis.footprints))
+            .or_else(|| transpose::layout(kernel));
+        vec![(special.unwrap_or_else(|| general::layout(kernel)), 1.0)]
+    })
 }
 
 fn give_up_unless(b: &mut Builder, holds: Value) {
@@ -163,8 +183,12 @@ impl Thread<'_> {
         b.store(Memory::Shared, self.address(start, index, value.ty()), value);
     }
 
-    /// The constant comes last, where an instruction can hold it.
     fn address(&self, start: i64, index: Value, ty: Type) -> Value {
-        self.shared.offset(Polynomial::of(index * ty.bytes() + start).to_value(Type::I64))
+        self.at(index * ty.bytes() + start)
+    }
+
+    /// So many bytes into shared memory. The constant comes last, where an instruction can hold it.
+    fn at(&self, bytes: Value) -> Value {
+        self.shared.offset(Polynomial::of(bytes).to_value(Type::I64))
     }
 }

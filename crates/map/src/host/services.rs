@@ -97,7 +97,6 @@ impl Services {
     }
 
     /// Each candidate holds the fields of a [`gridlift_abi::Candidate`]. Returns the position of one.
-    #[expect(dead_code)]
     pub fn choose(self, b: &mut Builder, candidates: &[[Value; 4]]) -> Value {
         let own = [record(b, candidates.as_flattened()), (candidates.len() as i64).into()];
         self.ask(b, offset_of!(Table, choose), &own, Type::I64)

@@ -1,7 +1,19 @@
-//! A sum over several loops as one over a single loop, in the same order.
+//! Several loops as one, in the same order.
 
-use gridlift_ir::{Kind, Loop, Stmt, Substitution, Value, free_variables, logic};
-use gridlift_poly::Kernel;
+use gridlift_ir::{Kind, Loop, Stmt, Substitution, Type, Value, free_variables, logic};
+use gridlift_poly::{Dimension, Kernel};
+
+use super::{at, grid};
+
+/// The kernel with some of its dimensions made one, which comes last.
+pub fn merged(kernel: &Kernel, parts: &[Dimension]) -> Kernel {
+    let (index, counts): (_, Vec<_>) = (Value::variable(Type::I64), parts.iter().map(|part| part.count).collect());
+    let others = kernel.dimensions.iter().filter(|other| parts.iter().all(|part| part.index != other.index));
+    Kernel {
+        dimensions: others.copied().chain([Dimension { index, count: grid::volume(&counts) }]).collect(),
+        body: at(&kernel.body, parts.iter().map(|part| part.index).zip(grid::coordinates(&counts, index))),
+    }
+}
 
 /// The kernel with each nest of loops that only pass their values down and up made one loop.
 pub fn collapsed(kernel: &Kernel) -> Kernel {

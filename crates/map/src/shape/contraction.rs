@@ -104,6 +104,37 @@ impl Contraction {
         Some(Self { accumulation, sides, batch, next, runs: logic::all(level), boundary: logic::all(sloped) })
     }
 
+    /// The other dimensions in which only this side's terms differ, and then its own.
+    pub fn dimensions_of(&self, side: usize) -> Vec<Dimension> {
+        let other = &self.sides[1 - side];
+        let shared = other.terms.iter().map(|term| term.0).chain(self.next.iter().copied());
+        let shared: Vec<_> = shared
+            .chain([self.accumulation.trips, self.accumulation.guard])
+            .chain(free_variables(&other.loads))
+            .collect();
+        let is_own = |dimension: &&Dimension| shared.iter().all(|value| !value.uses(dimension.index));
+        self.batch.iter().filter(is_own).copied().chain([self.sides[side].dimension]).collect()
+    }
+
+    /// Whether a side's loads are closer from step to step than from row to row. Quotients are taken to change rarely.
+    pub fn is_along_steps(&self, side: usize) -> bool {
+        let indices = [self.sides[side].dimension.index, self.accumulation.inner.counter];
+        let rarely = |part: Value| match part.operation() {
+            Some((Op::UDiv, operands)) if operands[0].bits().is_some() => part.like(0),
+            Some((Op::URem, operands)) if operands[0].bits().is_some() => operands[0],
+            _ => part,
+        };
+        let is_dense = |moved: [i64; 2]| {
+            self.sides[side].loads.iter().filter_map(|load| load.access()).any(|(place, ty)| {
+                let at = |point: [i64; 2]| {
+                    Substitution::of(indices.into_iter().zip(point.map(Value::from))).value_with(place.address, &rarely)
+                };
+                (Polynomial::of(at(moved)) - Polynomial::of(at([0, 0]))).as_constant() == Some(ty.bytes())
+            })
+        };
+        is_dense([0, 1]) && !is_dense([1, 0])
+    }
+
     pub fn carried_types(&self) -> Vec<Type> {
         self.next.iter().map(|value| value.ty()).collect()
     }

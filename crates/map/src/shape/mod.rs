@@ -1,11 +1,12 @@
 //! What kind of work a kernel is. Both kinds of place lay it out from these answers.
 
 pub mod accumulation;
-mod collapse;
+pub mod collapse;
 pub mod contraction;
 pub mod corner;
 pub mod folds;
 pub mod grid;
+pub mod masks;
 pub mod scatters;
 pub mod stencil;
 pub mod strides;

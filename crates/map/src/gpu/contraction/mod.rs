@@ -3,23 +3,32 @@
 //! A group takes a tile of the plane through the loop in short stretches. Every point still takes its steps in the
 //! source's order.
 
+mod copies;
 mod matrices;
+mod panels;
 mod scalars;
 
-use gridlift_ir::{Builder, Substitution, Value, logic};
-use gridlift_poly::Kernel;
+use std::rc::Rc;
 
+use gridlift_ir::{Builder, Substitution, Value, logic};
+use gridlift_poly::{Footprint, Kernel};
+
+use self::panels::Order;
 use super::{Code, Layout, Thread};
 use crate::host::arguments::Arguments;
 use crate::shape::contraction::{COLUMNS, Contraction, ROWS};
-
-use crate::shape::{at, size};
+use crate::shape::{at, collapse, has_loop, masks, size};
 
 /// A group is a square of threads with this side.
 const THREADS: i64 = 16;
+const GROUP: i64 = THREADS * THREADS;
+/// What a term costs a thread at each step, beside 1 for a point.
+const TERM_TIME: f64 = 2.0;
 /// What a thread may spend on accumulators, and a group on the terms of one stretch.
 const ACCUMULATOR_BYTES: i64 = 256;
 const STAGE_BYTES: i64 = 16 << 10;
+/// What a kernel may declare, on any of NVIDIA's GPUs.
+const SHARED_BYTES: i64 = 48 << 10;
 /// Groups go down this many rows of tiles before they move along, so that those that run together share their terms.
 const BAND: i64 = 8;
 /// The most copies of statements around the loop.
@@ -52,6 +61,30 @@ impl Tiling {
     fn side(self, side: usize) -> i64 {
         self.each[side] * THREADS
     }
+
+    /// A quarter of the tile, for planes that would not fill the chip.
+    fn quartered(self) -> Option<Self> {
+        (self.each[COLUMNS] >= 4).then(|| Self {
+            each: self.each.map(|each| each / 2),
+            stretch: copies::STRETCH,
+            ..self
+        })
+    }
+
+    fn nominal_time(self) -> f64 {
+        let [rows, columns] = self.each.map(|each| each as f64);
+        rows * columns + (rows + columns) * TERM_TIME
+    }
+
+    fn side_bytes(self, contraction: &Contraction, side: usize, order: Order) -> i64 {
+        order.length(self.side(side), self.stretch, self.bytes)
+            * self.bytes
+            * contraction.sides[side].terms.len() as i64
+    }
+
+    fn stage_bytes(self, contraction: &Contraction, orders: [Order; 2]) -> i64 {
+        [ROWS, COLUMNS].into_iter().map(|side| self.side_bytes(contraction, side, orders[side])).sum()
+    }
 }
 
 /// What would let a kernel use the tensor cores.
@@ -61,15 +94,32 @@ pub fn advice(kernel: &Kernel) -> Option<&'static str> {
         .map(|_| "tensor cores need fused multiply-adds, which -march=x86-64-v3 allows")
 }
 
-pub fn layout(kernel: &Kernel) -> Option<Layout<'_>> {
-    let contraction = std::rc::Rc::new(Contraction::of(kernel)?);
-    let (tiling, counts) =
-        (Tiling::new(&contraction)?, [ROWS, COLUMNS].map(|side| contraction.sides[side].dimension.count));
+/// A layout for each size of tile, with its nominal time.
+pub fn variants<'a>(kernel: &Kernel, footprints: &[Footprint]) -> Option<Vec<(Layout<'a>, f64)>> {
+    let contraction = Rc::new(recognise(kernel, footprints)?);
+    let largest = Tiling::new(&contraction)?;
+    let tilings = [largest].into_iter().chain(largest.quartered());
+    Some(tilings.map(|tiling| (layout(&contraction, tiling), tiling.nominal_time())).collect())
+}
+
+/// A convolution's rows and columns are short, so each side takes all the dimensions that are its alone.
+fn recognise(kernel: &Kernel, footprints: &[Footprint]) -> Option<Contraction> {
+    let masked = masks::masked(kernel, footprints);
+    let found = Contraction::of(kernel).or_else(|| Contraction::of(&masked))?;
+    let [rows, columns] = [ROWS, COLUMNS].map(|side| found.dimensions_of(side));
+    let rows: Vec<_> = rows.into_iter().filter(|row| columns.iter().all(|column| column.index != row.index)).collect();
+    let is_convolution = kernel.body.iter().any(|stmt| has_loop(stmt.body())) && rows.len() + columns.len() > 2;
+    let widened = || Contraction::of(&collapse::merged(&collapse::merged(&masked, &rows), &columns));
+    Some(is_convolution.then(widened).flatten().unwrap_or(found))
+}
+
+fn layout<'a>(contraction: &Rc<Contraction>, tiling: Tiling) -> Layout<'a> {
+    let counts = [ROWS, COLUMNS].map(|side| contraction.sides[side].dimension.count);
     let plane = [ROWS, COLUMNS].map(|side| counts[side].div_ceil(tiling.side(side)));
     let extents = contraction.batch.iter().map(|dimension| dimension.count).chain(plane).collect();
     let mut arguments = Arguments::default();
     let [counts, plane] = [counts, plane].map(|pair| pair.map(|count| arguments.pass(count)));
-    let code = |shared_bytes: i64, write: fn(&mut Builder, &Tile)| {
+    let code = |tiling: Tiling, shared_bytes: i64, write: fn(&mut Builder, &Tile)| {
         let contraction = contraction.clone();
         let tile = move |b: &mut Builder, thread: &Thread| {
             let (batch, own) = thread.coordinates.split_at(contraction.batch.len());
@@ -83,14 +133,24 @@ pub fn layout(kernel: &Kernel) -> Option<Layout<'_>> {
         };
         Code { shared_bytes, tile: Box::new(tile) }
     };
-    let with_matrix_tiles = matrices::fits(&contraction).then(|| code(matrices::shared_bytes(tiling), matrices::write));
+    let with_copies = |orders: [Order; 2], write: fn(&mut Builder, &Tile)| {
+        let tiling = Tiling { stretch: copies::STRETCH, ..tiling };
+        Some(code(tiling, copies::shared_bytes(contraction, tiling, orders), write))
+            .filter(|code| code.shared_bytes <= SHARED_BYTES)
+    };
+    let (with_matrix_tiles, extra) = match () {
+        () if matrices::fits(contraction) => {
+            (with_copies(matrices::orders(contraction), matrices::write), ", on tensor cores where they gain")
+        }
+        () if copies::fill_both(contraction) => (with_copies(scalars::ORDERS, scalars::through_copies), ""),
+        () => (None, ""),
+    };
     let ([rows, columns], [tile_rows, tile_columns]) = (tiling.each, [ROWS, COLUMNS].map(|side| tiling.side(side)));
     let description = format!(
-        "contraction, in tiles of {tile_rows}×{tile_columns} through shared memory, {rows}×{columns} in each thread's registers{}",
-        if with_matrix_tiles.is_some() { ", on tensor cores where they gain" } else { "" }
+        "contraction, in tiles of {tile_rows}×{tile_columns} through shared memory, {rows}×{columns} in each thread's registers{extra}"
     );
-    let code = code(scalars::shared_bytes(&contraction, tiling), scalars::write);
-    Some(Layout { description, extents, group_size: THREADS * THREADS, arguments, code, with_matrix_tiles })
+    let code = code(tiling, tiling.stage_bytes(contraction, scalars::ORDERS), scalars::through_registers);
+    Layout { description, extents, group_size: GROUP, arguments, code, with_matrix_tiles }
 }
 
 /// The row and column of the tile with this number.

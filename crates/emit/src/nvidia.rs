@@ -1,4 +1,4 @@
-//! Matrix tiles and asynchronous copies, as NVIDIA's instructions.
+//! Matrix tiles, shuffles and asynchronous copies, as NVIDIA's instructions.
 
 use gridlift_ir::{DeviceOperation, Memory, Place, Type, Value};
 
@@ -12,16 +12,38 @@ impl Writer<'_> {
                 let (columns, sums) = rest.split_at(columns.into());
                 self.multiply_tiles(rows, columns, sums, results);
             }
-            DeviceOperation::StartCopy { from } => {
+            DeviceOperation::ShuffleDown => {
+                arguments[1..]
+                    .iter()
+                    .zip(results)
+                    .for_each(|(&value, &result)| self.shuffle(value, arguments[0], result));
+            }
+            DeviceOperation::StartCopy { from, element, count } => {
                 let [to, from] = [(arguments[0], Memory::Shared), (arguments[1], from)]
-                    .map(|(address, memory)| self.pointer(Place::new(address, memory, Type::F64)));
-                self.line(&format!("call void @llvm.nvvm.cp.async.ca.shared.global.8({to}, {from})"));
+                    .map(|(address, memory)| self.pointer(Place::new(address, memory, element)));
+                // Only the widest copy can go past the first cache, where it would be of no use.
+                let (bytes, level) = (element.bytes() * i64::from(count), if count > 1 { "cg" } else { "ca" });
+                self.line(&format!("call void @llvm.nvvm.cp.async.{level}.shared.global.{bytes}({to}, {from})"));
             }
             DeviceOperation::CloseCopies => self.line("call void @llvm.nvvm.cp.async.commit.group()"),
             DeviceOperation::AwaitCopies { open } => {
                 self.line(&format!("call void @llvm.nvvm.cp.async.wait.group(i32 {open})"));
             }
         }
+    }
+
+    /// The instruction moves 32 bits.
+    fn shuffle(&mut self, value: Value, distance: Value, result: Value) {
+        let (distance, mut word) = (self.typed(distance.resized(Type::I32)), Value::from(0));
+        for place in (0..value.ty().bits().div_ceil(32)).map(|half| 1_i64 << (32 * half)) {
+            let (own, moved) = (self.typed((value.to_word() / place).resized(Type::I32)), Value::variable(Type::I32));
+            let name =
+                self.instruction(&format!("call i32 @llvm.nvvm.shfl.sync.down.i32(i32 -1, {own}, {distance}, i32 31)"));
+            self.bind(moved, name);
+            word = word | (moved.to_word() * place);
+        }
+        let name = self.value(word.word_as(value.ty()));
+        self.bind(result, name);
     }
 
     /// The instruction for 16 rows holds two tiles, one above the other.
