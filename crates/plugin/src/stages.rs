@@ -3,11 +3,12 @@
 use std::ffi::CStr;
 
 use gridlift_canon::Permissions;
+use gridlift_check::{Claim, Finding};
 use gridlift_emit::{Descriptor, Image};
 use gridlift_ir::{Cause, Decline, Program, Symbols, Value, text, verify};
 use gridlift_lift::llvm::{Item, Module};
 use gridlift_lift::{Extent, Site, Survey};
-use gridlift_map::{Division, Mapping, Subject};
+use gridlift_map::{Division, Mapping, Subject, expand_matrix_tiles};
 use gridlift_options::{Options, Target, VERDICT_SECTION, Verdict};
 use gridlift_poly::Analysis;
 
@@ -74,12 +75,12 @@ pub fn compile(analysed: Analysed, place: Place, vector_bytes: &[u32], options: 
     let cpu = options
         .targets
         .contains(&Target::Cpu)
-        .then(|| checked(subject.for_cpu(vector_bytes), "5-cpu.txt", &dump))
+        .then(|| checked(subject.for_cpu(vector_bytes), "5-cpu", &dump))
         .transpose()?;
     let gpu = options.targets.iter().any(|target| *target != Target::Cpu).then(|| {
         contained(|| {
             let mapping = subject.for_gpu(options.exact_math).map_err(|why| Cause::Unsupported.because(why))?;
-            let mapping = checked(mapping, "6-gpu.txt", &dump)?;
+            let mapping = checked(mapping, "6-gpu", &dump)?;
             Ok((device::compile(&mapping, options, &dump)?, mapping))
         })
     });
@@ -113,9 +114,30 @@ fn checked(mapping: Mapping, stage: &str, dump: &Dump) -> Result<Mapping, Declin
         let on_tensor_cores = mapping.with_matrix_tiles.iter().flat_map(|program| &program.routines);
         mapping.host.iter().chain(&mapping.device.routines).chain(on_tensor_cores)
     };
-    dump.write(stage, || text::program(&Program { routines: routines().cloned().collect() }));
+    dump.write(&format!("{stage}.txt"), || text::program(&Program { routines: routines().cloned().collect() }));
     routines().try_for_each(|routine| verify(&routine.parameters, &routine.body))?;
-    Ok(mapping)
+    let findings = findings(&mapping);
+    dump.write(&format!("{stage}.check"), || findings.iter().map(|finding| format!("{finding}\n")).collect::<String>());
+    match findings.iter().find_map(|finding| if let Finding::Wrong(fault) = finding { Some(fault) } else { None }) {
+        Some(fault) => Err(Cause::Internal.because(format!("the mapping fails its check: {fault}"))),
+        None => Ok(mapping),
+    }
+}
+
+fn findings(mapping: &Mapping) -> Vec<Finding> {
+    let claims = mapping.nests.iter().map(|nest| Claim {
+        analysis: &nest.analysis,
+        run: nest.run,
+        code: &nest.code,
+        folded: &nest.folded,
+    });
+    let kernels = [&mapping.device].into_iter().chain(&mapping.with_matrix_tiles).map(expand_matrix_tiles);
+    let kernels: Vec<_> = kernels.filter(|program| !program.routines.is_empty()).collect();
+    let programs: Vec<_> = kernels.iter().map(|program| &program.routines[..]).collect();
+    gridlift_check::check(
+        &claims.collect::<Vec<_>>(),
+        &if programs.is_empty() { vec![&mapping.host[..]] } else { programs },
+    )
 }
 
 impl Compiled {
