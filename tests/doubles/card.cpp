@@ -5,10 +5,7 @@
 
 #include <algorithm>
 #include <cstring>
-#include <deque>
-#include <functional>
 #include <iterator>
-#include <set>
 #include <sys/mman.h>
 
 using script::require;
@@ -35,9 +32,6 @@ struct Place {
 
 std::map<uint64_t, Allocation> allocations;
 std::map<const char *, size_t> pinned;
-std::set<Event *> events;
-std::deque<std::function<void()>> queued;
-long long done = 0;
 uint64_t next_address = FIRST_ADDRESS;
 size_t used_bytes = 0;
 
@@ -87,15 +81,8 @@ void require_pinned(const void *host, size_t bytes) {
   require(inside, "an asynchronous copy stays inside pinned memory");
 }
 
-void run_until(long long position) {
-  for (; done < position; done++) {
-    queued.front()();
-    queued.pop_front();
-  }
-}
-
-void queue_write(Place to, const void *from, size_t bytes) {
-  queued.push_back([=] {
+void queue_write(Stream *stream, Place to, const void *from, size_t bytes) {
+  queue_copy(stream, [=] {
     check(clEnqueueWriteBuffer(opencl().queue, to.buffer, CL_TRUE, to.offset, bytes, from, 0, nullptr, nullptr), "write");
   });
 }
@@ -137,8 +124,10 @@ void run(const Function &function, Dimensions grid, Dimensions block, const std:
   check(status, "find the kernel");
   for (size_t index = 0; index < words.size(); index++) {
     const void *value = &words[index];
-    if (is_pointer(words[index]))
+    if (is_pointer(words[index])) {
+      require(allocations.contains(words[index]), "a graph's pointer is still live");
       value = &allocations.at(words[index]).buffer;
+    }
     check(clSetKernelArg(kernel, index, sizeof(uint64_t), value), "set an argument");
   }
   size_t local[] = {block.x, block.y, block.z};
@@ -177,7 +166,7 @@ std::string inspect(const std::string &command, const fs::path &file) {
 
 uint64_t allocate(size_t bytes) {
   require(bytes > 0, "an allocation is not empty");
-  if (used_bytes + bytes > memory_bytes())
+  if (script::number("DOUBLE_TAKEN", 0) + used_bytes + bytes > memory_bytes())
     return 0;
   size_t aligned = (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT, pages = (aligned + PAGE - 1) / PAGE * PAGE;
   auto mapping = static_cast<char *>(mmap(nullptr, pages + 2 * PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
@@ -192,7 +181,7 @@ uint64_t allocate(size_t bytes) {
 }
 
 void release(uint64_t address) {
-  finish();
+  finish_all();
   auto node = allocations.extract(address);
   require(!node.empty(), "a freed pointer is live");
   clReleaseMemObject(node.mapped().buffer);
@@ -206,27 +195,28 @@ void *allocate_pinned(size_t bytes) {
   return start;
 }
 
-void upload(uint64_t to, const void *from, size_t bytes) {
+void upload(Stream *stream, uint64_t to, const void *from, size_t bytes) {
   require_pinned(from, bytes);
-  queue_write(locate(to, bytes), from, bytes);
+  queue_write(stream, locate(to, bytes), from, bytes);
 }
 
-void upload_2d(uint64_t to, size_t to_pitch, const void *from, size_t from_pitch, size_t width, size_t height) {
+void upload_2d(Stream *stream, uint64_t to, size_t to_pitch, const void *from, size_t from_pitch, size_t width,
+               size_t height) {
   require(width <= std::min(to_pitch, from_pitch), "a row fits its pitch");
   require(std::max(to_pitch, from_pitch) <= INT32_MAX, "a pitch fits 31 bits");
   for (size_t row = 0; row < height; row++)
-    queue_write(locate(to + row * to_pitch, width), static_cast<const char *>(from) + row * from_pitch, width);
+    queue_write(stream, locate(to + row * to_pitch, width), static_cast<const char *>(from) + row * from_pitch, width);
 }
 
-void download(void *to, uint64_t from, size_t bytes) {
+void download(Stream *stream, void *to, uint64_t from, size_t bytes) {
   require_pinned(to, bytes);
-  queued.push_back([=, place = locate(from, bytes)] {
+  queue_copy(stream, [=, place = locate(from, bytes)] {
     check(clEnqueueReadBuffer(opencl().queue, place.buffer, CL_TRUE, place.offset, bytes, to, 0, nullptr, nullptr), "read");
   });
 }
 
-void copy(uint64_t to, uint64_t from, size_t bytes) {
-  queued.push_back([=, a = locate(from, bytes), b = locate(to, bytes)] {
+void copy(Stream *stream, uint64_t to, uint64_t from, size_t bytes) {
+  queue_copy(stream, [=, a = locate(from, bytes), b = locate(to, bytes)] {
     check(clEnqueueCopyBuffer(opencl().queue, a.buffer, b.buffer, a.offset, b.offset, bytes, 0, nullptr, nullptr), "copy");
   });
 }
@@ -236,7 +226,8 @@ Function *function(Module *module, const char *name) {
   return new Function{module, name, module->kernels[name]};
 }
 
-void launch(const Function &function, Dimensions grid, Dimensions block, const void *arguments, size_t bytes) {
+void launch(Stream *stream, const Function &function, Dimensions grid, Dimensions block, const void *arguments,
+            size_t bytes) {
   require(grid.x && grid.y && grid.z && block.x && block.y && block.z, "a launch is not empty");
   require(grid.x <= INT32_MAX && grid.y <= 65535 && grid.z <= 65535, "a grid is within the limits");
   require(block.x * block.y * block.z <= function.signature.most_threads, "a block is within the kernel's bound");
@@ -245,33 +236,7 @@ void launch(const Function &function, Dimensions grid, Dimensions block, const v
   std::memcpy(words.data(), arguments, bytes);
   for (uint64_t word : words)
     require(!is_pointer(word) || allocations.contains(word), "a kernel's pointer is a live allocation");
-  queued.push_back([=] { run(function, grid, block, words); });
+  queue_kernel(stream, [=] { run(function, grid, block, words); });
 }
-
-Event *create_event(bool timed) { return *events.insert(new Event{timed}).first; }
-
-void record(Event *event) {
-  require(events.contains(event), "a recorded event is live");
-  event->position = done + queued.size();
-}
-
-void wait(Event *event) {
-  require(events.contains(event), "an awaited event is live");
-  run_until(event->position);
-}
-
-float milliseconds(Event *start, Event *end) {
-  for (Event *event : {start, end})
-    require(events.contains(event) && event->timed && event->position >= 0 && event->position <= done,
-            "a timed event has happened");
-  return 0.001f * (end->position - start->position);
-}
-
-void destroy(Event *event) {
-  require(events.erase(event), "a destroyed event is live");
-  delete event;
-}
-
-void finish() { run_until(done + queued.size()); }
 
 } // namespace card

@@ -1,10 +1,10 @@
 // The GPU behind the doubles of CUDA and HIP.
 //
-// It runs a kernel's SPIR-V twin through OpenCL, and does queued work as late as it may, so that a missing wait gives a
-// wrong answer. Memory starts as rubbish and ends at a guard page.
+// It runs a kernel's SPIR-V twin through OpenCL. Memory starts as rubbish and ends at a guard page.
 //
 //   DOUBLE_STAGES=DIR   the program's --gridlift-emit folder
 //   DOUBLE_MEMORY=N     the card's bytes
+//   DOUBLE_TAKEN=N      those of them that other programs hold
 //   DOUBLE_CARDS=N      the number of cards
 #pragma once
 
@@ -16,6 +16,7 @@
 #include <vector>
 
 #include "script.hpp"
+#include "streams.hpp"
 
 namespace card {
 
@@ -36,12 +37,6 @@ struct Function {
   Signature signature;
 };
 
-struct Event {
-  bool timed;
-  // The length of the queue when it was recorded, or -1.
-  long long position = -1;
-};
-
 struct Dimensions {
   unsigned x, y, z;
 };
@@ -59,19 +54,14 @@ uint64_t allocate(size_t bytes);
 void release(uint64_t address);
 void *allocate_pinned(size_t bytes);
 
-void upload(uint64_t to, const void *from, size_t bytes);
-void upload_2d(uint64_t to, size_t to_pitch, const void *from, size_t from_pitch, size_t width, size_t height);
-void download(void *to, uint64_t from, size_t bytes);
-void copy(uint64_t to, uint64_t from, size_t bytes);
+void upload(Stream *stream, uint64_t to, const void *from, size_t bytes);
+void upload_2d(Stream *stream, uint64_t to, size_t to_pitch, const void *from, size_t from_pitch, size_t width,
+               size_t height);
+void download(Stream *stream, void *to, uint64_t from, size_t bytes);
+void copy(Stream *stream, uint64_t to, uint64_t from, size_t bytes);
 
 Function *function(Module *module, const char *name);
-void launch(const Function &function, Dimensions grid, Dimensions block, const void *arguments, size_t bytes);
-
-Event *create_event(bool timed);
-void record(Event *event);
-void wait(Event *event);
-float milliseconds(Event *start, Event *end);
-void destroy(Event *event);
-void finish();
+void launch(Stream *stream, const Function &function, Dimensions grid, Dimensions block, const void *arguments,
+            size_t bytes);
 
 } // namespace card

@@ -18,7 +18,7 @@ extern "C" decltype(cuEventElapsedTime_v2) cuEventElapsedTime;
 namespace {
 
 bool initialised = false;
-char the_context, the_stream;
+char the_context;
 thread_local int context_depth = 0;
 
 int chip() { return script::number("DOUBLE_CHIP", 90); }
@@ -28,9 +28,8 @@ void require_device(CUdevice device) {
   require(device >= 0 && device < card::count(), "a device exists");
 }
 
-void require_stream(CUstream stream) {
-  require(stream == reinterpret_cast<CUstream>(&the_stream), "work goes to the runtime's own stream");
-}
+card::Stream *stream_of(CUstream stream) { return reinterpret_cast<card::Stream *>(stream); }
+template <class Handle> card::Graph *graph_of(Handle graph) { return reinterpret_cast<card::Graph *>(graph); }
 
 int number_after(const std::string &ptx, const char *pattern) {
   std::smatch match;
@@ -145,14 +144,13 @@ CUresult cuCtxPopCurrent(CUcontext *context) {
 CUresult cuStreamCreate(CUstream *stream, unsigned flags) {
   CALL_IN_CONTEXT();
   require(flags == CU_STREAM_NON_BLOCKING, "the stream does not wait for the program's own");
-  *stream = reinterpret_cast<CUstream>(&the_stream);
+  *stream = reinterpret_cast<CUstream>(card::create_stream());
   return CUDA_SUCCESS;
 }
 
 CUresult cuStreamSynchronize(CUstream stream) {
-  require_stream(stream);
   // A real wait reports an error only once the stream has stopped.
-  card::finish();
+  card::finish(stream_of(stream));
   CALL_IN_CONTEXT();
   return CUDA_SUCCESS;
 }
@@ -188,14 +186,14 @@ CUresult cuFuncGetAttribute(int *value, CUfunction_attribute attribute, CUfuncti
 CUresult cuLaunchKernel(CUfunction function, unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by,
                         unsigned bz, unsigned shared_bytes, CUstream stream, void **parameters, void **extra) {
   CALL_IN_CONTEXT();
-  require_stream(stream);
   require(shared_bytes == 0 && !parameters, "shared memory is static and arguments are packed");
   require(extra[0] == CU_LAUNCH_PARAM_BUFFER_POINTER && extra[2] == CU_LAUNCH_PARAM_BUFFER_SIZE &&
               extra[4] == CU_LAUNCH_PARAM_END,
           "the extra list is well formed");
   size_t bytes = *static_cast<size_t *>(extra[3]);
   require(bytes <= 4096, "the arguments fit 4 KiB");
-  card::launch(*reinterpret_cast<card::Function *>(function), {gx, gy, gz}, {bx, by, bz}, extra[1], bytes);
+  card::launch(stream_of(stream), *reinterpret_cast<card::Function *>(function), {gx, gy, gz}, {bx, by, bz},
+               extra[1], bytes);
   return CUDA_SUCCESS;
 }
 
@@ -219,31 +217,28 @@ CUresult cuMemHostAlloc(void **start, size_t bytes, unsigned flags) {
 
 CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void *from, size_t bytes, CUstream stream) {
   CALL_IN_CONTEXT();
-  require_stream(stream);
-  card::upload(to, from, bytes);
+  card::upload(stream_of(stream), to, from, bytes);
   return CUDA_SUCCESS;
 }
 
 CUresult cuMemcpy2DAsync(const CUDA_MEMCPY2D *copy, CUstream stream) {
   CALL_IN_CONTEXT();
-  require_stream(stream);
   require(copy->srcMemoryType == CU_MEMORYTYPE_HOST && copy->dstMemoryType == CU_MEMORYTYPE_DEVICE, "a strip goes up");
   require(!(copy->srcXInBytes | copy->srcY | copy->dstXInBytes | copy->dstY), "a strip starts at its pointers");
-  card::upload_2d(copy->dstDevice, copy->dstPitch, copy->srcHost, copy->srcPitch, copy->WidthInBytes, copy->Height);
+  card::upload_2d(stream_of(stream), copy->dstDevice, copy->dstPitch, copy->srcHost, copy->srcPitch,
+                  copy->WidthInBytes, copy->Height);
   return CUDA_SUCCESS;
 }
 
 CUresult cuMemcpyDtoHAsync(void *to, CUdeviceptr from, size_t bytes, CUstream stream) {
   CALL_IN_CONTEXT();
-  require_stream(stream);
-  card::download(to, from, bytes);
+  card::download(stream_of(stream), to, from, bytes);
   return CUDA_SUCCESS;
 }
 
 CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream) {
   CALL_IN_CONTEXT();
-  require_stream(stream);
-  card::copy(to, from, bytes);
+  card::copy(stream_of(stream), to, from, bytes);
   return CUDA_SUCCESS;
 }
 
@@ -256,8 +251,7 @@ CUresult cuEventCreate(CUevent *event, unsigned flags) {
 
 CUresult cuEventRecord(CUevent event, CUstream stream) {
   CALL_IN_CONTEXT();
-  require_stream(stream);
-  card::record(event_of(event));
+  card::record(stream_of(stream), event_of(event));
   return CUDA_SUCCESS;
 }
 
@@ -276,5 +270,59 @@ CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end) {
 CUresult cuEventDestroy(CUevent event) {
   CALL_IN_CONTEXT();
   card::destroy(event_of(event));
+  return CUDA_SUCCESS;
+}
+
+CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags) {
+  CALL_IN_CONTEXT();
+  require(flags == 0, "a wait takes no flags");
+  card::wait_in(stream_of(stream), event_of(event));
+  return CUDA_SUCCESS;
+}
+
+CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode mode) {
+  CALL_IN_CONTEXT();
+  require(mode == CU_STREAM_CAPTURE_MODE_THREAD_LOCAL, "a capture leaves the program's other threads alone");
+  card::begin_capture(stream_of(stream));
+  return CUDA_SUCCESS;
+}
+
+CUresult cuStreamEndCapture(CUstream stream, CUgraph *graph) {
+  // A capture that has failed ends all the same.
+  card::Graph *captured = card::end_capture(stream_of(stream));
+  CALL_IN_CONTEXT();
+  *graph = reinterpret_cast<CUgraph>(captured);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuGraphGetNodes(CUgraph graph, CUgraphNode *nodes, size_t *count) {
+  CALL_IN_CONTEXT();
+  require(!nodes, "nodes are only counted");
+  *count = card::nodes(graph_of(graph));
+  return CUDA_SUCCESS;
+}
+
+CUresult cuGraphInstantiateWithFlags(CUgraphExec *instance, CUgraph graph, unsigned long long flags) {
+  CALL_IN_CONTEXT();
+  require(flags == 0, "a graph takes no flags");
+  *instance = reinterpret_cast<CUgraphExec>(card::instantiate(graph_of(graph)));
+  return CUDA_SUCCESS;
+}
+
+CUresult cuGraphLaunch(CUgraphExec instance, CUstream stream) {
+  CALL_IN_CONTEXT();
+  card::replay(stream_of(stream), graph_of(instance));
+  return CUDA_SUCCESS;
+}
+
+CUresult cuGraphDestroy(CUgraph graph) {
+  CALL_IN_CONTEXT();
+  card::destroy_draft(graph_of(graph));
+  return CUDA_SUCCESS;
+}
+
+CUresult cuGraphExecDestroy(CUgraphExec instance) {
+  CALL_IN_CONTEXT();
+  card::destroy_instance(graph_of(instance));
   return CUDA_SUCCESS;
 }

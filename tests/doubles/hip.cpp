@@ -11,7 +11,6 @@ using script::require;
 
 namespace {
 
-char the_stream;
 // The program's own choice is the last card, so that a missing hipSetDevice shows.
 thread_local int current = card::count() - 1;
 int stream_device = -1;
@@ -20,9 +19,8 @@ std::string chip() { return script::text("DOUBLE_CHIP", "gfx942"); }
 
 void require_device(int device) { require(device >= 0 && device < card::count(), "a device exists"); }
 
-void require_stream(hipStream_t stream) {
-  require(stream == reinterpret_cast<hipStream_t>(&the_stream), "work goes to the runtime's own stream");
-}
+card::Stream *stream_of(hipStream_t stream) { return reinterpret_cast<card::Stream *>(stream); }
+template <class Handle> card::Graph *graph_of(Handle graph) { return reinterpret_cast<card::Graph *>(graph); }
 
 // The keys of a kernel's metadata are sorted, so its symbol comes after its arguments and its bound.
 std::map<std::string, card::Signature> signatures(const std::string &notes) {
@@ -115,14 +113,13 @@ hipError_t hipStreamCreateWithFlags(hipStream_t *stream, unsigned flags) {
   CALL();
   require(flags == hipStreamNonBlocking, "the stream does not wait for the program's own");
   script::trace("card " + std::to_string(stream_device = current));
-  *stream = reinterpret_cast<hipStream_t>(&the_stream);
+  *stream = reinterpret_cast<hipStream_t>(card::create_stream());
   return hipSuccess;
 }
 
 hipError_t hipStreamSynchronize(hipStream_t stream) {
-  require_stream(stream);
   // A real wait reports an error only once the stream has stopped.
-  card::finish();
+  card::finish(stream_of(stream));
   CALL_ON_DEVICE();
   return hipSuccess;
 }
@@ -156,14 +153,14 @@ hipError_t hipModuleLaunchKernel(hipFunction_t function, unsigned gx, unsigned g
                                  unsigned by, unsigned bz, unsigned shared_bytes, hipStream_t stream,
                                  void **parameters, void **extra) {
   CALL_ON_DEVICE();
-  require_stream(stream);
   require(shared_bytes == 0 && !parameters, "shared memory is static and arguments are packed");
   require(extra[0] == HIP_LAUNCH_PARAM_BUFFER_POINTER && extra[2] == HIP_LAUNCH_PARAM_BUFFER_SIZE &&
               extra[4] == HIP_LAUNCH_PARAM_END,
           "the extra list is well formed");
   require(uint64_t{gx} * bx <= UINT32_MAX, "the threads along x fit 32 bits");
   size_t bytes = *static_cast<size_t *>(extra[3]);
-  card::launch(*reinterpret_cast<card::Function *>(function), {gx, gy, gz}, {bx, by, bz}, extra[1], bytes);
+  card::launch(stream_of(stream), *reinterpret_cast<card::Function *>(function), {gx, gy, gz}, {bx, by, bz},
+               extra[1], bytes);
   return hipSuccess;
 }
 
@@ -187,31 +184,27 @@ hipError_t hipHostMalloc(void **start, size_t bytes, unsigned flags) {
 
 hipError_t hipMemcpyHtoDAsync(hipDeviceptr_t to, void *from, size_t bytes, hipStream_t stream) {
   CALL_ON_DEVICE();
-  require_stream(stream);
-  card::upload(address_of(to), from, bytes);
+  card::upload(stream_of(stream), address_of(to), from, bytes);
   return hipSuccess;
 }
 
 hipError_t hipMemcpy2DAsync(void *to, size_t to_pitch, const void *from, size_t from_pitch, size_t width, size_t height,
                             hipMemcpyKind kind, hipStream_t stream) {
   CALL_ON_DEVICE();
-  require_stream(stream);
   require(kind == hipMemcpyHostToDevice, "a strip goes up");
-  card::upload_2d(address_of(to), to_pitch, from, from_pitch, width, height);
+  card::upload_2d(stream_of(stream), address_of(to), to_pitch, from, from_pitch, width, height);
   return hipSuccess;
 }
 
 hipError_t hipMemcpyDtoHAsync(void *to, hipDeviceptr_t from, size_t bytes, hipStream_t stream) {
   CALL_ON_DEVICE();
-  require_stream(stream);
-  card::download(to, address_of(from), bytes);
+  card::download(stream_of(stream), to, address_of(from), bytes);
   return hipSuccess;
 }
 
 hipError_t hipMemcpyDtoDAsync(hipDeviceptr_t to, hipDeviceptr_t from, size_t bytes, hipStream_t stream) {
   CALL_ON_DEVICE();
-  require_stream(stream);
-  card::copy(address_of(to), address_of(from), bytes);
+  card::copy(stream_of(stream), address_of(to), address_of(from), bytes);
   return hipSuccess;
 }
 
@@ -224,8 +217,7 @@ hipError_t hipEventCreateWithFlags(hipEvent_t *event, unsigned flags) {
 
 hipError_t hipEventRecord(hipEvent_t event, hipStream_t stream) {
   CALL_ON_DEVICE();
-  require_stream(stream);
-  card::record(event_of(event));
+  card::record(stream_of(stream), event_of(event));
   return hipSuccess;
 }
 
@@ -244,5 +236,59 @@ hipError_t hipEventElapsedTime(float *milliseconds, hipEvent_t start, hipEvent_t
 hipError_t hipEventDestroy(hipEvent_t event) {
   CALL_ON_DEVICE();
   card::destroy(event_of(event));
+  return hipSuccess;
+}
+
+hipError_t hipStreamWaitEvent(hipStream_t stream, hipEvent_t event, unsigned flags) {
+  CALL_ON_DEVICE();
+  require(flags == 0, "a wait takes no flags");
+  card::wait_in(stream_of(stream), event_of(event));
+  return hipSuccess;
+}
+
+hipError_t hipStreamBeginCapture(hipStream_t stream, hipStreamCaptureMode mode) {
+  CALL_ON_DEVICE();
+  require(mode == hipStreamCaptureModeThreadLocal, "a capture leaves the program's other threads alone");
+  card::begin_capture(stream_of(stream));
+  return hipSuccess;
+}
+
+hipError_t hipStreamEndCapture(hipStream_t stream, hipGraph_t *graph) {
+  // A capture that has failed ends all the same.
+  card::Graph *captured = card::end_capture(stream_of(stream));
+  CALL_ON_DEVICE();
+  *graph = reinterpret_cast<hipGraph_t>(captured);
+  return hipSuccess;
+}
+
+hipError_t hipGraphGetNodes(hipGraph_t graph, hipGraphNode_t *nodes, size_t *count) {
+  CALL_ON_DEVICE();
+  require(!nodes, "nodes are only counted");
+  *count = card::nodes(graph_of(graph));
+  return hipSuccess;
+}
+
+hipError_t hipGraphInstantiateWithFlags(hipGraphExec_t *instance, hipGraph_t graph, unsigned long long flags) {
+  CALL_ON_DEVICE();
+  require(flags == 0, "a graph takes no flags");
+  *instance = reinterpret_cast<hipGraphExec_t>(card::instantiate(graph_of(graph)));
+  return hipSuccess;
+}
+
+hipError_t hipGraphLaunch(hipGraphExec_t instance, hipStream_t stream) {
+  CALL_ON_DEVICE();
+  card::replay(stream_of(stream), graph_of(instance));
+  return hipSuccess;
+}
+
+hipError_t hipGraphDestroy(hipGraph_t graph) {
+  CALL_ON_DEVICE();
+  card::destroy_draft(graph_of(graph));
+  return hipSuccess;
+}
+
+hipError_t hipGraphExecDestroy(hipGraphExec_t instance) {
+  CALL_ON_DEVICE();
+  card::destroy_instance(graph_of(instance));
   return hipSuccess;
 }

@@ -10,12 +10,15 @@ mod memory;
 mod region;
 mod services;
 
-pub use memory::{USE_DIMENSIONS, Use};
+pub use memory::{Cut, Reach, USE_DIMENSIONS, Use};
 pub use region::{AfterOriginal, Estimate, Image, ImageKind, Kernel, Parameter, Region, RegionState};
 pub use services::{Band, Candidate, Launch, Plan, Run, Services, Sweep, Task, TaskSet};
 
 /// The name of the runtime's [`Entry`].
 pub const ENTRY_SYMBOL: &str = "gridlift_run_v1";
+
+/// The file in the runtime's cache folder that holds the winners of `gridlift tune`.
+pub const TUNING_FILE: &str = "tuning.jsonl";
 
 /// Runs a region somewhere faster. `frame` holds its inputs and receives its outputs, and is opaque to the runtime.
 ///

@@ -43,3 +43,30 @@ impl Use {
     /// The flags from this bit up hold the bytes in one element, or 0 if that is not known. Only messages use it.
     pub const ELEMENT_SHIFT: u32 = 16;
 }
+
+/// A nest of independent rows, which may run a slice of them at a time.
+#[repr(C)]
+pub struct Cut {
+    /// Their number.
+    pub rows: u64,
+    /// All that a row may touch of some arrays. It may touch any part of the others.
+    pub reaches: *const Reach,
+    /// The length of `reaches`.
+    pub reach_count: u64,
+    /// 1 if the plan waits for a result after each slice, else 0.
+    pub is_awaited: u64,
+}
+
+/// Row `i` of a [`Cut`] may touch `length` bytes at `start + i * stride`.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct Reach {
+    /// A [`Use::array`].
+    pub array: u64,
+    /// A host address.
+    pub start: u64,
+    /// In bytes.
+    pub stride: i64,
+    /// In bytes.
+    pub length: u64,
+}

@@ -46,6 +46,8 @@ impl Region {
     /// The last kernel checks a chip's matrix tiles. One group runs it, on an array at the host address 0. Each thread
     /// writes 1 to a 64-bit word of its own if the tiles give the bits of fused multiply-adds in order.
     pub const HAS_PROBE: u32 = 32;
+    /// Every nest of the GPU plan has a [`Cut`](crate::Cut), so its arrays may exceed the device's memory.
+    pub const STREAMS: u32 = 64;
 }
 
 /// The writable part of a region.

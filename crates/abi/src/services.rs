@@ -2,7 +2,7 @@
 
 use core::ffi::{c_char, c_void};
 
-use crate::Use;
+use crate::{Cut, Use};
 
 /// Generated code that runs a region. Returns whether it finished.
 ///
@@ -149,4 +149,9 @@ pub struct Services {
     pub settle: unsafe extern "C" fn(run: *mut Run, address: u64, bytes: u64),
     /// GPU plans: returns the position of the candidate to launch next. There is at least one.
     pub choose: unsafe extern "C" fn(run: *mut Run, candidates: *const Candidate, count: u64) -> u64,
+    /// GPU plans: says that the nest of the next `declare` gets its memory through `next_slice`.
+    pub cut: unsafe extern "C" fn(run: *mut Run, cut: &Cut),
+    /// GPU plans: makes the memory of some of the rows that are left available, from the first of them on. Returns their
+    /// number, or 0 if it fails. The plan launches those rows, and asks again as long as any are left.
+    pub next_slice: unsafe extern "C" fn(run: *mut Run, rows_left: u64) -> u64,
 }

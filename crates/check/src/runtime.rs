@@ -156,6 +156,8 @@ impl Surroundings for Runtime<'_> {
                 self.variants = self.variants.max(count);
                 return Ok(self.setting.variant % count.max(1));
             }
+            // The last row is a slice of its own, so that one starts elsewhere than at 0.
+            [rows_left] if is(offset_of!(Services, next_slice)) => return Ok(rows_left.saturating_sub(1).max(1)),
             [launch] if is(offset_of!(Services, launch)) => self.launch(machine, launch)?,
             [set] if is(offset_of!(Services, parallel)) => self.parallel(machine, set, false)?,
             [sweep] if is(offset_of!(Services, defer)) => {

@@ -9,6 +9,7 @@ mod installation;
 mod link;
 mod process;
 mod report;
+mod tune;
 
 use std::env;
 use std::ffi::OsString;
@@ -56,6 +57,7 @@ fn run(line: Gridlift) -> Result<ExitCode> {
     match line.command {
         None => println!("{}", link::runtime::install()?.display()),
         Some(Subcommand::Report(request)) => report::run(&request)?,
+        Some(Subcommand::Tune { command }) => return tune::run(&command),
         Some(Subcommand::Doctor) => return doctor::run(),
         Some(Subcommand::Setup) => installation::setup()?,
         Some(Subcommand::Completions { shell }) => {

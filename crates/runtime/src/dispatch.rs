@@ -70,7 +70,7 @@ impl Dispatch<'_> {
         }
         let start = Instant::now();
         let outcome = self.place();
-        let (elapsed, ran) = (start.elapsed(), outcome.site != Site::Original);
+        let (elapsed, ran) = (outcome.time_since(start), outcome.site != Site::Original);
         self.record(&outcome, elapsed);
         if let Some((witness, written)) = witness.zip(self.written.take()).filter(|_| ran) {
             verify::compare(self.call, witness, &written, elapsed);
@@ -171,7 +171,7 @@ impl Dispatch<'_> {
             (None, _) => self.on_cores(machine.threads),
         };
         drop(gpus);
-        let seconds = (outcome.site != Site::Original).then(|| start.elapsed().as_secs_f64());
+        let seconds = (outcome.site != Site::Original).then(|| outcome.time_since(start).as_secs_f64());
         // A CPU plan that gives up has cost next to nothing.
         match self.history() {
             Some(mut history) if seconds.is_some() || place == Place::Gpu => {

@@ -64,14 +64,16 @@ impl Entry {
 
     /// Appends it. The file is opened each time, so the program may close descriptors as it likes.
     pub fn append(self) {
-        // One write in append mode, so the lines of threads and processes never mix.
-        let line = format!("{}\n", self.record);
-        let file = OpenOptions::new().create(true).append(true).open(self.path);
-        if let Err(error) = file.and_then(|mut file| file.write_all(line.as_bytes())) {
+        if let Err(error) = append_line(self.path, &self.record) {
             static WARNED: AtomicBool = AtomicBool::new(false);
             warn_once(&WARNED, &format!("cannot write the log {}: {error}", self.path.display()));
         }
     }
+}
+
+/// One write in append mode, so the lines of threads and processes never mix.
+pub fn append_line(path: &Path, record: &Value) -> io::Result<()> {
+    OpenOptions::new().create(true).append(true).open(path)?.write_all(format!("{record}\n").as_bytes())
 }
 
 /// Prints a warning. A closed stderr is no reason to stop the program.

@@ -83,6 +83,8 @@ pub struct Tally {
     pub device_time: Duration,
     /// The user's statements on a single thread.
     pub serial_time: Duration,
+    /// What the rehearsals of `gridlift tune` took, which is no part of the run.
+    pub rehearsal_time: Duration,
     /// When the first kernel was queued.
     pub first_launch: Option<Instant>,
     /// Kernels or task sets.
@@ -118,6 +120,13 @@ pub struct Outcome {
     pub tally: Tally,
     /// The first thing that went against it.
     pub refusal: Option<Refusal>,
+}
+
+impl Outcome {
+    /// The time of a call that began at `start` and ends now.
+    pub fn time_since(&self, start: Instant) -> Duration {
+        start.elapsed().saturating_sub(self.tally.rehearsal_time)
+    }
 }
 
 impl From<Refusal> for Outcome {

@@ -95,6 +95,14 @@ impl<'a> Call<'a> {
         }
     }
 
+    /// The bytes of each of its images.
+    pub fn device_code(&self) -> impl Iterator<Item = &'static [u8]> {
+        // SAFETY: a region's tables are static, with the lengths that it states.
+        unsafe {
+            array(self.region.images, self.region.image_count).iter().map(|image| array(image.bytes, image.length))
+        }
+    }
+
     /// Its kernels.
     pub fn kernels(&self) -> Vec<Kernel<'static>> {
         // SAFETY: a region's tables are static, with the lengths that it states.

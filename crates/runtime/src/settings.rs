@@ -52,7 +52,7 @@ pub struct Settings {
     pub threads: Option<usize>,
     /// The file that receives a record of each run.
     pub log: Option<PathBuf>,
-    /// The folder for compiled kernels.
+    /// The folder for compiled kernels and tuned variants.
     pub cache: Option<PathBuf>,
     /// Whether unchanged arrays stay on the device.
     pub resident: bool,
@@ -60,6 +60,8 @@ pub struct Settings {
     pub verify: bool,
     /// The variant to take wherever kernels have several.
     pub variant: Option<usize>,
+    /// Under `gridlift tune`, the file that receives the winners.
+    pub tune: Option<PathBuf>,
     /// The device for `auto`.
     pub card: Card,
     /// The MPI processes that share this machine.
@@ -80,6 +82,7 @@ impl Settings {
             // OpenMP's variable lists a number for each level of nesting.
             threads: threads.or_else(|| parse_threads(variable("OMP_NUM_THREADS")?.split(',').next()?)),
             log: path_variable("GRIDLIFT_LOG"),
+            tune: path_variable("GRIDLIFT_TUNE"),
             cache: path_variable("GRIDLIFT_CACHE").or_else(|| {
                 let caches = path_variable("XDG_CACHE_HOME").or_else(|| Some(path_variable("HOME")?.join(".cache")));
                 Some(caches?.join("gridlift/kernels"))

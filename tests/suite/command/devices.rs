@@ -6,11 +6,12 @@ use gridlift_harness::{Run, Sandbox, corpus, same_output};
 use crate::{built, doubles, project};
 
 /// The device and the reason of each run.
-fn places(run: &Run) -> Vec<(&str, Option<&str>)> {
+pub fn places(run: &Run) -> Vec<(&str, Option<&str>)> {
     run.log.iter().map(|record| (record.device.as_str(), record.reason.as_deref())).collect()
 }
 
-fn run_right(sandbox: &Sandbox, arguments: &str, device: &str, script: &[(&str, &str)]) -> Result<Run> {
+/// Runs `./lifted` on a double, and compares its output with that of `./plain`.
+pub fn run_right(sandbox: &Sandbox, arguments: &str, device: &str, script: &[(&str, &str)]) -> Result<Run> {
     // Without a cache, every run makes the same calls.
     let job = doubles::job(sandbox, &format!("./lifted {arguments}"), device)?.env("GRIDLIFT_CACHE", "/dev/null");
     let run = script.iter().fold(job, |job, (name, value)| job.env(name, value)).run()?;

@@ -25,9 +25,9 @@ fn build(family: &str) -> Result<(PathBuf, String)> {
     let sandbox = Sandbox::new()?;
     sandbox.import("tests/doubles")?;
     let (sources, library, headers) = match family {
-        "cuda" => ("cuda.cpp card.cpp -lOpenCL", "libcuda.so.1", environment::cuda()?),
+        "cuda" => ("cuda.cpp card.cpp streams.cpp -lOpenCL", "libcuda.so.1", environment::cuda()?),
         "hip" => (
-            "hip.cpp card.cpp -lOpenCL -D__HIP_PLATFORM_AMD__",
+            "hip.cpp card.cpp streams.cpp -lOpenCL -D__HIP_PLATFORM_AMD__",
             "libamdhip64.so",
             environment::cache()?.join("hip/usr"),
         ),

@@ -10,6 +10,7 @@ mod linking;
 mod loops;
 mod manual;
 mod polly_acc;
+mod queueing;
 mod reasons;
 mod report;
 mod running;
@@ -17,6 +18,7 @@ mod rust;
 mod spellings;
 mod tensor_cores;
 mod tools;
+mod tuning;
 
 use anyhow::{Result, ensure};
 use gridlift_harness::{Job, Run, Sandbox, same_output};

@@ -1,5 +1,7 @@
 //! The commands, for the help, the completions and the manual page.
 
+use std::ffi::OsString;
+
 use clap::Parser;
 
 use crate::report;
@@ -33,6 +35,12 @@ pub enum Subcommand {
     Opt,
     /// List what became of each loop, and where its time went
     Report(report::Request),
+    /// Run a program, time the variants of its GPU kernels, and keep the winners for later runs
+    Tune {
+        /// The program and its arguments
+        #[arg(required = true, trailing_var_arg = true)]
+        command: Vec<OsString>,
+    },
     /// List what this machine has and lacks, and try each device
     Doctor,
     /// Fetch NVIDIA's maths library, and give the command its other names

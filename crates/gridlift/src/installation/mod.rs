@@ -44,6 +44,11 @@ pub fn cache() -> Option<PathBuf> {
     Some(dirs::cache_dir()?.join("gridlift"))
 }
 
+/// The runtime's cache folder.
+pub fn kernel_cache() -> Option<PathBuf> {
+    path_variable("GRIDLIFT_CACHE").or_else(|| Some(cache()?.join("kernels")))
+}
+
 /// NVIDIA's maths library: the one that the user names, else the one from `gridlift setup`, else a CUDA toolkit's.
 pub fn libdevice() -> Result<Option<PathBuf>> {
     if let Some(named) = path_variable("GRIDLIFT_LIBDEVICE") {

@@ -17,7 +17,9 @@ use anyhow::{Context, Result};
 
 use self::inputs::Inputs;
 use self::loops::Report;
+pub use self::loops::{count, duration};
 pub use self::runs::Record;
+pub use self::terminal::printable;
 use self::trace::Trace;
 
 /// The command's arguments.

@@ -35,6 +35,6 @@ pub fn print(report: &Report, out: &mut impl Write) -> io::Result<()> {
 }
 
 /// Names must not steer the terminal.
-fn printable(text: &str) -> String {
+pub fn printable(text: &str) -> String {
     text.replace(char::is_control, " ")
 }

@@ -3,11 +3,11 @@
 use gridlift_ir::{Builder, Fold, Value};
 use gridlift_poly::Kernel;
 
-use super::bands::Rows;
 use super::sweep::{MOST_LANES, Sweep};
 use super::task::MOST_PIECES;
 use super::{Item, Layout, Vectors};
 use crate::host::arguments::Arguments;
+use crate::shape::bands::Rows;
 use crate::shape::folds::is_ordered;
 use crate::shape::strides::{Along, Stride, for_each_access, is_narrow, lane_dimension, transposed};
 use crate::shape::{at, grid, has_loop};

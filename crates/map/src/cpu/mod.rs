@@ -1,6 +1,5 @@
 //! The mapping to all cores. Each kernel becomes a box of items for the thread pool, with vectors inside an item.
 
-mod bands;
 mod columns;
 mod contraction;
 mod cursors;
@@ -19,6 +18,7 @@ use gridlift_poly::{Kernel, Step};
 use crate::host::arguments::Arguments;
 use crate::host::plan::{self, NestRun, Platform, errno_address};
 use crate::host::services::Services;
+use crate::shape::bands;
 use crate::shape::scatters::Scatter;
 use crate::shape::{corner, folds, has_loop};
 use crate::{Mapping, Subject};

@@ -6,11 +6,12 @@
 use gridlift_ir::{Block, Builder, Kind, Memory, Place, Role, Routine, Type, Value};
 use gridlift_poly::{Dimension, Kernel};
 
-use super::{Cpu, Item, Layout, Machine, Vectors, bands, general, read_errno};
+use super::{Cpu, Item, Layout, Machine, Vectors, general, read_errno};
 use crate::host::arguments::Arguments;
 use crate::host::plan::NestRun;
 use crate::host::services::record;
 use crate::host::{estimate, flags};
+use crate::shape::bands;
 use crate::shape::folds::{self, Partials, States};
 use crate::shape::grid;
 use crate::shape::scatters::Scatter;

@@ -6,12 +6,12 @@
 use gridlift_ir::{Builder, Loop, Type, Value};
 use gridlift_poly::Kernel;
 
-use super::bands::Rows;
 use super::reuse::reuse;
 use super::{Cpu, Item, Layout, Vectors, skewed};
 use crate::host::arguments::Arguments;
 use crate::host::estimate;
 use crate::host::plan::NestRun;
+use crate::shape::bands::Rows;
 use crate::shape::{at, grid, has_loop, jammed, size};
 
 /// The rows that advance together if their operations are slow, as floating-point ones are, and if they are not.

@@ -116,6 +116,10 @@ impl Platform for Gpu<'_> {
         self.through_services(block)
     }
 
+    fn note_streaming(&mut self) {
+        self.mapping.flags |= gridlift_abi::Region::STREAMS;
+    }
+
     fn prologue(&mut self) -> Block {
         std::mem::take(&mut self.prologue).finish()
     }

@@ -7,3 +7,4 @@ pub mod flags;
 mod narrow;
 pub mod plan;
 pub mod services;
+mod slices;

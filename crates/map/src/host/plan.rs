@@ -10,6 +10,7 @@ use gridlift_poly::{Analysis, Check, Footprint, Step};
 use super::entry::{exit_cell, load_inputs};
 use super::narrow;
 use super::services::Services;
+use super::slices::Slices;
 use crate::shape::folds::States;
 use crate::{MappedNest, Part, Subject};
 
@@ -28,6 +29,9 @@ pub trait Platform {
     fn prologue(&mut self) -> Block {
         Block::new()
     }
+
+    /// Learns that every nest runs in slices.
+    fn note_streaming(&mut self) {}
 }
 
 /// One nest, while its steps are being written.
@@ -90,6 +94,9 @@ struct Planner<'a, P> {
     unseen_writes: Cell,
     inspectors: i64,
     mapped: Vec<MappedNest>,
+    /// Slices gain nothing in a loop, whose data stays on the device.
+    is_in_loop: bool,
+    are_all_sliced: bool,
 }
 
 /// Returns the plan, and the part of it that runs each nest.
@@ -102,9 +109,22 @@ pub fn write<P: Platform>(
     let (mut b, frame) = (Builder::default(), Value::variable(Type::PTR));
     load_inputs(&mut b, subject.region, frame);
     let (has_written, unseen_writes) = (b.cell(false.into()), b.cell(0.into()));
-    let mut planner =
-        Planner { platform, subject, services, frame, has_written, unseen_writes, inspectors: 0, mapped: Vec::new() };
+    let mut planner = Planner {
+        platform,
+        subject,
+        services,
+        frame,
+        has_written,
+        unseen_writes,
+        inspectors: 0,
+        mapped: Vec::new(),
+        is_in_loop: false,
+        are_all_sliced: true,
+    };
     let (parts, mut mapped) = (planner.parts(&subject.division.parts), planner.mapped);
+    if planner.are_all_sliced {
+        platform.note_streaming();
+    }
     let prologue = platform.prologue();
     mapped.iter_mut().for_each(|nest| drop(nest.code.splice(..0, prologue.clone())));
     b.extend(prologue.into_iter().chain(parts));
@@ -126,7 +146,9 @@ impl<P: Platform> Planner<'_, P> {
                 }
                 Part::Loop(stmt, inner) => {
                     let mut shell = stmt.clone();
+                    let was_in_loop = std::mem::replace(&mut self.is_in_loop, true);
                     shell.body_mut().into_iter().for_each(|body| *body = self.parts(inner));
+                    self.is_in_loop = was_in_loop;
                     b.extend([shell]);
                 }
                 _ => self.plain(&mut b, vec![part.stmt().clone()]),
@@ -212,8 +234,13 @@ impl<P: Platform> Planner<'_, P> {
             run.prologue.define(address, granted);
         }
         let mut folded = Substitution::default();
+        let slices = (P::IS_TRANSACTION && !self.is_in_loop).then(|| Slices::of(analysis)).flatten();
+        self.are_all_sliced &= slices.is_some();
         let steps = Builder::build(|b| {
-            analysis.steps.iter().for_each(|step| self.platform.step(b, step, &mut run));
+            match &slices {
+                Some(slices) => slices.for_each(b, self.services, |b, step| self.platform.step(b, step, &mut run)),
+                None => analysis.steps.iter().for_each(|step| self.platform.step(b, step, &mut run)),
+            }
             for (index, fold) in nest.folds.iter().enumerate() {
                 let last = fold.combine(&fold.state_of(&fold.initial), &run.states.get(b, index));
                 fold.results.iter().zip(last).for_each(|(&result, value)| folded.insert(result, value));
@@ -229,7 +256,10 @@ impl<P: Platform> Planner<'_, P> {
         b.extend(cells);
         let has_run = b.when(holds, |b| {
             b.extend(prologue);
-            b.when(run.is_ready, |b| self.declare(b, analysis, run.footprints))
+            b.when(run.is_ready, |b| {
+                slices.iter().for_each(|slices| slices.announce(b, self.services));
+                self.declare(b, analysis, run.footprints)
+            })
         });
         b.when(has_run, |b| {
             b.extend(steps);

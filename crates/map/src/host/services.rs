@@ -75,6 +75,19 @@ impl Services {
         self.ask(b, offset_of!(Table, declare), &own, Type::BOOL)
     }
 
+    /// Each reach holds the fields of a [`gridlift_abi::Reach`].
+    pub fn cut(self, b: &mut Builder, rows: Value, reaches: &[[Value; 4]], is_awaited: bool) {
+        let cut =
+            [rows, record(b, reaches.as_flattened()), (reaches.len() as i64).into(), i64::from(is_awaited).into()];
+        let cut = record(b, &cut);
+        self.tell(b, offset_of!(Table, cut), &[cut]);
+    }
+
+    /// Zero if it fails.
+    pub fn next_slice(self, b: &mut Builder, rows_left: Value) -> Value {
+        self.ask(b, offset_of!(Table, next_slice), &[rows_left], Type::I64)
+    }
+
     /// `set` holds the fields of a [`gridlift_abi::TaskSet`].
     pub fn parallel(self, b: &mut Builder, set: [Value; 5]) -> Value {
         let set = record(b, &set);

@@ -1,6 +1,7 @@
 //! What kind of work a kernel is. Both kinds of place lay it out from these answers.
 
 pub mod accumulation;
+pub mod bands;
 pub mod collapse;
 pub mod contraction;
 pub mod corner;

@@ -59,7 +59,7 @@ pub struct GpuOffer {
     pub operations_per_second: f64,
     /// To or from ordinary host memory.
     pub bus_bytes_per_second: f64,
-    /// Its size.
+    /// The most that the region's arrays may have.
     pub memory_bytes: f64,
     /// Whether the driver is running.
     pub started: bool,

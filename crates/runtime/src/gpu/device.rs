@@ -1,4 +1,4 @@
-//! What a transaction needs of a driver. Everything is queued in order, on one queue.
+//! What a transaction needs of a driver. Everything but `upload_beside` is queued in order, on one queue.
 
 use std::time::Duration;
 
@@ -60,6 +60,8 @@ pub struct Properties {
     pub memory_bytes: u64,
     /// Its multiprocessors, or compute units.
     pub multiprocessors: u64,
+    /// Whether `upload_beside` really runs beside kernels.
+    pub overlaps_uploads: bool,
     /// The most threads along x in one launch.
     pub most_threads_x: u64,
     /// The most groups along each axis in one launch.
@@ -102,6 +104,16 @@ pub trait Device: Send {
 
     /// Copies to the device. `from` may change as soon as this returns.
     fn upload(&mut self, to: Location, from: &[u8], copier: Copier) -> Result<()>;
+
+    /// Lets uploads through `upload_beside` start once all that is queued now has run.
+    fn fork(&mut self) -> Result<()> {
+        Ok(())
+    }
+
+    /// Like `upload`, but it need not wait for what was queued after the latest `fork`. What follows waits for it.
+    fn upload_beside(&mut self, to: Location, from: &[u8], copier: Copier) -> Result<()> {
+        self.upload(to, from, copier)
+    }
 
     /// Like `upload`, for the pieces of a strip that begins with `from`.
     fn upload_strip(&mut self, to: Location, from: &[u8], strip: Strip) -> Result<()>;

@@ -16,6 +16,7 @@ mod transaction;
 mod variants;
 
 use std::collections::HashMap;
+use std::time::Instant;
 
 use gridlift_abi::Region;
 
@@ -23,6 +24,7 @@ use self::device::{Device, Function};
 use self::mirror::{Holdings, Mirror};
 use self::resident::Resident;
 use self::transaction::Transaction;
+use self::variants::Variants;
 use crate::choice::GpuOffer;
 use crate::host::Copier;
 use crate::log;
@@ -71,7 +73,7 @@ impl Gpus {
         let (properties, program) = (gpu.device.properties(), gpu.programs.get(&call.record().id));
         program.is_none_or(Result::is_ok).then_some(GpuOffer {
             operations_per_second: if call.has(Region::USES_F64) { properties.f64_rate } else { properties.f32_rate },
-            memory_bytes: properties.memory_bytes as f64,
+            memory_bytes: if call.has(Region::STREAMS) { f64::INFINITY } else { properties.memory_bytes as f64 },
             started: true,
             loaded: program.is_some(),
             ..GpuOffer::UNSEEN
@@ -85,6 +87,7 @@ pub struct Gpu {
     held: Holdings,
     /// Each region's kernels, by its ID.
     programs: HashMap<u64, Result<Vec<Function>>>,
+    variants: HashMap<u64, Variants>,
     probe: probe::Probe,
     errors: u32,
 }
@@ -98,7 +101,14 @@ impl Gpu {
             };
             held.resident = Resident::new().inspect_err(warn).ok();
         }
-        Self { device, held, programs: HashMap::new(), probe: probe::Probe::default(), errors: 0 }
+        Self {
+            device,
+            held,
+            programs: HashMap::new(),
+            variants: HashMap::new(),
+            probe: probe::Probe::default(),
+            errors: 0,
+        }
     }
 
     /// Its family.
@@ -134,23 +144,30 @@ impl Gpu {
             return Err(Reason::Error.because("the device keeps failing"));
         }
         let kernels: Vec<_> = call.kernels().into_iter().zip(self.prepare(call)?).collect();
+        let variants =
+            self.variants.entry(call.record().id).or_insert_with(|| Variants::new(call, self.device.properties()));
         self.device.enter()?;
+        let (start, mut rehearsal_time) = (Instant::now(), Default::default());
         let result = loop {
             let crowded = self.held.has_copies();
             let mirror = Mirror::new(&mut *self.device, &mut self.held, copier);
-            let mut transaction = Transaction::new(mirror, kernels.clone(), timed);
+            let mut transaction = Transaction::new(mirror, kernels.clone(), variants, timed);
             match plan(&mut transaction) {
                 // A discarded transaction evicts every resident copy, which may make room.
-                Ending { refusal: Some(Refusal { reason: Reason::Memory, .. }), .. } if crowded => {}
+                Ending { refusal: Some(Refusal { reason: Reason::Memory, .. }), .. } if crowded => {
+                    transaction.variants.abandon_trial();
+                }
                 Ending { refusal: Some(refusal), .. } => break Err(refusal),
+                Ending { .. } if transaction.variants.end_rehearsal(call) => rehearsal_time = start.elapsed(),
                 Ending { own_time, .. } => {
-                    break transaction
-                        .commit()
-                        .map(|tally| Tally { serial_time: tally.serial_time + own_time, ..tally });
+                    let whole =
+                        |tally: Tally| Tally { serial_time: tally.serial_time + own_time, rehearsal_time, ..tally };
+                    break transaction.commit().map(whole);
                 }
             }
         };
         if result.is_err() {
+            variants.abandon_trial();
             // A queued copy must not land in a staging buffer that the next transaction is using.
             let _ = self.device.finish();
         }

@@ -17,6 +17,9 @@ pub struct Stopwatch {
     /// The start and end of each one-thread kernel.
     serial_marks: Vec<Mark>,
     serial_time: Duration,
+    /// The start and end of each wait for a slice's copies.
+    idle_marks: Vec<Mark>,
+    idle_time: Duration,
 }
 
 impl Stopwatch {
@@ -30,6 +33,12 @@ impl Stopwatch {
         if self.first.is_none() {
             self.first = Some(device.mark()?);
         }
+        if self.idle_marks.len() % 2 == 1 {
+            self.idle_marks.push(device.mark()?);
+        }
+        if self.idle_marks.len() >= MOST_PENDING {
+            self.idle_time += add_up(&mut self.idle_marks, device)?;
+        }
         self.running = true;
         if !serial {
             return launch(device);
@@ -37,7 +46,18 @@ impl Stopwatch {
         self.serial_marks.push(device.mark()?);
         launch(device)?;
         self.serial_marks.push(device.mark()?);
-        if self.serial_marks.len() >= MOST_PENDING { self.add_up_serial(device) } else { Ok(()) }
+        if self.serial_marks.len() >= MOST_PENDING {
+            self.serial_time += add_up(&mut self.serial_marks, device)?;
+        }
+        Ok(())
+    }
+
+    /// Leaves out the time from the end of the kernels so far to the next one.
+    pub fn idle(&mut self, device: &mut dyn Device) -> Result<()> {
+        if self.first.is_some() && self.idle_marks.len().is_multiple_of(2) {
+            self.idle_marks.push(device.mark()?);
+        }
+        Ok(())
     }
 
     /// Marks the end of the kernels so far, before the host waits for them.
@@ -53,21 +73,30 @@ impl Stopwatch {
     /// The time from the first kernel to the last, and the time in one-thread kernels.
     pub fn read(&mut self, device: &mut dyn Device) -> Result<(Duration, Duration)> {
         self.pause(device)?;
-        self.add_up_serial(device)?;
+        self.serial_time += add_up(&mut self.serial_marks, device)?;
+        self.idle_time += add_up(&mut self.idle_marks, device)?;
         let whole = self.first.zip(self.last).map(|(first, last)| device.time_between(first, last)).transpose()?;
-        Ok((whole.unwrap_or_default(), self.serial_time))
+        Ok((whole.unwrap_or_default().saturating_sub(self.idle_time), self.serial_time))
     }
 
     /// Releases its marks.
     pub fn discard(self, device: &mut dyn Device) {
-        self.serial_marks.into_iter().chain(self.first).chain(self.last).for_each(|mark| device.forget(mark));
+        let pending = self.serial_marks.into_iter().chain(self.idle_marks);
+        pending.chain(self.first).chain(self.last).for_each(|mark| device.forget(mark));
     }
+}
 
-    fn add_up_serial(&mut self, device: &mut dyn Device) -> Result<()> {
-        for pair in self.serial_marks.chunks_exact(2) {
-            self.serial_time += device.time_between(pair[0], pair[1])?;
-        }
-        self.serial_marks.drain(..).for_each(|mark| device.forget(mark));
-        Ok(())
-    }
+/// The time within each pair of marks, which are then released.
+fn add_up(marks: &mut Vec<Mark>, device: &mut dyn Device) -> Result<Duration> {
+    let time = marks.chunks_exact(2).map(|pair| device.time_between(pair[0], pair[1])).sum::<Result<_>>()?;
+    marks.drain(..).for_each(|mark| device.forget(mark));
+    Ok(time)
+}
+
+/// Queues a kernel through `launch`, waits for it, and returns its time.
+pub fn time_at_once(device: &mut dyn Device, launch: impl FnOnce(&mut dyn Device) -> Result<()>) -> Result<Duration> {
+    let mut stopwatch = Stopwatch::default();
+    let times = stopwatch.time(device, false, launch).and_then(|()| stopwatch.read(device));
+    stopwatch.discard(device);
+    times.map(|(whole, _)| whole)
 }

@@ -7,7 +7,7 @@ use std::ffi::c_void;
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
-use gridlift_abi::{Candidate, Launch, Plan, Run, TaskSet, Use};
+use gridlift_abi::{Candidate, Launch, Plan, Reach, Run, TaskSet, Use};
 
 use self::inspections::Inspections;
 use crate::host;
@@ -46,6 +46,14 @@ pub trait Executor {
 
     /// Runs what is deferred, if it may touch these bytes.
     fn settle(&mut self, _: Range<u64>) {}
+
+    /// Notes the rows of the nest that is declared next.
+    fn cut(&mut self, _rows: u64, _: &[Reach], _is_awaited: bool) {}
+
+    /// Makes the memory of some of them available.
+    fn next_slice(&mut self, _rows_left: u64) -> Result<u64> {
+        Err(Reason::Error.because("a CPU plan asked for a slice"))
+    }
 
     /// The position of the kernel to launch next.
     fn choose(&mut self, _: &[Candidate]) -> usize {

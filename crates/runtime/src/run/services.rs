@@ -5,7 +5,7 @@ use std::ffi::c_char;
 use std::slice;
 use std::time::Instant;
 
-use gridlift_abi::{Candidate, Launch, Run, Services, Sweep, TaskSet, Use};
+use gridlift_abi::{Candidate, Cut, Launch, Run, Services, Sweep, TaskSet, Use};
 
 use super::{Context, Free};
 use crate::host::Errno;
@@ -30,6 +30,8 @@ pub static TABLE: Services = Services {
     defer,
     settle,
     choose,
+    cut,
+    next_slice,
 };
 
 /// Runs a service: keeps `errno`, counts the time, and records a failure.
@@ -76,6 +78,14 @@ unsafe extern "C" fn settle(run: *mut Run, address: u64, bytes: u64) {
 
 unsafe extern "C" fn choose(run: *mut Run, candidates: *const Candidate, count: u64) -> u64 {
     serve(run, |context| Ok(context.executor.choose(array(candidates, count)))).unwrap_or(0) as u64
+}
+
+unsafe extern "C" fn cut(run: *mut Run, cut: &Cut) {
+    attend(run, |context| context.executor.cut(cut.rows, array(cut.reaches, cut.reach_count), cut.is_awaited != 0));
+}
+
+unsafe extern "C" fn next_slice(run: *mut Run, rows_left: u64) -> u64 {
+    serve(run, |context| context.executor.next_slice(rows_left)).unwrap_or(0)
 }
 
 unsafe extern "C" fn launch(run: *mut Run, launch: &Launch) -> bool {

@@ -7,7 +7,7 @@ use gridlift_abi::ImageKind;
 
 use super::choose_card;
 use super::library::{Library, function_table};
-use super::stream::{self, Functions, Handle, Status, StreamDevice, Vendor, call, query};
+use super::stream::{Functions, Handle, Status, StreamDevice, Vendor, call, query};
 use crate::gpu::device::{Device, Properties, Strip};
 use crate::outcome::{Api, Result};
 use crate::region::{Call, Image};
@@ -66,7 +66,7 @@ struct Cuda {
 /// Opens a card. The driver itself applies `CUDA_VISIBLE_DEVICES`.
 pub fn open(card: Card) -> Result<Box<dyn Device>> {
     let library = Library::open(&["libcuda.so.1"])?;
-    let (common, functions) = (Functions::load(&library, stream::CUDA)?, OwnFunctions::load(&library, 0)?);
+    let (common, functions) = (Functions::load(&library, Cuda::COLUMN)?, OwnFunctions::load(&library, 0)?);
     // SAFETY: each call writes to a local.
     unsafe {
         call!(common.init, 0)?;
@@ -81,6 +81,7 @@ pub fn open(card: Card) -> Result<Box<dyn Device>> {
             is_host: false,
             memory_bytes: query!(common.total_memory, device)?,
             multiprocessors: multiprocessors.into(),
+            overlaps_uploads: true,
             most_threads_x: u64::MAX,
             most_groups: [i32::MAX as u64, 65_535, 65_535],
             f32_rate,
@@ -91,11 +92,18 @@ pub fn open(card: Card) -> Result<Box<dyn Device>> {
         let context = query!(functions.retain_context, device)?;
         // Chips with few units for `double` are no faster through their tensor cores.
         let uses_matrix_tiles = chip >= 80 && properties.f64_rate * 4.0 >= f32_rate;
-        StreamDevice::open(Cuda { functions, context, chip, uses_matrix_tiles }, common, properties, shared_bytes)
+        StreamDevice::open(
+            Cuda { functions, context, chip, uses_matrix_tiles },
+            &library,
+            common,
+            properties,
+            shared_bytes,
+        )
     }
 }
 
 impl Vendor for Cuda {
+    const COLUMN: usize = 0;
     const LAUNCH_PARAM_END: usize = 0;
 
     fn enter(&mut self) -> Result<()> {

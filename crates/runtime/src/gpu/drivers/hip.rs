@@ -6,7 +6,7 @@ use gridlift_abi::ImageKind;
 
 use super::choose_card;
 use super::library::{Library, function_table};
-use super::stream::{self, Functions, Handle, Status, StreamDevice, Vendor, call, query};
+use super::stream::{Functions, Handle, Status, StreamDevice, Vendor, call, query};
 use crate::gpu::device::{Device, Properties, Strip};
 use crate::outcome::{Api, Result};
 use crate::region::{Call, Image};
@@ -40,7 +40,7 @@ struct Hip {
 /// Opens a card.
 pub fn open(card: Card) -> Result<Box<dyn Device>> {
     let library = Library::open(&LIBRARIES)?;
-    let (common, functions) = (Functions::load(&library, stream::HIP)?, OwnFunctions::load(&library, 0)?);
+    let (common, functions) = (Functions::load(&library, Hip::COLUMN)?, OwnFunctions::load(&library, 0)?);
     // SAFETY: each call writes to a local.
     unsafe {
         call!(common.init, 0)?;
@@ -56,6 +56,7 @@ pub fn open(card: Card) -> Result<Box<dyn Device>> {
             is_host: false,
             memory_bytes: query!(common.total_memory, device)?,
             multiprocessors: multiprocessors.into(),
+            overlaps_uploads: true,
             // A dispatch packet counts threads, in 32 bits.
             most_threads_x: u32::MAX.into(),
             most_groups: [i32::MAX as u64, 65_535, 65_535],
@@ -64,11 +65,12 @@ pub fn open(card: Card) -> Result<Box<dyn Device>> {
             f64_rate: f32_rate / if attribute(WARP_SIZE)? == 64 { 2.0 } else { 32.0 },
         };
         let shared_bytes = attribute(MAX_SHARED_MEMORY_PER_BLOCK)?.into();
-        StreamDevice::open(Hip { functions, ordinal, theirs: 0 }, common, properties, shared_bytes)
+        StreamDevice::open(Hip { functions, ordinal, theirs: 0 }, &library, common, properties, shared_bytes)
     }
 }
 
 impl Vendor for Hip {
+    const COLUMN: usize = 1;
     const LAUNCH_PARAM_END: usize = 3;
 
     fn enter(&mut self) -> Result<()> {

@@ -2,10 +2,13 @@
 
 mod cache;
 mod cuda;
+mod graphs;
 mod hip;
 mod library;
 mod opencl;
 mod pinned;
+mod replay;
+mod side;
 mod stream;
 
 use std::path::Path;

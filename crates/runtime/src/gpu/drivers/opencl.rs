@@ -145,6 +145,7 @@ pub fn open(card: Card) -> Result<Box<dyn Device>> {
         is_host: is_host(&device),
         memory_bytes: number(info, device, DEVICE_GLOBAL_MEM_SIZE),
         multiprocessors,
+        overlaps_uploads: false,
         most_threads_x: i32::MAX as u64,
         most_groups: [i32::MAX as u64, 65_535, 65_535],
         f32_rate,

@@ -13,7 +13,8 @@ use crate::outcome::Result;
 const BUFFER_BYTES: usize = 16 << 20;
 /// Uploads are packed into a buffer at this alignment, so that many small ones need no wait between them.
 const ALIGNMENT: usize = 256;
-const EVENT_DISABLE_TIMING: c_uint = 2;
+/// Makes an event cheaper.
+pub const EVENT_DISABLE_TIMING: c_uint = 2;
 
 /// The two buffers, each allocated on first use.
 #[derive(Default)]

@@ -1,25 +1,23 @@
-//! What CUDA and HIP have in common: the same functions, under two names, on one stream.
+//! What CUDA and HIP have in common: the same functions, under two names.
 
 use std::ffi::{CStr, c_char, c_int, c_uint};
 use std::time::Duration;
 
 use super::check_fit;
-use super::library::function_table;
+use super::graphs::{GraphFunctions, Launcher};
+use super::library::{Library, function_table};
 use super::pinned::PinnedPair;
+use super::replay::{Launch, Replay};
+use super::side::Side;
 use crate::gpu::device::{Argument, Buffer, Device, Function, Location, Mark, Properties, Strip};
 use crate::host::Copier;
-use crate::outcome::{Reason, Result};
+use crate::outcome::{Reason, Refusal, Result};
 use crate::region::{Call, Image};
 
 /// Any of the driver's objects, or a device address.
 pub type Handle = u64;
 /// What every function returns.
 pub type Status = c_int;
-
-/// The column of CUDA's names.
-pub const CUDA: usize = 0;
-/// The column of HIP's names.
-pub const HIP: usize = 1;
 
 function_table! {
     pub(super) struct Functions {
@@ -46,6 +44,7 @@ function_table! {
         create_event = ["cuEventCreate", "hipEventCreateWithFlags"]: fn(*mut Handle, c_uint) -> Status;
         record = ["cuEventRecord", "hipEventRecord"]: fn(Handle, Handle) -> Status;
         wait = ["cuEventSynchronize", "hipEventSynchronize"]: fn(Handle) -> Status;
+        wait_in_stream = ["cuStreamWaitEvent", "hipStreamWaitEvent"]: fn(Handle, Handle, c_uint) -> Status;
         elapsed = ["cuEventElapsedTime", "hipEventElapsedTime"]: fn(*mut f32, Handle, Handle) -> Status;
         destroy_event = ["cuEventDestroy_v2", "hipEventDestroy"]: fn(Handle) -> Status;
     }
@@ -58,8 +57,6 @@ const NO_BINARY_FOR_GPU: Status = 209;
 const UNSUPPORTED_PTX_VERSION: Status = 222;
 const STREAM_NON_BLOCKING: c_uint = 1;
 const FUNCTION_MAX_THREADS_PER_BLOCK: c_int = 0;
-const LAUNCH_PARAM_BUFFER_POINTER: usize = 1;
-const LAUNCH_PARAM_BUFFER_SIZE: usize = 2;
 
 /// Turns a status into a result.
 pub fn check(name: &str, status: Status) -> Result<()> {
@@ -99,6 +96,8 @@ impl Functions {
 
 /// Where the two drivers differ.
 pub trait Vendor: Send {
+    /// Its column in the tables of functions.
+    const COLUMN: usize;
     /// What ends the `extra` list of a launch.
     const LAUNCH_PARAM_END: usize;
 
@@ -126,37 +125,72 @@ pub trait Vendor: Send {
     unsafe fn upload_strip(&self, to: Handle, from: *const u8, strip: Strip, stream: Handle) -> Result<()>;
 }
 
-/// The queue of a device, with the calls that work on it.
+/// A queue of a device, with the calls that work on it.
+#[derive(Clone, Copy)]
 pub struct Stream {
     /// The driver.
-    pub(super) functions: Functions,
+    pub(super) functions: &'static Functions,
     /// The queue.
     pub handle: Handle,
+}
+
+impl Stream {
+    /// One that does not wait for the program's own GPU work.
+    pub(super) fn new(functions: &'static Functions) -> Result<Self> {
+        // SAFETY: writes to a local.
+        Ok(Self { functions, handle: unsafe { query!(functions.create_stream, STREAM_NON_BLOCKING) }? })
+    }
+
+    /// Waits for it.
+    pub fn finish(self) -> Result<()> {
+        // SAFETY: passes no memory.
+        unsafe { call!(self.functions.finish, self.handle) }
+    }
 }
 
 /// A CUDA or HIP device.
 pub struct StreamDevice<V> {
     vendor: V,
-    stream: Stream,
+    functions: &'static Functions,
+    launcher: Launcher,
+    replay: Replay,
+    /// Why launches were lost in a call that cannot fail. The next one that can reports it.
+    lost: Option<Refusal>,
     pinned: PinnedPair,
+    side: Option<Side>,
     properties: Properties,
     shared_bytes: u64,
 }
 
 impl<V: Vendor + 'static> StreamDevice<V> {
-    /// Gives the device a stream that does not wait for the program's own GPU work.
     pub(super) fn open(
         mut vendor: V,
+        library: &Library,
         functions: Functions,
         properties: Properties,
         shared_bytes: u64,
     ) -> Result<Box<dyn Device>> {
+        // Like the library, the table stays for good.
+        let functions = &*Box::leak(Box::new(functions));
         vendor.enter()?;
-        // SAFETY: writes to a local.
-        let handle = unsafe { query!(functions.create_stream, STREAM_NON_BLOCKING) };
+        let stream = Stream::new(functions);
         vendor.leave();
-        let stream = Stream { functions, handle: handle? };
-        Ok(Box::new(Self { vendor, stream, pinned: PinnedPair::default(), properties, shared_bytes }))
+        let graphs = GraphFunctions::load(library, V::COLUMN).ok();
+        let launcher = Launcher { stream: stream?, graphs, end_of_list: V::LAUNCH_PARAM_END };
+        let (replay, lost, pinned, side) = Default::default();
+        Ok(Box::new(Self { vendor, functions, launcher, replay, lost, pinned, side, properties, shared_bytes }))
+    }
+}
+
+impl<V> StreamDevice<V> {
+    fn join(&mut self) -> Result<()> {
+        self.side.as_mut().map_or(Ok(()), |side| side.join(self.launcher.stream))
+    }
+
+    /// The main stream, once all earlier work is queued on it or awaited by it.
+    fn stream(&mut self) -> Result<Stream> {
+        let queued = self.replay.flush(&self.launcher).and(self.join());
+        self.lost.take().map_or(queued, Err).map(|()| self.launcher.stream)
     }
 }
 
@@ -178,7 +212,7 @@ impl<V: Vendor> Device for StreamDevice<V> {
     }
 
     fn load(&mut self, call: &Call) -> Result<Vec<Function>> {
-        let (functions, kernels) = (&self.stream.functions, call.kernels());
+        let (functions, kernels) = (self.functions, call.kernels());
         kernels.iter().try_for_each(|kernel| {
             check_fit(kernel, "bytes of shared memory", kernel.shared_bytes, self.shared_bytes)
         })?;
@@ -211,62 +245,71 @@ impl<V: Vendor> Device for StreamDevice<V> {
 
     fn allocate(&mut self, bytes: u64) -> Result<Buffer> {
         // SAFETY: writes to a local.
-        unsafe { query!(self.stream.functions.allocate, bytes) }.map(Buffer)
+        unsafe { query!(self.functions.allocate, bytes) }.map(Buffer)
     }
 
     fn free(&mut self, buffer: Buffer) {
+        self.lost = self.stream().err();
         // A stream that has failed runs nothing more, so the buffer is idle either way.
-        let _ = self.finish();
+        let _ = self.launcher.stream.finish();
+        self.replay.forget_buffer(&self.launcher, buffer.0);
         // SAFETY: the buffer is live and idle.
-        unsafe { (self.stream.functions.free.call)(buffer.0) };
+        unsafe { (self.functions.free.call)(buffer.0) };
     }
 
     fn upload(&mut self, to: Location, from: &[u8], copier: Copier) -> Result<()> {
-        self.pinned.upload(&self.stream, address(to), from, copier)
+        let stream = self.stream()?;
+        self.pinned.upload(&stream, address(to), from, copier)
+    }
+
+    fn fork(&mut self) -> Result<()> {
+        let main = self.stream()?;
+        let side = self.side.take().map_or_else(|| Side::new(main), Ok)?;
+        self.side.insert(side).fork(main)
+    }
+
+    fn upload_beside(&mut self, to: Location, from: &[u8], copier: Copier) -> Result<()> {
+        self.replay.flush(&self.launcher)?;
+        match &mut self.side {
+            Some(side) => side.upload(address(to), from, copier),
+            None => self.upload(to, from, copier),
+        }
     }
 
     fn upload_strip(&mut self, to: Location, from: &[u8], strip: Strip) -> Result<()> {
+        let stream = self.stream()?;
         // SAFETY: the slice holds the strip, and outlives the wait.
-        unsafe { self.vendor.upload_strip(address(to), from.as_ptr(), strip, self.stream.handle) }?;
-        self.finish()
+        unsafe { self.vendor.upload_strip(address(to), from.as_ptr(), strip, stream.handle) }?;
+        stream.finish()
     }
 
     fn download(&mut self, to: &mut [u8], from: Location, copier: Copier) -> Result<()> {
-        self.pinned.download(&self.stream, to, address(from), copier)
+        let stream = self.stream()?;
+        self.pinned.download(&stream, to, address(from), copier)
     }
 
     fn copy(&mut self, to: Location, from: Location, bytes: u64) -> Result<()> {
+        let stream = self.stream()?;
         // SAFETY: passes no host memory.
-        unsafe { call!(self.stream.functions.copy, address(to), address(from), bytes, self.stream.handle) }
+        unsafe { call!(self.functions.copy, address(to), address(from), bytes, stream.handle) }
     }
 
-    fn launch(
-        &mut self,
-        function: Function,
-        group_size: u32,
-        [x, y, z]: [u32; 3],
-        arguments: &[Argument],
-    ) -> Result<()> {
-        let words: Vec<u64> =
-            arguments.iter().map(|&(Argument::Word(word) | Argument::Buffer(Buffer(word)))| word).collect();
-        let bytes = size_of_val(&*words);
-        let (buffer, size) = (words.as_ptr() as usize, &raw const bytes as usize);
-        let extra = [LAUNCH_PARAM_BUFFER_POINTER, buffer, LAUNCH_PARAM_BUFFER_SIZE, size, V::LAUNCH_PARAM_END];
-        let Stream { functions, handle } = &self.stream;
-        // SAFETY: the driver copies the arguments before it returns.
-        unsafe { call!(functions.launch, function.0, x, y, z, group_size, 1, 1, 0, *handle, 0, extra.as_ptr()) }
+    fn launch(&mut self, function: Function, group_size: u32, groups: [u32; 3], arguments: &[Argument]) -> Result<()> {
+        self.join()?;
+        let words = arguments.iter().map(|&(Argument::Word(word) | Argument::Buffer(Buffer(word)))| word).collect();
+        self.replay.launch(&self.launcher, Launch { function: function.0, group_size, groups, words })
     }
 
     fn finish(&mut self) -> Result<()> {
-        // SAFETY: passes no memory.
-        unsafe { call!(self.stream.functions.finish, self.stream.handle) }
+        self.stream().and(self.launcher.stream.finish())
     }
 
     fn mark(&mut self) -> Result<Mark> {
+        let stream = self.stream()?;
         // SAFETY: the handles are the driver's.
         unsafe {
-            let mark = Mark(query!(self.stream.functions.create_event, 0)?);
-            call!(self.stream.functions.record, mark.0, self.stream.handle).inspect_err(|_| self.forget(mark))?;
+            let mark = Mark(query!(self.functions.create_event, 0)?);
+            call!(self.functions.record, mark.0, stream.handle).inspect_err(|_| self.forget(mark))?;
             Ok(mark)
         }
     }
@@ -274,14 +317,14 @@ impl<V: Vendor> Device for StreamDevice<V> {
     fn time_between(&mut self, earlier: Mark, later: Mark) -> Result<Duration> {
         // SAFETY: the events are live.
         let milliseconds: f32 = unsafe {
-            call!(self.stream.functions.wait, later.0)?;
-            query!(self.stream.functions.elapsed, earlier.0, later.0)?
+            call!(self.functions.wait, later.0)?;
+            query!(self.functions.elapsed, earlier.0, later.0)?
         };
         Ok(Duration::try_from_secs_f32(milliseconds / 1e3).unwrap_or_default())
     }
 
     fn forget(&mut self, mark: Mark) {
         // SAFETY: the event is live.
-        unsafe { (self.stream.functions.destroy_event.call)(mark.0) };
+        unsafe { (self.functions.destroy_event.call)(mark.0) };
     }
 }

@@ -27,6 +27,7 @@ impl Simulated {
             is_host: false,
             memory_bytes: 1 << 30,
             multiprocessors: 1,
+            overlaps_uploads: false,
             most_threads_x: 1 << 20,
             most_groups: [1 << 20; 3],
             f32_rate: 1.0,

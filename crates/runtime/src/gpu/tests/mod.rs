@@ -50,7 +50,8 @@ impl Bench {
 
         self.device.steps = steps.clone();
         let mirror = Mirror::new(&mut self.device, &mut self.held, Copier { pool: &self.pool, threads: 2 });
-        let mut transaction = Transaction::new(mirror, vec![(KERNEL, Function(0))], true);
+        let mut variants = Default::default();
+        let mut transaction = Transaction::new(mirror, vec![(KERNEL, Function(0))], &mut variants, true);
         let queued = (0..).zip(&steps).try_for_each(|(index, step)| {
             let resolve = |declared| Access::resolve(declared, |_, _| Ok(())).unwrap().unwrap();
             transaction.declare(&[resolve(&step.read), resolve(&step.written)])?;

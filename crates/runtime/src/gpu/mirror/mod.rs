@@ -2,12 +2,17 @@
 //!
 //! Each address has at most one home on the device, whatever array or nest names it, so data stays coherent when
 //! pointers rotate or arrays overlap. Ranges that touch share a buffer, because a kernel reaches an array through one.
+//! A changed value that loses its home goes on a shelf in host memory, and leaves the shelf when it gets a home again.
+
+mod shelf;
+mod streaming;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 
 use rangemap::RangeSet;
 
+use self::shelf::Shelf;
 use super::device::{Buffer, Device, Location, Strip};
 use super::resident::Resident;
 use super::stock::{Allocation, Stock};
@@ -15,6 +20,8 @@ use crate::host::Copier;
 use crate::memory::{Block, common, encloses, length, program, span, within};
 use crate::outcome::{Reason, Refusal, Result};
 
+/// Temporaries get addresses that no host memory has.
+pub const TEMPORARIES: Range<u64> = 1 << 62..1 << 63;
 /// A buffer's first byte stands for a multiple of this, so an address is as aligned on the device as on the host.
 const ALIGNMENT: u64 = 256;
 /// Memory that may be unmapped is copied through a buffer of this size.
@@ -67,12 +74,17 @@ pub struct Mirror<'a> {
     pub device: &'a mut dyn Device,
     /// The threads for copies on the host.
     pub copier: Copier<'a>,
-    /// The addresses whose current value is on the device, or does not matter.
+    /// The addresses whose current value is on the device or on the shelf, or does not matter.
     pub present: RangeSet<u64>,
     /// From host to device, so far.
     pub bytes_in: u64,
     /// From device to host, so far.
     pub bytes_out: u64,
+    /// Whether uploads may overtake the kernels since the device's latest fork.
+    pub uploads_beside: bool,
+    shelf: Shelf,
+    /// Whether homes have been given up to make room, after which no copy may stay.
+    has_streamed: bool,
     held: &'a mut Holdings,
     /// Whether the host has every value that the device has.
     settled: bool,
@@ -103,7 +115,8 @@ impl<'a> Mirror<'a> {
     pub fn new(device: &'a mut dyn Device, held: &'a mut Holdings, copier: Copier<'a>) -> Self {
         let present = held.resident.as_mut().map(Resident::survivors).unwrap_or_default();
         held.tidy(device);
-        Self { device, copier, held, present, bytes_in: 0, bytes_out: 0, settled: false }
+        let (bytes_in, bytes_out, uploads_beside, shelf, has_streamed, settled) = Default::default();
+        Self { device, copier, held, present, bytes_in, bytes_out, uploads_beside, shelf, has_streamed, settled }
     }
 
     /// Whether copies may outlive the transaction.
@@ -113,8 +126,8 @@ impl<'a> Mirror<'a> {
 
     /// Ends a commit. No other thread can have written the `owned` ranges, so they are equal on both sides.
     pub fn settle(&mut self, owned: impl Iterator<Item = Range<u64>>) {
-        self.settled = true;
-        if let Some(resident) = &mut self.held.resident {
+        self.settled = !self.has_streamed;
+        if let Some(resident) = self.held.resident.as_mut().filter(|_| self.settled) {
             resident.watch(owned);
         }
     }
@@ -147,12 +160,13 @@ impl<'a> Mirror<'a> {
             moved = moved.and_then(|()| self.device.copy(to, from, length(&old.range)));
             self.held.stock.give(self.device, old.allocation);
         }
-        moved
+        moved.and_then(|()| self.restore(&home)).map_err(lost_values)
     }
 
     /// Forgets a range, and gives up the homes that lie inside it.
     pub fn evict(&mut self, range: &Range<u64>) {
         self.present.remove(range.clone());
+        self.shelf.remove(range);
         self.held.forget(range);
         for home in self.homes_touching(range).iter().filter(|home| encloses(range, &home.range)) {
             self.held.homes.remove(&home.range.start);
@@ -167,15 +181,15 @@ impl<'a> Mirror<'a> {
 
     /// Overwrites a housed range.
     pub fn store(&mut self, address: u64, from: &[u8]) -> Result<()> {
-        self.device.upload(self.locate(address)?, from, self.copier)?;
-        self.bytes_in += from.len() as u64;
+        self.upload(self.locate(address)?, from)?;
         self.present.insert(address..address + from.len() as u64);
         Ok(())
     }
 
-    /// Copies the housed parts of a range to the host.
+    /// Copies the parts of a range that are housed or on the shelf to the host.
     pub fn load(&mut self, address: u64, to: &mut [u8]) -> Result<()> {
         let range = address..address + to.len() as u64;
+        self.shelf.parts(&range).for_each(|(part, bytes)| self.copier.copy(&mut to[within(address, &part)], bytes));
         for home in self.homes_touching(&range) {
             let part = common(&home.range, &range);
             if !part.is_empty() {
@@ -221,13 +235,18 @@ impl<'a> Mirror<'a> {
             let (to, end) = (self.locate(start)?, start + strip.pitch * (strip.count - 1) + strip.width);
             let from = &copy[within(address, &(start..end))];
             match strip.count {
-                1 => self.device.upload(to, from, self.copier)?,
-                _ => self.device.upload_strip(to, from, strip)?,
+                1 => self.upload(to, from)?,
+                _ => self.device.upload_strip(to, from, strip).map(|()| self.bytes_in += strip.width * strip.count)?,
             }
-            self.bytes_in += strip.width * strip.count;
         }
         self.present.insert(range);
         Ok(())
+    }
+
+    fn upload(&mut self, to: Location, from: &[u8]) -> Result<()> {
+        self.bytes_in += from.len() as u64;
+        let upload = if self.uploads_beside { Device::upload_beside } else { Device::upload };
+        upload(self.device, to, from, self.copier)
     }
 
     /// Comes before the host's bytes are read, so that no write can slip in between.
@@ -277,6 +296,11 @@ impl Drop for Mirror<'_> {
         self.held.tidy(self.device);
         self.held.stock.trim(self.device);
     }
+}
+
+/// A move that fails half-way must not pass for a mere lack of room, after which the transaction might go on.
+fn lost_values(refusal: Refusal) -> Refusal {
+    Reason::Error.because(refusal.detail)
 }
 
 /// Groups ascending ranges into strips, such as the borders around a stencil's interior, each with its start.

@@ -1,9 +1,9 @@
-//! The memory that each row of a kernel touches. With it the runtime can tile kernels together.
+//! The memory that each row of a kernel touches. With it the runtime can tile kernels together, or stream one.
 
 use std::collections::BTreeMap;
 
 use gridlift_ir::{Kind, Memory, Op, Polynomial, Stmt, Type, Value};
-use gridlift_poly::Dimension;
+use gridlift_poly::{Dimension, Kernel};
 
 /// More would take the runtime too long to compare.
 const MOST_BANDS: usize = 64;
@@ -31,6 +31,22 @@ type Ends = BTreeMap<(Value, Value, bool, Value), (Value, Value)>;
 
 /// The fields of each [`gridlift_abi::Band`], if every address is linear in the indices.
 pub fn of(body: &[Stmt], dimensions: &[Dimension], rows: Rows) -> Option<Vec<[Value; 6]>> {
+    among(body, dimensions, rows, |memory| memory != Memory::Private)
+}
+
+/// The same for one array, with a row for each value of the outermost index.
+pub fn of_array(Kernel { dimensions, body }: &Kernel, array: u32) -> Option<Vec<[Value; 6]>> {
+    let &Dimension { index, count } = dimensions.first()?;
+    let rows = Rows { index: Some(index), height: 1.into(), count, items: 1.into(), is_ordered: false };
+    among(body, dimensions, rows, |memory| memory == Memory::Array(array))
+}
+
+fn among(
+    body: &[Stmt],
+    dimensions: &[Dimension],
+    rows: Rows,
+    counts: impl Fn(Memory) -> bool,
+) -> Option<Vec<[Value; 6]>> {
     let mut outer = gridlift_ir::free_variables(body);
     outer.retain(|variable| dimensions.iter().all(|dimension| dimension.index != *variable));
     let within_row = |&Dimension { index, count }: &Dimension| Dimension {
@@ -39,8 +55,8 @@ pub fn of(body: &[Stmt], dimensions: &[Dimension], rows: Rows) -> Option<Vec<[Va
     };
     let (mut ends, mut hulls) = (Ends::new(), Ends::new());
     let is_level = |value: Value| !value.uses_any(|variable| !outer.contains(variable));
-    collect(body, &dimensions.iter().map(within_row).collect::<Vec<_>>(), rows, &is_level, &mut ends)?;
-    collect(body, dimensions, rows, &is_level, &mut hulls)?;
+    collect(body, &dimensions.iter().map(within_row).collect::<Vec<_>>(), rows, &is_level, &counts, &mut ends)?;
+    collect(body, dimensions, rows, &is_level, &counts, &mut hulls)?;
     let bands = ends.into_iter().zip(hulls.into_values()).map(|(((base, stride, writes, _), (first, end)), hull)| {
         [base.offset(first), stride, end - first, i64::from(writes).into(), base.offset(hull.0), base.offset(hull.1)]
     });
@@ -69,6 +85,7 @@ fn collect(
     dimensions: &[Dimension],
     rows: Rows,
     is_level: &impl Fn(Value) -> bool,
+    counts: &impl Fn(Memory) -> bool,
     ends: &mut Ends,
 ) -> Option<()> {
     for stmt in block {
@@ -77,12 +94,19 @@ fn collect(
                 .limit
                 .filter(|&limit| is_level(limit))
                 .map(|limit| Dimension { index: inner.counter, count: limit.greater(1) });
-            collect(&inner.body, &dimensions.iter().copied().chain(own).collect::<Vec<_>>(), rows, is_level, ends)?;
+            collect(
+                &inner.body,
+                &dimensions.iter().copied().chain(own).collect::<Vec<_>>(),
+                rows,
+                is_level,
+                counts,
+                ends,
+            )?;
         }
+        let Some((place, ty)) = stmt.access().filter(|(place, _)| counts(place.memory)) else { continue };
         if matches!(stmt.kind, Kind::Update { .. }) {
             return None;
         }
-        let Some((place, ty)) = stmt.access().filter(|(place, _)| place.memory != Memory::Private) else { continue };
         let (base, offset) = place.address.base_and_offset();
         let (mut rest, mut stride, mut below, mut above) =
             (Polynomial::of(offset), Value::from(0), Value::from(0), Value::from(ty.bytes()));

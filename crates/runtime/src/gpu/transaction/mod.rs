@@ -1,43 +1,51 @@
 //! The services of a GPU plan.
 
+mod declaration;
+mod slices;
+
 use std::collections::VecDeque;
 use std::ffi::c_void;
 use std::mem;
 use std::ops::Range;
 use std::time::Instant;
 
-use gridlift_abi::{Candidate, Launch, Parameter};
+use gridlift_abi::{Candidate, Launch, Parameter, Reach};
 use rangemap::RangeSet;
 
+use self::declaration::{Hulls, hulls, in_program};
+use self::slices::{Rows, Slices};
 use super::changes::Changes;
 use super::device::{Argument, Device, Function};
-use super::mirror::Mirror;
-use super::stopwatch::Stopwatch;
-use super::{grid, variants};
-use crate::memory::program::{self, PAGE};
-use crate::memory::{Access, Shape, coalesce, common, meet, span, within};
+use super::grid;
+use super::mirror::{Mirror, TEMPORARIES};
+use super::stopwatch::{self, Stopwatch};
+use super::variants::Variants;
+
+use crate::memory::program;
+use crate::memory::{Access, Shape, common, meet, within};
 use crate::outcome::{Reason, Result, Tally};
-use crate::process::Process;
+
 use crate::region::{Kernel, array};
 use crate::run::{Executor, Free};
 
-/// Temporaries get addresses that no host memory has, each in the middle of a slot of its own.
-const TEMPORARIES: Range<u64> = 1 << 62..1 << 63;
+/// Each temporary lies in the middle of a slot of its own.
 const TEMPORARY_SLOT: u64 = 1 << 41;
 /// Stands for every array that has no bytes.
 const NOWHERE: Range<u64> = TEMPORARIES.start..TEMPORARIES.start + 1;
-/// How many of the latest boxes are known to need no upload.
-const RECENT_BOXES: usize = 32;
-/// Rows are uploaded together with gaps as short as an allocator's headers.
-const ROW_GAP: u64 = 256;
 
 /// One run on a device.
 pub struct Transaction<'a> {
+    /// What picks among the region's kernels.
+    pub variants: &'a mut Variants,
     mirror: Mirror<'a>,
     changes: Changes,
     kernels: Vec<(Kernel<'static>, Function)>,
-    /// The hull of each array of the latest declaration.
-    arrays: Vec<Option<Range<u64>>>,
+    /// The part of each array that the latest declaration, or slice, has provided.
+    arrays: Hulls,
+    /// The rows of the nest that is about to be declared.
+    cut: Option<Rows>,
+    /// Those of the present nest, if it takes more than one slice.
+    slices: Option<Slices>,
     /// Boxes that are present as a whole.
     recent: VecDeque<Shape>,
     /// Where the device may have newer values than the host.
@@ -57,13 +65,21 @@ pub struct Transaction<'a> {
 
 impl<'a> Transaction<'a> {
     /// Begins.
-    pub fn new(mut mirror: Mirror<'a>, kernels: Vec<(Kernel<'static>, Function)>, timed: bool) -> Self {
+    pub fn new(
+        mut mirror: Mirror<'a>,
+        kernels: Vec<(Kernel<'static>, Function)>,
+        variants: &'a mut Variants,
+        timed: bool,
+    ) -> Self {
         mirror.present.insert(TEMPORARIES);
         Self {
+            variants,
             mirror,
             changes: Changes::default(),
             kernels,
             arrays: Vec::new(),
+            cut: None,
+            slices: None,
             recent: VecDeque::new(),
             dirty: RangeSet::new(),
             owned: RangeSet::new(),
@@ -91,44 +107,6 @@ impl<'a> Transaction<'a> {
             unsafe { free(address as *mut c_void) };
         }
         Ok(Tally { bytes_in: self.mirror.bytes_in, bytes_out: self.mirror.bytes_out, ..self.tally })
-    }
-
-    fn is_recent(&self, access: &Access) -> bool {
-        access.rows.is_empty() && self.recent.iter().any(|recent| recent.covers(&access.shape))
-    }
-
-    fn make_recent(&mut self, access: &Access) {
-        if access.rows.is_empty() {
-            self.recent.truncate(RECENT_BOXES - 1);
-            self.recent.push_front(access.shape);
-        }
-    }
-
-    /// Prepares for writes that the compiler can only bound.
-    fn watch(&mut self, access: &Access) -> Result<()> {
-        for range in coalesce(access.shapes().flat_map(|shape| shape.transfers()), 0) {
-            // Nobody else knows a new block, so all of it may be committed.
-            for (block, _) in self.allocated.iter().filter(|(block, _)| meet(block, &range)) {
-                self.changes.write_range(common(block, &range));
-            }
-            self.changes.watch(&mut self.mirror, &range)?;
-        }
-        Ok(())
-    }
-
-    fn fetch(&mut self, access: &Access) -> Result<()> {
-        let gap = if access.rows.is_empty() { 0 } else { ROW_GAP };
-        // A gap shorter than a page lies in the pages of the runs around it.
-        let mapped = access.is_exact() && access.shapes().all(|shape| shape.widest_gap() < PAGE);
-        for range in coalesce(access.shapes().flat_map(|shape| shape.transfers()), gap) {
-            if mapped {
-                // SAFETY: the nest touches a byte in every page of the range.
-                unsafe { self.mirror.fetch(&range) }?;
-            } else {
-                self.mirror.fetch_where_mapped(&range)?;
-            }
-        }
-        Ok(())
     }
 
     /// Replaces the bytes that the device may have changed, in a copy of the host's.
@@ -172,54 +150,28 @@ impl Executor for Transaction<'_> {
     }
 
     fn declare(&mut self, accesses: &[Access]) -> Result<()> {
-        self.arrays.clear();
-        for access in accesses {
-            let (index, hull) = (access.array as usize, access.hull());
-            self.arrays.resize(self.arrays.len().max(index + 1), None);
-            self.arrays[index] = Some(self.arrays[index].as_ref().map_or(hull.clone(), |known| span(known, &hull)));
-            if access.writes() {
-                self.dirty.insert(hull);
+        match self.cut.take() {
+            Some(rows) => self.declare_in_slices(rows, accesses).map(|slices| self.slices = slices),
+            None => {
+                let hulls = hulls(accesses);
+                self.house(&hulls).and_then(|()| self.provide(accesses, hulls))
             }
         }
-        coalesce(self.arrays.iter().flatten().cloned(), 0).iter().try_for_each(|range| self.mirror.house(range))?;
+    }
 
-        let in_program = || accesses.iter().filter(|access| access.shape.hull().start < TEMPORARIES.start);
-        if self.mirror.is_resident() {
-            for access in in_program().filter(|access| access.is_exact()) {
-                let coarse = access.shapes().filter(|shape| !shape.is_fine_grained());
-                let news: Vec<_> = coarse.filter(|shape| self.owned.gaps(&shape.hull()).next().is_some()).collect();
-                self.owned.extend(news.iter().flat_map(Shape::runs));
-            }
-        }
-        // Snapshots come first, so that their upload serves the reads too; overwritten bytes come last, so that they
-        // do not pass for present while the same nest still needs their old values.
-        in_program()
-            .filter(|access| access.writes() && !access.is_exact())
-            .try_for_each(|access| self.watch(access))?;
-        for access in
-            in_program().filter(|access| access.reads() || access.shapes().any(|shape| shape.is_fine_grained()))
-        {
-            if access.reads() {
-                self.changes.read(&access.hull());
-            }
-            if !self.is_recent(access) {
-                self.fetch(access)?;
-                self.make_recent(access);
-            }
-        }
-        for access in in_program().filter(|access| access.writes() && access.is_exact()) {
-            access.shapes().for_each(|shape| self.changes.write(shape));
-            if !self.is_recent(access) {
-                self.mirror.present.extend(access.shapes().flat_map(|shape| shape.runs()));
-                self.make_recent(access);
-            }
-        }
-        Ok(())
+    fn cut(&mut self, rows: u64, reaches: &[Reach], is_awaited: bool) {
+        self.cut = Some(Rows { count: rows, reaches: reaches.to_vec(), is_awaited });
+    }
+
+    fn next_slice(&mut self, rows_left: u64) -> Result<u64> {
+        let Some(mut slices) = self.slices.take() else { return Ok(rows_left) };
+        let height = self.provide_slice(&mut slices, rows_left)?;
+        self.slices = (height < rows_left).then_some(slices);
+        Ok(height)
     }
 
     fn choose(&mut self, candidates: &[Candidate]) -> usize {
-        let forced = Process::current().settings().variant.and_then(|number| number.checked_rem(candidates.len()));
-        forced.unwrap_or_else(|| variants::modelled(candidates, self.mirror.device.properties().multiprocessors))
+        self.variants.choose(candidates)
     }
 
     unsafe fn launch(&mut self, launch: &Launch) -> Result<()> {
@@ -249,9 +201,10 @@ impl Executor for Transaction<'_> {
         self.tally.first_launch.get_or_insert_with(Instant::now);
         self.tally.launches += 1;
         self.tally.threads = self.tally.threads.max(threads);
-        match &mut self.stopwatch {
-            Some(stopwatch) => stopwatch.time(self.mirror.device, threads == 1, queue),
-            None => queue(self.mirror.device),
+        match (self.variants.clock_of(launch.kernel), &mut self.stopwatch) {
+            (Some(clock), _) => stopwatch::time_at_once(self.mirror.device, queue).map(|time| *clock += time),
+            (None, Some(stopwatch)) => stopwatch.time(self.mirror.device, threads == 1, queue),
+            (None, None) => queue(self.mirror.device),
         }
     }
 
