@@ -12,7 +12,7 @@ const C_FOLDERS: [&str; 5] = ["examples", "tests/stages", "tests/programs", "tes
 /// Fails at the first complaint.
 pub fn run() -> Result<()> {
     shell::cargo(&["fmt", "--all", "--check"])?;
-    let scripts = shell::output(Command::new("find").args(["tests", "-name", "*.sh"]))?;
+    let scripts = shell::output(Command::new("find").args(["tests", "xtask", "-name", "*.sh"]))?;
     shell::run(Command::new("shellcheck").args(["x", ".ci/run"]).args(scripts.lines()))?;
     let mpi = shell::output(Command::new("mpicc").arg("--showme:compile"))?;
     for (compiler, standard, pattern) in [("clang-22", "-std=gnu17", "*.c"), ("clang++-22", "-std=c++20", "*.cpp")] {

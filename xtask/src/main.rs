@@ -22,6 +22,7 @@ const HELP: &str = "\
 ./x test ARGS      build, then run `cargo test ARGS` with those variables
 ./x lint           the linters alone
 ./x bench [NAMES]  time the corpus beside clang, Polly and OpenBLAS; without names, update docs/performance.md
+./x bench --gpu    pack the corpus for a GPU's machine; with the file of results from there, update the same page
 ./x fuzz N [SEED]  compare N generated loop nests with clang, and shrink each fault to a test
 ./x soak [NAMES]   build and test six of Debian's source packages, and Csmith's programs
 ./x compile-time   measure what Gridlift adds to a build
@@ -35,6 +36,8 @@ fn main() -> Result<()> {
         ["env"] => print_variables(),
         ["demo"] => demo::run(),
         ["lint"] => lint::run(),
+        ["bench", "--gpu"] => bench::gpu::pack(),
+        ["bench", "--gpu", results] => bench::gpu::report(results.as_ref()),
         ["bench", ref names @ ..] => bench::run(names),
         ["fuzz", count] => fuzz::run(count, "0"),
         ["fuzz", count, first] => fuzz::run(count, first),

@@ -43,6 +43,7 @@ pub struct Record {
     pub file: String,
     pub line: u32,
     pub device: String,
+    pub device_name: Option<String>,
     pub seconds: f64,
     pub device_seconds: f64,
     pub serial_seconds: f64,

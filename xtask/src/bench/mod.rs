@@ -1,5 +1,7 @@
 //! Times the corpus beside the plain compilers, Polly and OpenBLAS, and draws the result.
 
+pub mod gpu;
+
 use std::fmt::Write;
 use std::fs;
 
@@ -24,7 +26,6 @@ const PRODUCTS: [(&str, &str); 4] = [
     ("matmul_chain", "dgemm 1100 1150 1200 dgemm 1100 1250 1150"),
     ("gram", "dsyrk 1100 1100 850"),
 ];
-const MARKS: [&str; 2] = ["<!-- ./x bench begins -->\n", "<!-- ./x bench ends -->\n"];
 
 /// The best seconds of each build.
 struct Row {
@@ -58,7 +59,11 @@ pub fn run(names: &[&str]) -> Result<()> {
     }
     let table = table(&rows)? + &if names.is_empty() { sweep::table()? } else { String::new() };
     print!("{table}");
-    if names.is_empty() { publish(&table, &chart(&rows)?) } else { Ok(()) }
+    if names.is_empty() {
+        publish("./x bench", &table)?;
+        fs::write(environment::repository("docs/performance.svg"), chart(&rows)?)?;
+    }
+    Ok(())
 }
 
 fn measure(program: &Program) -> Result<Row> {
@@ -144,11 +149,12 @@ fn chart(rows: &[Row]) -> Result<String> {
     Ok(svg + "</svg>\n")
 }
 
-fn publish(table: &str, chart: &str) -> Result<()> {
+/// Replaces what stands between a task's marks in the docs.
+fn publish(task: &str, table: &str) -> Result<()> {
     let page = environment::repository("docs/performance.md");
-    let text = fs::read_to_string(&page)?;
-    let parts = text.split_once(MARKS[0]).zip(text.split_once(MARKS[1]));
+    let (text, [begin, end]) =
+        (fs::read_to_string(&page)?, ["begins", "ends"].map(|word| format!("<!-- {task} {word} -->\n")));
+    let parts = text.split_once(&begin).zip(text.split_once(&end));
     let ((before, _), (_, after)) = parts.context("docs/performance.md lacks the marks around its table")?;
-    fs::write(&page, [before, MARKS[0], table, MARKS[1], after].concat())?;
-    Ok(fs::write(page.with_extension("svg"), chart)?)
+    Ok(fs::write(&page, [before, &begin, table, &end, after].concat())?)
 }
