@@ -2,6 +2,7 @@
 //
 //   DOUBLE_LOADER=FILE        the real loader
 //   DOUBLE_FP64=0             no double precision
+//   DOUBLE_MEMORY=N           bytes of global memory
 //   DOUBLE_LOCAL_MEMORY=N     bytes of local memory
 //   DOUBLE_GROUP_SIZE=N       the most threads in a group
 #define CL_TARGET_OPENCL_VERSION 300
@@ -44,6 +45,8 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info what, QUERY) {
   cl_int status = FORWARD(clGetDeviceInfo, device, what, room, value, size);
   if (what == CL_DEVICE_DOUBLE_FP_CONFIG)
     limit<cl_device_fp_config>(value, "DOUBLE_FP64");
+  if (what == CL_DEVICE_GLOBAL_MEM_SIZE)
+    limit<cl_ulong>(value, "DOUBLE_MEMORY");
   if (what == CL_DEVICE_LOCAL_MEM_SIZE)
     limit<cl_ulong>(value, "DOUBLE_LOCAL_MEMORY");
   return status;

@@ -201,7 +201,7 @@ mod tests {
             let (mut replay, queue) = Default::default();
             let steps = |count| period.iter().copied().cycle().take(count);
             assert!(calls(&mut replay, &queue, steps(20_000)) < 1500, "{period:?}");
-            assert!(calls(&mut replay, &queue, steps(1500)) < 400, "{period:?}");
+            assert!(calls(&mut replay, &queue, steps(10_000)) < 700, "{period:?}");
             assert_eq!(queue.graphs.borrow().len(), 1);
             replay.forget_buffer(&queue, 1);
             assert_eq!(*queue.graphs.borrow(), [None]);

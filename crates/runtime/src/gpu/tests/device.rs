@@ -1,5 +1,6 @@
 //! A device made of vectors, whose one kernel runs a [`Step`].
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::step::Step;
@@ -15,8 +16,11 @@ pub struct Simulated {
     pub steps: Vec<Step>,
     /// The calls that succeed before one fails.
     pub calls_left: u64,
-    buffers: Vec<Option<Vec<u8>>>,
-    properties: Properties,
+    /// The part of its memory that other programs hold.
+    pub taken_bytes: u64,
+    pub properties: Properties,
+    buffers: BTreeMap<u64, Vec<u8>>,
+    allocations: u64,
 }
 
 impl Simulated {
@@ -33,7 +37,18 @@ impl Simulated {
             f32_rate: 1.0,
             f64_rate: 1.0,
         };
-        Self { steps: Vec::new(), calls_left: u64::MAX, buffers: Vec::new(), properties }
+        Self {
+            steps: Vec::new(),
+            calls_left: u64::MAX,
+            taken_bytes: 0,
+            properties,
+            buffers: BTreeMap::new(),
+            allocations: 0,
+        }
+    }
+
+    pub fn used_bytes(&self) -> u64 {
+        self.buffers.values().map(|buffer| buffer.len() as u64).sum()
     }
 
     fn call(&mut self) -> Result<()> {
@@ -42,7 +57,7 @@ impl Simulated {
     }
 
     fn bytes(&mut self, at: Location, length: usize) -> &mut [u8] {
-        &mut self.buffers[at.buffer.0 as usize].as_mut().expect("the buffer is live")[at.offset as usize..][..length]
+        &mut self.buffers.get_mut(&at.buffer.0).expect("the buffer is live")[at.offset as usize..][..length]
     }
 }
 
@@ -57,12 +72,16 @@ impl Device for Simulated {
 
     fn allocate(&mut self, bytes: u64) -> Result<Buffer> {
         self.call()?;
-        self.buffers.push(Some(vec![POISON; bytes as usize]));
-        Ok(Buffer(self.buffers.len() as u64 - 1))
+        if self.taken_bytes + self.used_bytes() + bytes > self.properties.memory_bytes {
+            return Err(Reason::Memory.because("full"));
+        }
+        self.allocations += 1;
+        self.buffers.insert(self.allocations, vec![POISON; bytes as usize]);
+        Ok(Buffer(self.allocations))
     }
 
     fn free(&mut self, buffer: Buffer) {
-        self.buffers[buffer.0 as usize].take().expect("the buffer is live");
+        self.buffers.remove(&buffer.0).expect("the buffer is live");
     }
 
     fn upload(&mut self, to: Location, from: &[u8], _: Copier) -> Result<()> {
@@ -91,10 +110,14 @@ impl Device for Simulated {
 
     fn launch(&mut self, _: Function, _: u32, _: [u32; 3], arguments: &[Argument]) -> Result<()> {
         self.call()?;
-        let [_, _, _, Argument::Buffer(buffer), Argument::Word(base), Argument::Word(step)] = *arguments else {
+        use Argument::{Buffer, Word};
+        let [_, _, _, Buffer(input), Word(input_base), Buffer(output), Word(output_base), Word(step)] = *arguments
+        else {
             panic!("the arguments do not match the signature: {arguments:?}");
         };
-        self.steps[step as usize].run(self.buffers[buffer.0 as usize].as_mut().expect("the buffer is live"), base);
+        let step = &self.steps[step as usize];
+        let digest = step.digest(&self.buffers[&input.0], input_base);
+        step.fill(digest, self.buffers.get_mut(&output.0).expect("the buffer is live"), output_base);
         Ok(())
     }
 

@@ -2,6 +2,7 @@
 
 mod device;
 mod step;
+mod streaming;
 
 use std::ops::Range;
 
@@ -20,8 +21,12 @@ use crate::outcome::{Result, Tally};
 use crate::region::Kernel;
 use crate::run::Executor;
 
-const KERNEL: Kernel =
-    Kernel { name: c"step", group_size: 1, shared_bytes: 0, parameters: &[Parameter::Array, Parameter::Word] };
+const KERNEL: Kernel = Kernel {
+    name: c"step",
+    group_size: 1,
+    shared_bytes: 0,
+    parameters: &[Parameter::Array, Parameter::Array, Parameter::Word],
+};
 
 struct Bench {
     arena: Range<u64>,
@@ -44,6 +49,21 @@ impl Bench {
 
     /// Runs the steps as a region would: on the device, and in place if that fails. `meanwhile` is another thread.
     fn check(&mut self, steps: Vec<Step>, meanwhile: &[u64]) -> Result<Tally> {
+        self.check_plan(steps.clone(), meanwhile, |transaction| {
+            (0..).zip(&steps).try_for_each(|(index, step)| {
+                transaction.declare(&resolved(step))?;
+                launch(transaction, step, index)
+            })
+        })
+    }
+
+    /// The same, with a plan that launches the steps.
+    fn check_plan(
+        &mut self,
+        steps: Vec<Step>,
+        meanwhile: &[u64],
+        plan: impl FnOnce(&mut Transaction) -> Result<()>,
+    ) -> Result<Tally> {
         let mut expected = memory(&self.arena).to_vec();
         steps.iter().for_each(|step| step.run(&mut expected, self.arena.start));
         meanwhile.iter().for_each(|address| expected[(address - self.arena.start) as usize] ^= 0xff);
@@ -52,12 +72,7 @@ impl Bench {
         let mirror = Mirror::new(&mut self.device, &mut self.held, Copier { pool: &self.pool, threads: 2 });
         let mut variants = Default::default();
         let mut transaction = Transaction::new(mirror, vec![(KERNEL, Function(0))], &mut variants, true);
-        let queued = (0..).zip(&steps).try_for_each(|(index, step)| {
-            let resolve = |declared| Access::resolve(declared, |_, _| Ok(())).unwrap().unwrap();
-            transaction.declare(&[resolve(&step.read), resolve(&step.written)])?;
-            // SAFETY: one word for each parameter.
-            unsafe { transaction.launch(&Launch { kernel: 0, groups: [1; 3], arguments: [0, index].as_ptr() }) }
-        });
+        let queued = plan(&mut transaction);
         meanwhile.iter().for_each(|&address| memory(&(address..address + 1))[0] ^= 0xff);
         let result = queued.and_then(|()| transaction.commit());
         drop(transaction);
@@ -71,6 +86,17 @@ impl Bench {
     fn part(&self, offsets: Range<u64>) -> Range<u64> {
         self.arena.start + offsets.start..self.arena.start + offsets.end
     }
+}
+
+fn resolved(step: &Step) -> [Access; 2] {
+    [&step.read, &step.written].map(|declared| Access::resolve(declared, |_, _| Ok(())).unwrap().unwrap())
+}
+
+/// Launches one of the device's steps, on the arrays of `step`.
+fn launch(transaction: &mut Transaction, step: &Step, index: u64) -> Result<()> {
+    let arguments = [step.read.array.into(), step.written.array.into(), index];
+    // SAFETY: one word for each parameter.
+    unsafe { transaction.launch(&Launch { kernel: 0, groups: [1; 3], arguments: arguments.as_ptr() }) }
 }
 
 fn memory(range: &Range<u64>) -> &'static mut [u8] {

@@ -24,9 +24,15 @@ impl Step {
 
     /// `memory` begins with the byte at address `base`.
     pub fn run(&self, memory: &mut [u8], base: u64) {
-        let mix = |state: u64, value: u64| (state ^ value).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(23);
+        self.fill(self.digest(memory, base), memory, base);
+    }
+
+    pub fn digest(&self, memory: &[u8], base: u64) -> u64 {
         let inputs = runs(&self.read).flat_map(|run| &memory[within(base, &run)]);
-        let digest = inputs.fold(0, |state, byte| mix(state, u64::from(*byte)));
+        inputs.fold(0, |state, byte| mix(state, u64::from(*byte)))
+    }
+
+    pub fn fill(&self, digest: u64, memory: &mut [u8], base: u64) {
         for address in runs(&self.written).flatten() {
             let value = mix(digest, address);
             if self.written.flags & Use::EXACT != 0 || value.is_multiple_of(3) {
@@ -38,6 +44,10 @@ impl Step {
     pub fn touches(&self, address: u64) -> bool {
         runs(&self.read).chain(runs(&self.written)).any(|run| run.contains(&address))
     }
+}
+
+fn mix(state: u64, value: u64) -> u64 {
+    (state ^ value).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(23)
 }
 
 pub fn contiguous(range: Range<u64>, flags: u32) -> Use {
