@@ -8,6 +8,8 @@ use gridlift_harness::{Sandbox, corpus};
 
 use crate::{setup, shell, soak};
 
+const REPEATS: usize = 5;
+
 /// What a command and its children used.
 #[derive(Clone, Copy)]
 struct Cost {
@@ -25,10 +27,26 @@ pub fn run() -> Result<()> {
 }
 
 fn cost(sandbox: &Sandbox, line: &str, source: &Path) -> Result<Cost> {
-    sandbox.job(&format!("/usr/bin/time --output=cost --format=%U,%S,%M {line}")).arg(source).succeed()?;
-    let numbers = sandbox.text("cost")?.trim().split(',').map(str::parse).collect::<Result<Vec<f64>, _>>()?;
+    // The shell's `time` counts milliseconds, where the program of that name counts hundredths.
+    let script = format!(
+        "TIMEFORMAT=%3U,%3S; {{ time /usr/bin/time --output=memory --format=%M {line} \"$0\" 2>&3; }} 3>&2 2>seconds"
+    );
+    sandbox.job("bash -c").arg(script).arg(source).env("LC_ALL", "C").succeed()?;
+    let text = format!("{},{}", sandbox.text("seconds")?.trim(), sandbox.text("memory")?.trim());
+    let numbers = text.split(',').map(str::parse).collect::<Result<Vec<f64>, _>>()?;
     let [user, system, kibibytes] = numbers.try_into().ok().context("time prints something else")?;
     Ok(Cost { seconds: user + system, mebibytes: kibibytes / 1024.0 })
+}
+
+/// Whatever else the machine does can only add to a cost, so the least of several is the truest. They run by turns.
+fn least_seconds(sandbox: &Sandbox, commands: [(&str, &Path); 2]) -> Result<[f64; 2]> {
+    let mut least = [f64::INFINITY; 2];
+    for _ in 0..REPEATS {
+        for (least, (line, source)) in least.iter_mut().zip(commands) {
+            *least = least.min(cost(sandbox, line, source)?.seconds);
+        }
+    }
+    Ok(least)
 }
 
 /// The files of Lua that give clang's own object.
@@ -38,21 +56,21 @@ fn nothing_to_lift() -> Result<()> {
     sandbox.job("dpkg-source --no-copy --skip-patches -x").args(sandbox.files(".", "dsc")).arg("lua").succeed()?;
     let (mut files, mut before, mut after) = (0, 0.0, 0.0);
     for source in sandbox.files("lua/src", "c") {
-        let plain = cost(&sandbox, "clang-22 -O2 -c -o plain.o", &source)?;
-        let ours = cost(&sandbox, "gridlift cc -O2 -c -o ours.o", &source)?;
+        let lines = ["clang-22 -O2 -c -o plain.o", "gridlift cc -O2 -c -o ours.o"];
+        let [plain, ours] = least_seconds(&sandbox, lines.map(|line| (line, &*source)))?;
         if sandbox.read("plain.o")? == sandbox.read("ours.o")? {
-            (files, before, after) = (files + 1, before + plain.seconds, after + ours.seconds);
+            (files, before, after) = (files + 1, before + plain, after + ours);
         }
     }
     let extra = 100.0 * (after / before - 1.0);
-    println!("{files} files of Lua with nothing to lift: {after:.1} s against {before:.1} s, {extra:+.0}%");
+    println!("{files} files of Lua with nothing to lift: {after:.2} s against {before:.2} s, {extra:+.0}%");
     Ok(())
 }
 
 fn growth() -> Result<()> {
     let sandbox = Sandbox::new()?;
     for (place, boundary) in [("one file", "}\nvoid f#(int n, float *a, float *b) {"), ("one function", "")] {
-        let seconds = |loops: usize| -> Result<f64> {
+        for (name, loops) in [("few.c", 8), ("many.c", 80)] {
             let mut source = String::from("void f(int n, float *a, float *b) {\n");
             for number in 0..loops {
                 let ([to, from], boundary) =
@@ -62,11 +80,11 @@ fn growth() -> Result<()> {
                     "{boundary} for (int i = 0; i < n; i++) {to}[i] = {from}[i] * {number} + {from}[i + 1];"
                 )?;
             }
-            sandbox.write("many.c", source + "}")?;
-            Ok(cost(&sandbox, "gridlift cc -O2 -c", "many.c".as_ref())?.seconds)
-        };
-        let (few, many) = (seconds(8)?, seconds(80)?);
-        println!("8 and 80 loops in {place}: {few:.1} s and {many:.1} s, {:.1} times", many / few);
+            sandbox.write(name, source + "}")?;
+        }
+        let [few, many] =
+            least_seconds(&sandbox, ["few.c", "many.c"].map(|name| ("gridlift cc -O2 -c", name.as_ref())))?;
+        println!("8 and 80 loops in {place}: {few:.2} s and {many:.2} s, {:.1} times", many / few);
     }
     Ok(())
 }

@@ -1,6 +1,8 @@
 //! Substitution, copying and the removal of dead code.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::BTreeSet;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{Block, Kind, Stmt, Value, any_stmt, walk};
 
@@ -8,7 +10,7 @@ use crate::{Block, Kind, Stmt, Value, any_stmt, walk};
 #[derive(Clone, Default)]
 pub struct Substitution {
     /// The replacements, and every answer given so far.
-    known: HashMap<Value, Value>,
+    known: FxHashMap<Value, Value>,
 }
 
 impl Substitution {
@@ -115,7 +117,7 @@ impl Stmt {
 
 /// The variables that a block uses and does not define, in order of creation.
 pub fn free_variables(block: &[Stmt]) -> BTreeSet<Value> {
-    let (mut used, mut defined) = (BTreeSet::new(), HashSet::new());
+    let (mut used, mut defined) = (BTreeSet::new(), FxHashSet::default());
     walk(block, &mut |stmt| {
         for value in stmt.operands().into_iter().chain(stmt.trailing_operands()) {
             used.extend(value.variables().iter());
@@ -128,7 +130,7 @@ pub fn free_variables(block: &[Stmt]) -> BTreeSet<Value> {
 
 /// Removes what never runs, and what neither has an effect nor contributes to one or to `needed`.
 pub fn remove_dead(block: &mut Block, needed: &[Value]) {
-    let mut live: HashSet<Value> = needed.iter().flat_map(|value| value.variables().to_vec()).collect();
+    let mut live: FxHashSet<Value> = needed.iter().flat_map(|value| value.variables().to_vec()).collect();
     loop {
         let before = live.len();
         mark(block, &mut live);
@@ -139,12 +141,12 @@ pub fn remove_dead(block: &mut Block, needed: &[Value]) {
     sweep(block, &live);
 }
 
-fn is_live(stmt: &Stmt, live: &HashSet<Value>) -> bool {
+fn is_live(stmt: &Stmt, live: &FxHashSet<Value>) -> bool {
     stmt.definitions().iter().any(|variable| live.contains(variable))
         || !stmt.guard.is_false() && any_stmt(std::slice::from_ref(stmt), |s| s.has_effect() && !s.guard.is_false())
 }
 
-fn mark(block: &[Stmt], live: &mut HashSet<Value>) {
+fn mark(block: &[Stmt], live: &mut FxHashSet<Value>) {
     for stmt in block.iter().rev() {
         if !is_live(stmt, live) {
             continue;
@@ -160,7 +162,7 @@ fn mark(block: &[Stmt], live: &mut HashSet<Value>) {
     }
 }
 
-fn sweep(block: &mut Block, live: &HashSet<Value>) {
+fn sweep(block: &mut Block, live: &FxHashSet<Value>) {
     block.retain(|stmt| is_live(stmt, live));
     for stmt in block {
         if let Kind::Loop(inner) = &mut stmt.kind {

@@ -4,9 +4,10 @@
 //! the compiler read as formulas: `first + tile * size`.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
 use std::rc::Rc;
 use std::{fmt, ops};
+
+use rustc_hash::FxHashMap;
 
 use crate::{Op, Scalar, Type, simplify};
 
@@ -55,8 +56,8 @@ pub struct Notes {
 #[derive(Default)]
 struct Table {
     entries: Vec<Entry>,
-    interned: HashMap<(Node, Type), Value>,
-    notes: HashMap<Value, Notes>,
+    interned: FxHashMap<(Node, Type), Value>,
+    notes: FxHashMap<Value, Notes>,
 }
 
 thread_local! {

@@ -2,6 +2,7 @@
 //!
 //! Every isl function accepts null for an object, and answers it with null or a negative number.
 
+use std::cell::Cell;
 use std::ffi::{CStr, c_char, c_int, c_long, c_uint, c_ulong, c_void};
 
 use crate::Error;
@@ -66,7 +67,8 @@ functions! {
 }
 
 thread_local! {
-    /// Never freed, so that no object can outlive it.
+        pub(crate) static INJECTS_ERRORS: Cell<bool> = const { Cell::new(false) };
+/// Never freed, so that no object can outlive it.
     static CONTEXT: Raw = {
         // SAFETY: the options are set on the context that was just made.
         unsafe {
@@ -91,6 +93,13 @@ pub(crate) fn start_budget(operations: u64) {
         isl_ctx_reset_operations(context());
         isl_ctx_set_max_operations(context(), operations);
     }
+}
+
+/// If errors are wanted, what isl makes of the removal of a dimension from a set that has none.
+pub(crate) fn injected_failure() -> Option<Raw> {
+    // SAFETY: the text is a C string, and the second call takes what the first returns.
+    let misuse = || unsafe { isl_set_project_out(isl_set_read_from_str(context(), c"{ [] }".as_ptr()), OUTPUTS, 0, 1) };
+    INJECTS_ERRORS.get().then(misuse)
 }
 
 /// A count, a truth value or an enumerator, unless isl failed.

@@ -26,6 +26,11 @@ pub fn budget(operations: u64) {
     ffi::start_budget(operations);
 }
 
+/// Whether isl fails on each object that this thread reads from now on. It is for tests of what becomes of errors.
+pub fn inject_errors(wanted: bool) {
+    ffi::INJECTS_ERRORS.set(wanted);
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -23,7 +23,10 @@ macro_rules! object {
 
             /// Reads isl's notation.
             pub fn parse(text: &str) -> Self {
-                let text = CString::new(text).unwrap_or_default();
+                                if let Some(failed) = crate::ffi::injected_failure() {
+                    return Self::own(failed);
+                }
+let text = CString::new(text).unwrap_or_default();
                 // SAFETY: the text outlives the call.
                 Self::own(unsafe { $read(context(), text.as_ptr()) })
             }

@@ -167,7 +167,12 @@ bool gridlift_shim_is_standard(Function *function) {
 char *gridlift_shim_demangle(Function *function) { return strdup(demangle(function->getName()).c_str()); }
 
 // Adds textual IR to the module, after running `pipeline` on it. Returns an error message to free, or null.
-char *gridlift_shim_link(Module *module, const char *text, const char *pipeline) {
+// A linker scans its whole module when it is made, so one serves all regions.
+Linker *gridlift_shim_open_linker(Module *module) { return new Linker(*module); }
+
+void gridlift_shim_close_linker(Linker *linker) { delete linker; }
+
+char *gridlift_shim_link(Module *module, Linker *linker, const char *text, const char *pipeline) {
   LLVMContext &context = module->getContext();
   bool discards = context.shouldDiscardValueNames();
   context.setDiscardValueNames(false);
@@ -198,7 +203,7 @@ char *gridlift_shim_link(Module *module, const char *text, const char *pipeline)
       return strdup(toString(std::move(error)).c_str());
     passes.run(*added, modules);
   }
-  return Linker::linkModules(*module, std::move(added)) ? strdup("the generated code does not link") : nullptr;
+  return linker->linkInModule(std::move(added)) ? strdup("the generated code does not link") : nullptr;
 }
 
 // Calls `enter` before the region, and takes the exit that it names, counted from 1, or else the region itself.

@@ -49,6 +49,13 @@ pub struct MappedNest {
     pub folded: Vec<Value>,
 }
 
+impl Mapping {
+    fn with_short_routines(mut self, plan: &str) -> Self {
+        host::outline::cut(&mut self.host, plan);
+        self
+    }
+}
+
 /// A region, and all that is known about it before it is mapped.
 pub struct Subject<'a> {
     /// The region.
@@ -69,11 +76,11 @@ impl Subject<'_> {
 
     /// Maps the region to all cores, with tasks for each size of vector register.
     pub fn for_cpu(&self, vector_bytes: &[u32]) -> Mapping {
-        cpu::map(self, vector_bytes)
+        cpu::map(self, vector_bytes).with_short_routines(&self.symbols.cpu_plan())
     }
 
     /// Maps the region to a GPU, or says why none can run it.
     pub fn for_gpu(&self, exact_math: bool) -> Result<Mapping, String> {
-        gpu::map(self, exact_math)
+        Ok(gpu::map(self, exact_math)?.with_short_routines(&self.symbols.gpu_plan()))
     }
 }

@@ -8,9 +8,9 @@ use gridlift_lift::{Extent, LoopId, Survey};
 use gridlift_options::Options;
 
 use crate::containment::contained;
-use crate::host;
 use crate::stages::{self, Analysed, Compiled};
 use crate::verdicts::{Verdicts, file_of};
+use crate::{host, injection};
 
 struct Selection<'a> {
     survey: &'a Survey,
@@ -27,6 +27,7 @@ pub fn compile(function: Item, options: &Options, regions: &mut Vec<Compiled>, v
     let (barred, reasons, accepted) = Default::default();
     let mut selection = Selection { survey: &survey, options, barred, reasons, accepted };
     let vector_bytes = host::vector_bytes(function);
+    gridlift_isl::inject_errors(injection::is_requested("isl", &function.name()));
     for id in survey.loops() {
         let is_skipped = options.skips(&function.name(), &file_of(function, survey.location(id)))
             || function.has_annotation("gridlift_skip");

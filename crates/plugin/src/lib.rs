@@ -7,14 +7,16 @@ mod device;
 mod dump;
 mod function;
 mod host;
+mod injection;
 mod stages;
 mod verdicts;
 
+use std::cell::LazyCell;
 use std::ffi::{c_char, c_void};
 
 use gridlift_abi::ENTRY_SYMBOL;
 use gridlift_ir::Cause;
-use gridlift_lift::llvm::Module;
+use gridlift_lift::llvm::{Linker, Module};
 use gridlift_options::Options;
 
 use containment::contained;
@@ -65,10 +67,10 @@ fn lift_module(module: Module, options: &Options) -> bool {
         function::compile(function, options, &mut regions, &mut verdicts);
     }
     let mut has_changed = false;
-    let mut other_notes = verdicts.lines();
+    let (mut other_notes, linker) = (verdicts.lines(), LazyCell::new(|| Linker::new(module)));
     for region in regions.iter().rev() {
         let notes = region.verdict.to_line() + &std::mem::take(&mut other_notes);
-        match contained(|| region.install(module, &notes).map_err(|fault| Cause::Internal.because(fault))) {
+        match contained(|| region.install(&linker, &notes).map_err(|fault| Cause::Internal.because(fault))) {
             Ok(()) => {
                 verdicts.add(region.location, region.verdict.clone());
                 has_changed = true;

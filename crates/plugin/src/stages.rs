@@ -6,7 +6,7 @@ use gridlift_canon::Permissions;
 use gridlift_check::{Claim, Finding};
 use gridlift_emit::{Descriptor, Image};
 use gridlift_ir::{Cause, Decline, Program, Symbols, Value, text, verify};
-use gridlift_lift::llvm::{Item, Module};
+use gridlift_lift::llvm::{Item, Linker};
 use gridlift_lift::{Extent, Site, Survey};
 use gridlift_map::{Division, Mapping, Subject, expand_matrix_tiles};
 use gridlift_options::{Options, Target, VERDICT_SECTION, Verdict};
@@ -14,7 +14,7 @@ use gridlift_poly::Analysis;
 
 use crate::containment::contained;
 use crate::dump::Dump;
-use crate::{device, host, verdicts};
+use crate::{device, host, injection, verdicts};
 
 /// Only the late part of the user's pipeline still lies ahead, so generated code is tidied on its own first.
 const CLEAN_UP: &CStr =
@@ -71,6 +71,7 @@ pub fn compile(analysed: Analysed, place: Place, vector_bytes: &[u32], options: 
     dump.write("3-guard.txt", || division.print(Analysis::print_guard));
     dump.write("4-schedule.txt", || division.print(Analysis::print_steps));
 
+    assert!(!injection::is_requested("panic", &verdict.function), "a fault is injected");
     let subject = Subject { region: &site.region, condition, division: &division, symbols: &symbols };
     let cpu = options
         .targets
@@ -142,15 +143,15 @@ fn findings(mapping: &Mapping) -> Vec<Finding> {
 
 impl Compiled {
     /// Adds the region's code to the module, and has its function call that. The object keeps `notes` for reports.
-    pub fn install(&self, module: Module, notes: &str) -> Result<(), String> {
+    pub fn install(&self, linker: &Linker, notes: &str) -> Result<(), String> {
         let Self { symbols, host, device, images, verdict, .. } = self;
         let (function, file, line, notes) = (&verdict.function, &verdict.file, verdict.line, (VERDICT_SECTION, notes));
         let descriptor = Descriptor { symbols, function, file, line, flags: self.flags, host, device, images, notes };
         let text = gridlift_emit::host(host, &descriptor, &host::attributes(self.function));
         self.dump.write("host.ll", || &text);
-        module.link(&text, CLEAN_UP)?;
+        linker.link(&text, CLEAN_UP)?;
         let [enter, leave] =
-            [symbols.enter(), symbols.leave()].map(|name| module.function(&name).ok_or("an entry is missing"));
+            [symbols.enter(), symbols.leave()].map(|name| linker.module.function(&name).ok_or("an entry is missing"));
         self.site.divert(enter?, leave?);
         Ok(())
     }

@@ -5,12 +5,15 @@ use crate::nest::{
 };
 
 const MOST_STEPS: u64 = 3_000_000;
+const MOST_ELEMENTS: i64 = 1 << 21;
 
 /// The memory of one array in one call.
 #[derive(Clone, Copy, Default)]
 pub struct Extent {
     /// Between rows.
     pub stride: i64,
+    /// In a plane.
+    pub rows: i64,
     /// The lowest element that may be touched.
     pub first: i64,
     /// One past the highest.
@@ -19,23 +22,46 @@ pub struct Extent {
 
 /// `None` if a counter or a subscript would wrap, or if the call is too long.
 pub fn extents(nest: &Nest, call: &Call) -> Option<Vec<Extent>> {
-    let walk = |strides: Vec<i64>| {
-        let mut walker = Walker {
-            nest,
-            values: call.sizes.to_vec(),
-            counters: vec![INT; SIZES],
-            extents: strides.into_iter().map(|stride| Extent { stride, first: i64::MAX, end: 0 }).collect(),
-            steps: 0,
-        };
-        walker.block(&nest.body).map(|()| walker.extents)
+    let start = |extents| Walker {
+        nest,
+        values: call.sizes.to_vec(),
+        counters: vec![INT; SIZES],
+        extents,
+        steps: 0,
+        swaps: false,
+    };
+    if start(Vec::new()).typical_steps(&nest.body) > MOST_STEPS {
+        return None;
+    }
+    let walk = |shapes: Vec<(i64, i64)>| {
+        let extents =
+            shapes.into_iter().map(|(stride, rows)| Extent { stride, rows, first: i64::MAX, end: 0 }).collect();
+        let mut walker = start(extents);
+        walker.block(&nest.body)?;
+        let [a, b] = [walker.extents[0], walker.extents[1]];
+        if walker.swaps {
+            walker.extents[..2].fill(Extent {
+                first: a.first.min(b.first),
+                end: a.end.max(b.end),
+                rows: a.rows.max(b.rows),
+                ..a
+            });
+        }
+        Some(walker.extents)
     };
     // With no stride, an extent is that of the columns.
-    let columns = walk(vec![0; nest.arrays.len()])?;
-    // Only a flat subscript may run into the next row.
-    let padding = |nested: bool| if nested { call.padding.max(0) } else { call.padding };
-    let strides =
-        columns.iter().zip(&nest.arrays).map(|(row, array)| (row.end + padding(array.nested)).max(1)).collect();
-    Some(walk(strides)?.into_iter().map(|extent| Extent { first: extent.first.min(extent.end), ..extent }).collect())
+    let columns = walk(vec![(0, 0); nest.arrays.len()])?;
+    let shape = |array: usize| {
+        let alike = (0..columns.len()).filter(|&other| nest.model_of(other) == nest.model_of(array));
+        let (width, rows) =
+            alike.fold((0, 1), |(width, rows), other| (columns[other].end.max(width), columns[other].rows.max(rows)));
+        // Only a flat subscript may run into the next row.
+        let is_nested = nest.arrays[array].nested || nest.shares_strides;
+        ((width + if is_nested { call.padding.max(0) } else { call.padding }).max(1), rows)
+    };
+    let extents = walk((0..columns.len()).map(shape).collect())?;
+    let extents = extents.into_iter().map(|extent| Extent { first: extent.first.min(extent.end), ..extent });
+    extents.map(|extent| (extent.end <= MOST_ELEMENTS).then_some(extent)).collect()
 }
 
 struct Walker<'a> {
@@ -44,9 +70,22 @@ struct Walker<'a> {
     counters: Vec<Counter>,
     extents: Vec<Extent>,
     steps: u64,
+    swaps: bool,
 }
 
 impl Walker<'_> {
+    /// Takes the middle iteration of each loop for all of them.
+    fn typical_steps(&mut self, statements: &[Statement]) -> u64 {
+        let of_statement = |statement: &Statement| {
+            let Statement::Loop { first, end, step, body, .. } = statement else { return 1 };
+            let (first, end) = (self.evaluate(first), self.evaluate(end));
+            self.values.push((first + end) / 2);
+            let steps = self.typical_steps(body).saturating_mul(((end - first) / step).max(0) as u64);
+            self.values.pop();
+            steps
+        };
+        statements.iter().map(of_statement).sum()
+    }
     fn block(&mut self, statements: &[Statement]) -> Option<()> {
         for statement in statements {
             self.steps = Some(self.steps + 1).filter(|steps| *steps < MOST_STEPS)?;
@@ -71,6 +110,7 @@ impl Walker<'_> {
                     }
                 }
                 Statement::Update { target, value, .. } => self.place(target).and(self.value(value))?,
+                Statement::Swap => self.swaps = true,
                 Statement::Leave { condition, .. } => {
                     if self.condition(condition)? == Some(true) {
                         break;
@@ -111,8 +151,8 @@ impl Walker<'_> {
 
     fn place(&mut self, place: &Place) -> Option<()> {
         let Place::Cell { array, subscripts } = place else { return Some(()) };
-        let (mut low, mut high, stride) = (0, 0, self.extents[*array].stride);
-        for subscript in subscripts {
+        let (mut low, mut high, Extent { stride, rows, .. }) = (0, 0, self.extents[*array]);
+        for (position, subscript) in subscripts.iter().enumerate() {
             let (least, most) = match subscript {
                 Subscript::Direct(affine) => self.natural(affine).map(|value| (value, value))?,
                 Subscript::Indirect(affine) => {
@@ -121,7 +161,12 @@ impl Walker<'_> {
                     (0, INDEX_LIMIT - 1)
                 }
             };
-            (low, high) = (low * stride + least, high * stride + most);
+            let is_row = (position, subscripts.len()) == (1, 3);
+            if is_row {
+                self.extents[*array].rows = rows.max(most + 1);
+            }
+            let side = if is_row { rows } else { stride };
+            (low, high) = (low * side + least, high * side + most);
         }
         self.touch(*array, low, high);
         Some(())

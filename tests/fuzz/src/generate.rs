@@ -17,11 +17,12 @@ const COUNTERS: [Counter; 6] = [
 const EDGES: [i64; 14] = [1, 2, 4, 8, 12, 16, 24, 32, 48, 64, 96, 128, 256, 1024];
 const CALLS: usize = 6;
 /// Four arrays of data, then the index array.
-const DATA_ARRAYS: usize = 4;
+pub const DATA_ARRAYS: usize = 4;
 
 /// The nest of a seed.
 pub fn nest(seed: u64) -> Nest {
-    let mut generator = Generator { random: Rng::with_seed(seed), arrays: Vec::new(), free: Vec::new(), depth: 0 };
+    let (random, arrays, free) = (Rng::with_seed(seed), Vec::new(), Vec::new());
+    let mut generator = Generator { random, arrays, shares_strides: false, free, depth: 0 };
     loop {
         let mut nest = generator.function(seed);
         for _ in 0..4 * CALLS {
@@ -36,20 +37,21 @@ pub fn nest(seed: u64) -> Nest {
     }
 }
 
-struct Generator {
-    random: Rng,
-    arrays: Vec<Array>,
+pub struct Generator {
+    pub random: Rng,
+    pub arrays: Vec<Array>,
+    pub shares_strides: bool,
     /// The counters in scope that subscripts usually follow.
-    free: Vec<usize>,
-    depth: usize,
+    pub free: Vec<usize>,
+    pub depth: usize,
 }
 
 impl Generator {
-    fn one_in(&mut self, count: u32) -> bool {
+    pub fn one_in(&mut self, count: u32) -> bool {
         self.random.u32(..count) == 0
     }
 
-    fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
+    pub fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
         choices[self.random.usize(..choices.len())]
     }
 
@@ -64,13 +66,21 @@ impl Generator {
         let data: Vec<_> = (0..DATA_ARRAYS).map(&mut array).collect();
         self.arrays = [data, vec![Array { element: Element::Index, dimensions: 1, nested: false }]].concat();
         let sweeps = |this: &mut Self, most| (0..this.random.usize(1..=most)).map(|_| this.sweep(dimensions)).collect();
-        let body = match self.random.u8(..8) {
-            0..=3 => sweeps(self, 2),
-            4 | 5 => vec![self.time_loop(|this| sweeps(this, 3))],
-            6 => vec![self.contraction()],
-            _ => vec![self.elimination()],
+        self.shares_strides = self.one_in(3);
+        let body = match self.random.u8(..32) {
+            0..=10 => sweeps(self, 2),
+            11..=15 => vec![self.time_loop(|this| sweeps(this, 3))],
+            16..=18 => vec![self.contraction()],
+            19..=21 => vec![self.elimination()],
+            22..=24 => self.stencil(),
+            25 => self.gauss_seidel(),
+            26 => self.wavefront(),
+            27 => self.convolution(),
+            28 => self.all_pairs(),
+            29 => self.shortest_paths(),
+            _ => self.producer_and_consumer(),
         };
-        Nest { seed, arrays: self.arrays.clone(), body, calls: Vec::new() }
+        Nest { seed, arrays: self.arrays.clone(), shares_strides: self.shares_strides, body, calls: Vec::new() }
     }
 
     fn call(&mut self) -> Call {
@@ -83,7 +93,7 @@ impl Generator {
         Call { sizes, padding: self.pick(&[0, 0, 0, 1, 5, 16, -1]), overlap }
     }
 
-    fn time_loop(&mut self, body: impl FnOnce(&mut Self) -> Vec<Statement>) -> Statement {
+    pub fn time_loop(&mut self, body: impl FnOnce(&mut Self) -> Vec<Statement>) -> Statement {
         let end = if self.one_in(2) { Affine::of(2, 0) } else { Affine::constant(self.random.i64(2..20)) };
         self.depth += 1;
         let body = body(self);
@@ -91,7 +101,7 @@ impl Generator {
         Statement::Loop { counter: INT, first: Affine::constant(0), end, step: 1, downward: false, body }
     }
 
-    fn counted(&mut self, first: Affine, end: Affine, body: impl FnOnce(&mut Self) -> Vec<Statement>) -> Statement {
+    pub fn counted(&mut self, first: Affine, end: Affine, body: impl FnOnce(&mut Self) -> Vec<Statement>) -> Statement {
         let counter = if self.one_in(3) { self.pick(&COUNTERS) } else { INT };
         let downward = self.one_in(8);
         let step = if self.one_in(if first.bend.is_some() { 2 } else { 8 }) && (counter.signed || !downward) {
@@ -99,12 +109,17 @@ impl Generator {
         } else {
             1
         };
+        Statement::Loop { counter, first, end, step, downward, body: self.inside(body) }
+    }
+
+    /// The body of a loop whose counter subscripts follow.
+    pub fn inside(&mut self, body: impl FnOnce(&mut Self) -> Vec<Statement>) -> Vec<Statement> {
         self.free.push(SIZES + self.depth);
         self.depth += 1;
         let body = body(self);
         self.depth -= 1;
         self.free.pop();
-        Statement::Loop { counter, first, end, step, downward, body }
+        body
     }
 
     fn any_loop(&mut self, body: impl FnOnce(&mut Self) -> Vec<Statement>) -> Statement {
@@ -212,7 +227,7 @@ impl Generator {
     }
 
     /// An array of one dimension takes the last subscript.
-    fn cell(&self, array: usize, subscripts: &[Affine]) -> Place {
+    pub fn cell(&self, array: usize, subscripts: &[Affine]) -> Place {
         let padded = [&[Affine::constant(0), Affine::constant(0)], subscripts].concat();
         let used = &padded[padded.len() - self.arrays[array].dimensions..];
         Place::Cell { array, subscripts: used.iter().cloned().map(Subscript::Direct).collect() }

@@ -1,5 +1,6 @@
 //! Generates loop nests, compares Gridlift's build with clang's bit for bit, and shrinks what differs to a test.
 
+mod families;
 mod footprint;
 mod generate;
 mod nest;
@@ -7,6 +8,8 @@ mod print;
 mod shrink;
 
 use std::ops::Range;
+use std::sync::Mutex;
+use std::thread;
 
 use anyhow::{Context, Result, ensure};
 use gridlift_harness::{Sandbox, same_output};
@@ -14,7 +17,8 @@ use gridlift_harness::{Sandbox, same_output};
 use crate::nest::Nest;
 
 /// Nests share a program, because starting the compilers and the device costs more than one nest does.
-pub const NESTS_PER_PROGRAM: u64 = 6;
+const NESTS_PER_PROGRAM: u64 = 16;
+const FLAGS: [&str; 3] = ["-O2 -march=x86-64-v3", "-O3 -march=x86-64", "-O3 -march=x86-64-v3"];
 const DEVICES: [&str; 2] = ["cpu", "opencl"];
 
 /// What a series of seeds came to.
@@ -39,14 +43,49 @@ pub struct Fault {
     pub test: String,
 }
 
+/// How one program is built and run.
+#[derive(Clone, Copy)]
+struct Setting {
+    flags: &'static str,
+    /// Picks among the variants of each kernel.
+    variant: u64,
+}
+
+/// Tries the nest of each seed, on all cores. After each program `progress` sees the sum so far, and the new faults.
+pub fn fuzz(seeds: Range<u64>, progress: impl Fn(&Findings, &[Fault]) -> Result<()> + Sync) -> Result<Findings> {
+    let (starts, total) =
+        (Mutex::new(seeds.clone().step_by(NESTS_PER_PROGRAM as usize)), Mutex::new(Findings::default()));
+    let work = || {
+        for start in std::iter::from_fn(|| starts.lock().ok()?.next()) {
+            let mut own = Findings::default();
+            own.add_program(start..seeds.end.min(start + NESTS_PER_PROGRAM))?;
+            let mut total = total.lock().expect("no worker panics");
+            let known = total.faults.len();
+            (total.nests, total.lifted) = (total.nests + own.nests, total.lifted + own.lifted);
+            total.faults.extend(own.faults);
+            progress(&total, &total.faults[known..])?;
+        }
+        Ok(())
+    };
+    // An error ends the other workers' runs too.
+    let work = || work().inspect_err(|_| starts.lock().into_iter().for_each(|mut starts| _ = starts.by_ref().last()));
+    let cores = thread::available_parallelism()?.get();
+    thread::scope(|scope| -> Result<()> {
+        let workers: Vec<_> = (0..cores).map(|_| scope.spawn(work)).collect();
+        workers.into_iter().try_for_each(|worker| worker.join().expect("no worker panics"))
+    })?;
+    Ok(total.into_inner()?)
+}
+
 impl Findings {
     /// Tries the nest of each seed, in one program.
-    pub fn add_program(&mut self, seeds: Range<u64>) -> Result<()> {
-        let variety = seeds.start / NESTS_PER_PROGRAM;
-        let flags = ["-O2 -march=x86-64-v3", "-O3 -march=x86-64", "-O3 -march=x86-64-v3"][variety as usize % 3];
+    fn add_program(&mut self, seeds: Range<u64>) -> Result<()> {
+        let (variety, choices) = (seeds.start / NESTS_PER_PROGRAM, FLAGS.len() as u64);
+        let flags = FLAGS[(variety % choices) as usize];
+        let setting = Setting { flags, variant: variety % choices + variety / choices };
         let nests: Vec<_> = seeds.map(generate::nest).collect();
         self.nests += nests.len() as u64;
-        let together = match compare(&nests, flags)? {
+        let together = match compare(&nests, setting)? {
             Ok(lifted) => {
                 self.lifted += lifted;
                 return Ok(());
@@ -55,7 +94,7 @@ impl Findings {
         };
         let known = self.faults.len();
         for nest in &nests {
-            let fails = |nest: &Nest| Ok(compare(std::slice::from_ref(nest), flags)?.err());
+            let fails = |nest: &Nest| Ok(compare(std::slice::from_ref(nest), setting)?.err());
             if let Some(symptom) = fails(nest)? {
                 let (nest, symptom) = shrink::shrink(nest.clone(), symptom, fails)?;
                 self.faults.push(Fault { seed: nest.seed, symptom, test: print::program(&[nest], flags) });
@@ -70,7 +109,7 @@ impl Findings {
 }
 
 /// The number of nests that lift, or Gridlift's fault. The outer error is the fuzzer's own.
-fn compare(nests: &[Nest], flags: &str) -> Result<Result<u64, String>> {
+fn compare(nests: &[Nest], Setting { flags, variant }: Setting) -> Result<Result<u64, String>> {
     let sandbox = Sandbox::new()?;
     sandbox.import("tests/programs/check.h")?;
     sandbox.write("fuzzed/nests.c", print::program(nests, flags))?;
@@ -83,8 +122,11 @@ fn compare(nests: &[Nest], flags: &str) -> Result<Result<u64, String>> {
         ensure!(build.stderr.is_empty(), "the build complains: {}", build.stderr);
         let mut lifted = vec![true; nests.len()];
         for device in DEVICES {
-            let run = sandbox.job("./lifted").on(device).env("GRIDLIFT_THREADS", "3").run()?;
-            same_output(&run, &plain, None).with_context(|| format!("on {device}"))?;
+            let job = sandbox.job("./lifted").on(device).env("GRIDLIFT_THREADS", "3");
+            // Intel's driver would spend most of the run vectorising kernels that have little to do.
+            let run =
+                job.env("GRIDLIFT_VARIANT", variant.to_string()).env("CL_CONFIG_USE_VECTORIZER", "false").run()?;
+            same_output(&run, &plain, None).with_context(|| format!("on {device}, with GRIDLIFT_VARIANT={variant}"))?;
             let broken = run.log.iter().find(|record| record.reason.as_deref() == Some("error"));
             ensure!(broken.is_none(), "on {device}: {broken:?}");
             for (lifted, nest) in lifted.iter_mut().zip(nests) {

@@ -3,7 +3,7 @@
 /// The size parameters come first among the variables. The counter at each depth follows.
 pub const SIZES: usize = 3;
 /// The names of all variables.
-pub const VARIABLES: [&str; 8] = ["n", "m", "p", "i", "j", "k", "l", "q"];
+pub const VARIABLES: [&str; 9] = ["n", "m", "p", "i", "j", "k", "l", "q", "r"];
 /// The values of the index array are below this.
 pub const INDEX_LIMIT: i64 = 37;
 
@@ -11,6 +11,8 @@ pub const INDEX_LIMIT: i64 = 37;
 pub struct Nest {
     pub seed: u64,
     pub arrays: Vec<Array>,
+    /// Arrays with as many dimensions as the first use its parameters for their strides.
+    pub shares_strides: bool,
     pub body: Vec<Statement>,
     pub calls: Vec<Call>,
 }
@@ -18,6 +20,11 @@ pub struct Nest {
 impl Nest {
     pub fn name(&self) -> String {
         format!("nest{}", self.seed)
+    }
+
+    /// The array whose parameters give this one's strides.
+    pub fn model_of(&self, array: usize) -> usize {
+        if self.shares_strides && self.arrays[array].dimensions == self.arrays[0].dimensions { 0 } else { array }
     }
 }
 
@@ -35,7 +42,7 @@ pub enum Element {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Array {
     pub element: Element,
-    /// With 2, the distance between rows is a parameter of its own.
+    /// From 2 on, the distance between rows is a parameter of its own, and with 3 also the rows in a plane.
     pub dimensions: usize,
     /// Spelt `a[i][j]`, not `a[i * stride + j]`.
     pub nested: bool,
@@ -104,6 +111,8 @@ pub enum Statement {
         condition: Condition,
         keyword: &'static str,
     },
+    /// The pointers to the first two arrays, which are alike, change places.
+    Swap,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -112,6 +121,7 @@ pub enum Update {
     Add,
     Subtract,
     Maximum,
+    Minimum,
 }
 
 #[derive(Clone, Debug)]

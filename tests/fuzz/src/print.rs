@@ -14,15 +14,15 @@ pub fn program(nests: &[Nest], flags: &str) -> String {
 
 fn function(nest: &Nest) -> String {
     let mut parameters = String::new();
-    for (array, name) in nest.arrays.iter().zip(ARRAYS) {
-        let element = array.element.name();
-        parameters += &match (array.dimensions, array.nested) {
-            (1, _) => format!(", {element} *{name}"),
-            (_, true) => format!(", int {name}_stride, {element} {name}[][{name}_stride]"),
-            (_, false) => format!(", int {name}_stride, {element} *{name}"),
+    for (number, (array, name)) in nest.arrays.iter().zip(ARRAYS).enumerate() {
+        let (element, sides) = (array.element.name(), sides(nest, number));
+        parameters.extend(sides.iter().filter(|_| nest.model_of(number) == number).map(|side| format!(", int {side}")));
+        parameters += &match array.nested && !sides.is_empty() {
+            true => format!(", {element} {name}[][{}]", sides.join("][")),
+            false => format!(", {element} *{name}"),
         };
     }
-    let body = Printer { arrays: &nest.arrays }.block(&nest.body, 0, 1);
+    let body = Printer { nest, arrays: &nest.arrays }.block(&nest.body, 0, 1);
     let used: Vec<_> = Element::WRITABLE.into_iter().filter(|element| body.contains(&scalar(*element))).collect();
     let declarations: String =
         used.iter().map(|element| format!("  {} {} = 1;\n", element.name(), scalar(*element))).collect();
@@ -32,6 +32,12 @@ fn function(nest: &Nest) -> String {
         "\nKERNEL void {}(int n, int m, int p{parameters}, double *results) {{\n{declarations}{body}{results}}}\n",
         nest.name()
     )
+}
+
+/// The parameters that give an array's sides, but for the outermost.
+fn sides(nest: &Nest, array: usize) -> Vec<String> {
+    let all = ["rows", "stride"].map(|side| format!("{}_{side}", ARRAYS[nest.model_of(array)]));
+    all[3 - nest.arrays[array].dimensions..].to_vec()
 }
 
 fn scalar(element: Element) -> String {
@@ -51,8 +57,10 @@ fn call(nest: &Nest, call: &Call) -> String {
     let (mut setup, mut shows) = ("    double *results = doubles(5);\n".to_owned(), String::new());
     let mut arguments = call.sizes.map(|size| format!("opaque({size})")).join(", ");
     for (number, ((array, name), extent)) in nest.arrays.iter().zip(ARRAYS).zip(&extents).enumerate() {
-        if array.dimensions == 2 {
-            arguments += &format!(", opaque({})", extent.stride);
+        if nest.model_of(number) == number {
+            arguments.extend(
+                [extent.rows, extent.stride][3 - array.dimensions..].iter().map(|side| format!(", opaque({side})")),
+            );
         }
         if let Some((host, _, shift)) = call.overlap.filter(|(_, guest, _)| *guest == number) {
             arguments += &format!(", (void *)({} + {})", ARRAYS[host], shift - extents[host].first);
@@ -72,6 +80,7 @@ fn call(nest: &Nest, call: &Call) -> String {
 }
 
 struct Printer<'a> {
+    nest: &'a Nest,
     arrays: &'a [Array],
 }
 
@@ -101,6 +110,7 @@ impl Printer<'_> {
                 format!("if ({}) {}{otherwise}", self.condition(condition), braced(then, depth))
             }
             Statement::Leave { condition, keyword } => format!("if ({}) {keyword};", self.condition(condition)),
+            Statement::Swap => "{ void *other = a; a = b; b = other; }".into(),
             Statement::Update { target, operator, value } => {
                 let element = target.element(self.arrays);
                 let (target, value) = (self.place(target), self.value(value, element));
@@ -109,6 +119,7 @@ impl Printer<'_> {
                     Update::Add => format!("{target} += {value};"),
                     Update::Subtract => format!("{target} -= {value};"),
                     Update::Maximum => format!("{{ {} x = {value}; if (x > {target}) {target} = x; }}", element.name()),
+                    Update::Minimum => format!("{{ {} x = {value}; if (x < {target}) {target} = x; }}", element.name()),
                 }
             }
         }
@@ -158,12 +169,10 @@ impl Printer<'_> {
             Subscript::Direct(at) => affine(at),
             Subscript::Indirect(at) => format!("index[{}]", affine(at)),
         };
-        match (ARRAYS[array], &subscripts.iter().map(text).collect::<Vec<_>>()[..]) {
-            (name, [row, column]) if !self.arrays[array].nested => {
-                format!("{name}[({row}) * {name}_stride + ({column})]")
-            }
-            (name, all) => format!("{name}[{}]", all.join("][")),
-        }
+        let all: Vec<_> = subscripts.iter().map(text).collect();
+        let flatten = |outer: String, (side, own): (&String, &String)| format!("({outer}) * {side} + ({own})");
+        let flat = sides(self.nest, array).iter().zip(&all[1..]).fold(all[0].clone(), flatten);
+        format!("{}[{}]", ARRAYS[array], if self.arrays[array].nested { all.join("][") } else { flat })
     }
 }
 

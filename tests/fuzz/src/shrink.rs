@@ -75,7 +75,7 @@ fn replacements(statement: &Statement) -> Vec<Vec<Statement>> {
             let remake = |value| vec![Statement::Update { target: target.clone(), operator, value }];
             smaller_values(value).into_iter().map(remake).collect()
         }
-        Statement::Leave { .. } => Vec::new(),
+        Statement::Leave { .. } | Statement::Swap => Vec::new(),
     }
 }
 

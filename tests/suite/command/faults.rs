@@ -84,3 +84,30 @@ fn a_long_expression_does_not_overflow_the_compilers_stack() -> Result<()> {
     assert!(Sandbox::new()?.job(compiler).input(source).succeed()?.stderr.contains("remark: lifted"));
     Ok(())
 }
+
+#[test]
+fn a_panic_or_an_error_of_isl_costs_one_region() -> Result<()> {
+    let sandbox = Sandbox::new()?;
+    let source = "#include <stdio.h>\n#define APART __attribute__((noinline)) void\n\
+        APART doomed(int n, int *a) { for (int i = 0; i < n; i++) a[i] = a[i] * 3 + i; }\n\
+        APART spared(int n, int *a) { for (int i = 0; i < n; i++) a[i] ^= a[i] >> 2; }\n\
+        int main(int count, char **words) { static int a[9000]; doomed(9000 * count, a); spared(9000 * count, a);\n\
+        printf(\"%d %d\\n\", a[77], a[8999]); }";
+    sandbox.write("a.c", source)?;
+    sandbox.job("clang-22 -O2 a.c -o plain").succeed()?;
+    let plain = sandbox.job("./plain").succeed()?;
+    for (kind, words) in [("panic", "Gridlift panicked at"), ("isl", "isl failed")] {
+        let build = sandbox.job("gridlift cc -O2 -Werror -fverify-intermediate-code --gridlift-targets=cpu a.c");
+        let complaints = build.env("GRIDLIFT_INJECT_FAULT", format!("{kind}:doomed")).succeed()?.stderr;
+        let [warning] = complaints.lines().collect::<Vec<_>>()[..] else { panic!("{kind}: {complaints}") };
+        let parts = ["gridlift: warning: a.c:3:", words, "[internal]", "To report this fault"];
+        assert!(parts.iter().all(|part| warning.contains(part)), "{warning}");
+        let run = sandbox.job("./a.out").on("cpu").run()?;
+        same_output(&run, &plain, None)?;
+        assert_eq!(
+            run.log.iter().map(|record| [&*record.function, &*record.device]).collect::<Vec<_>>(),
+            [["spared", "cpu"]]
+        );
+    }
+    Ok(())
+}

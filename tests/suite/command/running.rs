@@ -1,7 +1,7 @@
 //! The runtime's variables, and processes that make life hard for it.
 
 use anyhow::{Context, Result};
-use gridlift_harness::{Sandbox, environment, same_output};
+use gridlift_harness::{Record, Sandbox, environment, same_output};
 
 use crate::{built, project};
 
@@ -164,5 +164,23 @@ fn verify_names_the_first_difference() -> Result<()> {
     let first = run.stdout.lines().zip(plain.stdout.lines()).position(|(ours, theirs)| ours != theirs);
     let expected = format!("wave.c:4: main: `wave[{}]` is 0x", first.context("the two sines agree")?);
     assert!(run.stderr.contains(&expected) && run.stderr.contains("0 of 1 runs the same"), "{}", run.stderr);
+    Ok(())
+}
+
+#[test]
+fn the_short_loops_of_a_program_that_handles_text_stay_as_they_were() -> Result<()> {
+    let sandbox = Sandbox::new()?;
+    let source = "#include <stdio.h>\n#include <string.h>\n\
+        __attribute__((noinline)) int fold_case(char *word, int length) { int vowels = 0;\n\
+        for (int i = 0; i < length; i++) { word[i] |= 32; vowels += word[i] == 'e'; } return vowels; }\n\
+        int main(void) { char word[32]; long total = 0; for (int i = 0; i < 1000; i++)\n\
+        total += fold_case(word, sprintf(word, \"ENTRY %X\", i)); printf(\"%ld\\n\", total); }";
+    sandbox.write("words.c", source)?;
+    let remarks = sandbox.build_both(&sandbox.path("words.c"), "-O2", "--gridlift-targets=cpu -Rpass=gridlift")?;
+    assert!(remarks.contains("remark: lifted"), "{remarks}");
+    let run = sandbox.job("./lifted").on("auto").run()?;
+    same_output(&run, &sandbox.job("./plain").succeed()?, None)?;
+    let stays = |record: &&Record| record.device == "original" && record.reason.as_deref() == Some("small");
+    assert_eq!(run.regions("fold_case").into_iter().filter(stays).count(), 1000);
     Ok(())
 }

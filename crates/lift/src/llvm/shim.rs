@@ -37,7 +37,14 @@ struct Site(Block, bool, Slice<Block>, Slice<RawField>, Slice<Exit>, i64);
 unsafe extern "C" {
     fn gridlift_shim_register(builder: *mut c_void, transform: extern "C" fn(Module) -> bool);
     fn gridlift_shim_has_feature(function: Item, feature: *const c_char) -> bool;
-    fn gridlift_shim_link(module: Module, text: *const c_char, pipeline: *const c_char) -> *mut c_char;
+    fn gridlift_shim_open_linker(module: Module) -> *mut c_void;
+    fn gridlift_shim_close_linker(linker: *mut c_void);
+    fn gridlift_shim_link(
+        module: Module,
+        linker: *mut c_void,
+        text: *const c_char,
+        pipeline: *const c_char,
+    ) -> *mut c_char;
     fn gridlift_shim_has_annotation(function: Item, text: *const c_char) -> bool;
     fn gridlift_shim_is_standard(function: Item) -> bool;
     fn gridlift_shim_demangle(function: Item) -> *mut c_char;
@@ -72,12 +79,32 @@ pub(crate) fn divert(
     unsafe { gridlift_shim_divert(&site, enter, leave) }
 }
 
-impl Module {
+/// Adds code to a module.
+pub struct Linker {
+    /// The module.
+    pub module: Module,
+    raw: *mut c_void,
+}
+
+impl Drop for Linker {
+    fn drop(&mut self) {
+        // SAFETY: this owns the linker.
+        unsafe { gridlift_shim_close_linker(self.raw) }
+    }
+}
+
+impl Linker {
+    /// Takes time in proportion to the module's size.
+    pub fn new(module: Module) -> Self {
+        // SAFETY: the handle is a live module.
+        Self { module, raw: unsafe { gridlift_shim_open_linker(module) } }
+    }
+
     /// Adds textual IR, after running LLVM's `pipeline` on it. Malformed text leaves the module as it was.
-    pub fn link(self, text: &str, pipeline: &CStr) -> Result<(), String> {
+    pub fn link(&self, text: &str, pipeline: &CStr) -> Result<(), String> {
         // SAFETY: the strings outlive the call, and a message comes from `strdup`, as `LLVMDisposeMessage` expects.
         unsafe {
-            let fault = gridlift_shim_link(self, c_string(text).as_ptr(), pipeline.as_ptr());
+            let fault = gridlift_shim_link(self.module, self.raw, c_string(text).as_ptr(), pipeline.as_ptr());
             if fault.is_null() {
                 return Ok(());
             }

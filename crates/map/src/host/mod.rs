@@ -5,6 +5,7 @@ pub mod entry;
 pub mod estimate;
 pub mod flags;
 mod narrow;
+pub mod outline;
 pub mod plan;
 pub mod services;
 mod slices;

@@ -1,0 +1,223 @@
+//! Nests of the kinds that have layouts of their own, as people write them, with now and then one rule broken.
+
+use crate::generate::{DATA_ARRAYS, Generator};
+use crate::nest::*;
+
+fn update(target: Place, operator: Update, value: Value) -> Statement {
+    Statement::Update { target, operator, value }
+}
+
+fn binary(left: Value, operator: char, right: Value) -> Value {
+    Value::Binary(left.into(), operator, right.into())
+}
+
+fn counter(depth: usize, offset: i64) -> Affine {
+    Affine::of(SIZES + depth, offset)
+}
+
+impl Generator {
+    /// Gives all arrays of data one type and one spelling.
+    fn with_arrays(&mut self, dimensions: [usize; DATA_ARRAYS]) {
+        let first = self.arrays[0];
+        self.arrays.iter_mut().zip(dimensions).for_each(|(array, dimensions)| *array = Array { dimensions, ..first });
+    }
+
+    fn plain_loop(&mut self, first: i64, end: Affine, body: impl FnOnce(&mut Self) -> Vec<Statement>) -> Statement {
+        if self.one_in(12) {
+            return self.counted(Affine::constant(first), end, body);
+        }
+        let body = self.inside(body);
+        Statement::Loop { counter: INT, first: Affine::constant(first), end, step: 1, downward: false, body }
+    }
+
+    /// Loops over the first sizes that stay `margin` away from each edge.
+    fn interior(
+        &mut self,
+        dimensions: usize,
+        margin: i64,
+        point: &mut dyn FnMut(&mut Self) -> Vec<Statement>,
+    ) -> Vec<Statement> {
+        match self.free.len() {
+            size if size == dimensions => point(self),
+            size => vec![
+                self.plain_loop(margin, Affine::of(size, -margin), |this| this.interior(dimensions, margin, point)),
+            ],
+        }
+    }
+
+    fn near(&self, array: usize, offsets: &[i64]) -> Place {
+        let subscripts = self.free.iter().zip(offsets).map(|(&counter, &offset)| Affine::of(counter, offset));
+        self.cell(array, &subscripts.collect::<Vec<_>>())
+    }
+
+    /// A weighted sum of an element and its neighbours: a star as a rule, with some arms missing or bent.
+    fn neighbours(&mut self, array: usize, radius: i64) -> Value {
+        let mut sum = Value::Read(self.near(array, &[0; 3]));
+        for (axis, side) in (0..self.free.len()).flat_map(|axis| [(axis, -1), (axis, 1)]) {
+            let mut offsets =
+                [0; 3].map(|straight| if self.one_in(10) { self.random.i64(-radius..=radius) } else { straight });
+            offsets[axis] = side * self.random.i64(1..=radius);
+            if !self.one_in(8) {
+                sum = binary(sum, self.pick(&['+', '+', '-']), Value::Read(self.near(array, &offsets)));
+            }
+        }
+        binary(sum, '*', Value::Constant(self.pick(&[1, 3])))
+    }
+
+    /// Time steps from one array to another, which are then copied back, swept back, or swapped.
+    pub fn stencil(&mut self) -> Vec<Statement> {
+        let (dimensions, radius) = (self.pick(&[2, 2, 3]), self.pick(&[1, 1, 1, 2]));
+        self.with_arrays([dimensions; DATA_ARRAYS]);
+        let sweep = |this: &mut Self, to: usize, from: usize| {
+            this.interior(dimensions, radius, &mut |this| {
+                let (mut value, other) = (this.neighbours(from, radius), this.pick(&[to, 2, 2]));
+                if this.one_in(3) {
+                    value = binary(value, '-', Value::Read(this.near(other, &[0; 3])));
+                }
+                vec![update(this.near(to, &[0; 3]), Update::Set, value)]
+            })
+        };
+        let copy =
+            &mut |this: &mut Self| vec![update(this.near(0, &[0; 3]), Update::Set, Value::Read(this.near(1, &[0; 3])))];
+        let ending = self.random.u8(..3);
+        self.shares_strides |= ending == 0;
+        vec![self.time_loop(|this| {
+            let (forth, margin) = (sweep(this, 1, 0), this.pick(&[radius, radius, 0]));
+            let back = match ending {
+                0 => vec![Statement::Swap],
+                1 => sweep(this, 0, 1),
+                _ => this.interior(dimensions, margin, copy),
+            };
+            [forth, back].concat()
+        })]
+    }
+
+    /// Sweeps of a stencil in place.
+    pub fn gauss_seidel(&mut self) -> Vec<Statement> {
+        self.with_arrays([2; DATA_ARRAYS]);
+        let point = &mut |this: &mut Self| vec![update(this.near(0, &[0; 2]), Update::Set, this.neighbours(0, 1))];
+        vec![self.time_loop(|this| this.interior(2, 1, point))]
+    }
+
+    /// A table in which each entry follows from those above it and to its left.
+    pub fn wavefront(&mut self) -> Vec<Statement> {
+        self.with_arrays([2, 1, 1, 2]);
+        self.interior(2, 1, &mut |this| {
+            let far = this.pick(&[1, 1, 1, 0]);
+            let [above, left, diagonal] =
+                [[-1, 0], [0, -1], [-1, -far]].map(|offsets| Value::Read(this.near(0, &offsets)));
+            let [row, column] = [0, 1].map(|depth| Value::Read(this.cell(1 + depth, &[counter(depth, -1)])));
+            let cost = if this.one_in(3) { Value::Read(this.near(3, &[0; 2])) } else { binary(row, '-', column) };
+            let (own, first) = (this.near(0, &[0; 2]), binary(diagonal, '+', cost));
+            if this.one_in(2) {
+                let others = binary(binary(above, '-', left), '*', Value::Constant(3));
+                return vec![update(own, Update::Set, binary(first, '+', others))];
+            }
+            let (best, choose) =
+                (Place::Scalar(this.arrays[0].element), this.pick(&[Update::Minimum, Update::Maximum]));
+            let others =
+                [above, left].map(|other| update(best.clone(), choose, binary(other, '+', Value::Constant(1))));
+            [&[update(best.clone(), Update::Set, first)], &others[..], &[update(own, Update::Set, Value::Read(best))]]
+                .concat()
+        })
+    }
+
+    /// The sum of what `terms` adds to its argument, kept in a variable or in the target itself.
+    fn summed(&mut self, target: Place, terms: impl FnOnce(&mut Self, Place) -> Statement) -> Vec<Statement> {
+        if self.one_in(3) {
+            return vec![terms(self, target)];
+        }
+        let sum = Place::Scalar(target.element(&self.arrays));
+        let (clear, terms) = (update(sum.clone(), Update::Set, Value::Constant(0)), terms(self, sum.clone()));
+        vec![clear, terms, update(target, Update::Set, Value::Read(sum))]
+    }
+
+    /// A window of weights over a line, an image, or an image of several channels for each of several filters.
+    pub fn convolution(&mut self) -> Vec<Statement> {
+        let dimensions = self.pick(&[1, 2, 3, 3]);
+        self.with_arrays([dimensions; DATA_ARRAYS]);
+        let side = if self.one_in(4) && dimensions < 3 {
+            Affine::of(2, 0)
+        } else {
+            Affine::constant(self.pick(&[2, 3, 3, 5]))
+        };
+        let (pace, channels) = (self.pick(&[1, 1, 1, 2]), Affine::constant(self.pick(&[3, 8, 17])));
+        let windows = dimensions.min(2);
+        let term = |this: &mut Self, sum: Place| {
+            let (outer, inner) = (dimensions - windows, this.depth - windows);
+            let slide = |axis: usize| Affine {
+                terms: vec![(pace, SIZES + outer + axis), (1, SIZES + inner + axis)],
+                ..Affine::default()
+            };
+            let mut pixel: Vec<_> = (0..windows).map(slide).collect();
+            let mut weight: Vec<_> = (0..windows).map(|axis| counter(inner + axis, 0)).collect();
+            if dimensions == 3 {
+                pixel.insert(0, counter(3, 0));
+                weight
+                    .insert(0, Affine { terms: vec![(channels.constant, SIZES), (1, SIZES + 3)], ..Affine::default() });
+            }
+            update(sum, Update::Add, binary(Value::Read(this.cell(1, &pixel)), '*', Value::Read(this.cell(2, &weight))))
+        };
+        let ends = [vec![channels.clone(); dimensions - windows], vec![side; windows]].concat();
+        self.interior(dimensions, 0, &mut |this| {
+            this.summed(this.near(0, &[0; 3]), |this, sum| this.nested(&ends, &mut |this| term(this, sum.clone())))
+        })
+    }
+
+    fn nested(&mut self, ends: &[Affine], innermost: &mut dyn FnMut(&mut Self) -> Statement) -> Statement {
+        match ends.split_first() {
+            None => innermost(self),
+            Some((end, inner)) => self.plain_loop(0, end.clone(), |this| vec![this.nested(inner, innermost)]),
+        }
+    }
+
+    /// Each body takes a term from every other.
+    pub fn all_pairs(&mut self) -> Vec<Statement> {
+        self.with_arrays([1; DATA_ARRAYS]);
+        let pair = |this: &mut Self, sum: Place| {
+            let of = |array: usize, depth: usize| Value::Read(this.cell(array, &[counter(depth, 0)]));
+            let [x, y] = [1, 2].map(|array| binary(of(array, 1), '-', of(array, 0)));
+            let distance = binary(
+                binary(binary(x.clone(), '*', x.clone()), '+', binary(y.clone(), '*', y)),
+                '+',
+                Value::Constant(1),
+            );
+            let term = update(sum, Update::Add, binary(binary(of(3, 1), '*', x), '/', distance));
+            let condition = Condition::Affine(counter(0, 0), "!=", counter(1, 0));
+            if this.one_in(3) { Statement::If { condition, then: vec![term], otherwise: Vec::new() } } else { term }
+        };
+        let others = [Affine::of(self.pick(&[0, 0, 1]), 0)];
+        self.interior(1, 0, &mut |this| {
+            this.summed(this.near(0, &[0]), |this, sum| this.nested(&others, &mut |this| pair(this, sum.clone())))
+        })
+    }
+
+    /// Every path tries each vertex as a way between its ends.
+    pub fn shortest_paths(&mut self) -> Vec<Statement> {
+        self.with_arrays([2; DATA_ARRAYS]);
+        let [ij, ik, kj] = [[1, 2], [1, 0], [0, 2]].map(|depths| self.cell(0, &depths.map(|depth| counter(depth, 0))));
+        let relax = update(ij, Update::Minimum, binary(Value::Read(ik), '+', Value::Read(kj)));
+        vec![self.nested(&[0; 3].map(|size| Affine::of(size, 0)), &mut |_| relax.clone())]
+    }
+
+    /// One sweep fills an array, and the next reads it: in place, beside that, or summed along rows.
+    pub fn producer_and_consumer(&mut self) -> Vec<Statement> {
+        let dimensions = self.pick(&[1, 2, 2]);
+        self.with_arrays([dimensions, dimensions, dimensions, 1]);
+        let (margin, kind) = (self.random.i64(0..2), self.random.u8(..3));
+        let produce = self.interior(dimensions, margin, &mut |this| {
+            let own = Value::Read(this.near(0, &[0; 2]));
+            let value = if margin == 0 { binary(own, '*', Value::Constant(3)) } else { this.neighbours(0, 1) };
+            vec![update(this.near(1, &[0; 2]), Update::Set, value)]
+        });
+        let consume = self.interior(dimensions, margin + i64::from(kind == 0), &mut |this| {
+            let (own, target) = (Value::Read(this.near(1, &[0; 2])), this.pick(&[2, 2, 0]));
+            vec![match kind {
+                0 => update(this.near(target, &[0; 2]), Update::Set, this.neighbours(1, 1)),
+                1 => update(this.near(target, &[0; 2]), Update::Add, own),
+                _ => update(this.cell(3, &[counter(0, 0)]), Update::Add, own),
+            }]
+        });
+        [produce, consume].concat()
+    }
+}
