@@ -31,6 +31,7 @@ pub use nest::Nest;
 pub use promotion::keep_in_registers;
 pub use scratch::MOST_STACK_BYTES;
 pub use tidy::tidy;
+pub use trips::count_by_data;
 pub use updates::Scatters;
 
 use invariants::Reach;

@@ -44,8 +44,8 @@ fn count_in(block: &mut Block, results: &mut Substitution, known: &impl Fn(Value
 }
 
 /// Counts the loops that step by one up to a bound that is data, such as the end of a sparse row. That assumes only
-/// that no loop lives through [`HUGE`] iterations.
-pub(crate) fn count_by_data(block: &mut Block) {
+/// that no loop lives through 2⁵⁶ iterations.
+pub fn count_by_data(block: &mut Block) {
     walk_mut(block, &mut |stmt| {
         let Kind::Loop(inner) = &mut stmt.kind else { return };
         if let Some(last) = inner.limit.is_none().then(|| steps_to_bound(inner)).flatten() {

@@ -4,6 +4,7 @@
 
 mod flow;
 pub mod llvm;
+mod privacy;
 mod scopes;
 mod site;
 mod survey;

@@ -87,7 +87,8 @@ pub(crate) fn all(model: &mut Model, nest: &Nest) -> Outcome<Vec<Footprint>> {
                 _ => true,
             };
             let side: Vec<_> = members.iter().filter(takes_part).copied().collect();
-            if !side.is_empty() {
+            // The bytes that are written hold all that is read then, and their old values need not go to a device.
+            if !side.is_empty() && (writes || !crate::exposure::is_overwritten_first(model, &members)?) {
                 found.push(of_accesses(model, array, &side, writes)?);
             }
         }

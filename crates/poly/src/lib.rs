@@ -5,6 +5,7 @@
 
 mod analysis;
 mod expansion;
+mod exposure;
 mod footprint;
 mod in_place;
 mod inspector;
@@ -22,7 +23,7 @@ pub use expansion::with_expanded_scalars;
 pub use footprint::Footprint;
 pub use in_place::with_sums_in_place;
 pub use privatisation::with_private_scratch;
-pub use speculation::without_conflicting_stores;
+pub use speculation::{CONFLICT, without_conflicting_stores};
 
 use model::Model;
 

@@ -14,7 +14,8 @@ use crate::model::Model;
 use crate::model::notation::{conjunction, tuple};
 use crate::{Aliasing, OPERATIONS, Outcome};
 
-pub(crate) const CONFLICT: &str = "an iteration would change a value that others use";
+/// Why the guard fails where such a store would happen.
+pub const CONFLICT: &str = "an iteration would change a value that others use";
 
 /// The nest with exits in place of the conflicting stores, if it has one store, conditional, with few conflicts.
 pub fn without_conflicting_stores(nest: &Nest) -> Option<Nest> {

@@ -24,12 +24,13 @@ pub struct Case {
     /// For each of [`DEVICES`].
     pub tolerances: [Option<f64>; 2],
     pub expectations: Vec<Expectation>,
+    pub variants: usize,
 }
 
 impl Case {
     pub fn new(source: &Path, flags: String) -> Self {
         let (own_flags, arguments, tolerances, expectations) = Default::default();
-        Self { source: source.into(), flags, own_flags, arguments, tolerances, expectations }
+        Self { source: source.into(), flags, own_flags, arguments, tolerances, expectations, variants: 1 }
     }
 
     pub fn check(&self) -> Result<()> {
@@ -43,10 +44,14 @@ impl Case {
 
         let plain = sandbox.job(&format!("./plain {}", self.arguments)).run()?;
         let mut faults = Vec::new();
-        for (device, tolerance) in DEVICES.into_iter().zip(self.tolerances) {
+        let on_gpu = (0..self.variants).map(|variant| (1, variant));
+        for (position, variant) in [(0, 0)].into_iter().chain(on_gpu) {
+            let (device, tolerance) = (DEVICES[position], self.tolerances[position]);
             // Three threads divide few sizes evenly.
-            let run =
-                sandbox.job(&format!("./lifted {}", self.arguments)).on(device).env("GRIDLIFT_THREADS", "3").run()?;
+            let job = sandbox.job(&format!("./lifted {}", self.arguments)).on(device).env("GRIDLIFT_THREADS", "3");
+            let run = job
+                .env("GRIDLIFT_VARIANT", if self.variants > 1 { variant.to_string() } else { String::new() })
+                .run()?;
             same_output(&run, &plain, tolerance).with_context(|| format!("on {device}"))?;
             let broken = run.log.iter().find(|record| record.reason.as_deref() == Some("error"));
             // A forked child is right to say that it has lost the device.
@@ -64,7 +69,8 @@ impl Case {
 fn check(wanted: &Expectation, run: &Run, device: &str, (remarks, sandbox): (&str, &Sandbox)) -> Result<()> {
     match wanted {
         Expectation::LiftsOnCpu(_) if device != "cpu" => {}
-        Expectation::FallsBack { .. } if device == "cpu" => {}
+        Expectation::FallsBack { .. } | Expectation::Launches { .. } | Expectation::Moves { .. } if device == "cpu" => {
+        }
         Expectation::Lifts(function) | Expectation::LiftsOnCpu(function) => {
             let regions = run.regions(function);
             let why = regions.iter().find_map(|record| record.detail.as_deref()).unwrap_or("no region ran in parallel");
@@ -79,6 +85,14 @@ fn check(wanted: &Expectation, run: &Run, device: &str, (remarks, sandbox): (&st
         Expectation::Runs { function, count } => {
             let runs = run.regions(function).len();
             ensure!(runs == *count, "the regions of {function} run {runs} times, not {count}");
+        }
+        Expectation::Launches { function, count } => {
+            let launches: u64 = run.regions(function).iter().map(|record| record.launches).sum();
+            ensure!(launches == *count, "{function} launches {launches} kernels, not {count}");
+        }
+        Expectation::Moves { function, bytes } => {
+            let moved: u64 = run.regions(function).iter().map(|record| record.bytes_in + record.bytes_out).sum();
+            ensure!(moved == *bytes, "{function} moves {moved} bytes, not {bytes}");
         }
         Expectation::Mapped { function, text } => {
             let verdicts: Vec<Value> =

@@ -1,5 +1,7 @@
 //! Gives every emitted image to its vendor's own tool.
 
+use std::path::Path;
+
 use anyhow::{Result, ensure};
 use gridlift_harness::Sandbox;
 
@@ -7,9 +9,16 @@ use gridlift_harness::Sandbox;
 pub fn check(sandbox: &Sandbox, folder: &str, every_vendor: bool) -> Result<()> {
     let [ptx, spirv, hsaco] = ["ptx", "spv", "hsaco"].map(|extension| sandbox.files(folder, extension));
     for file in &ptx {
-        let report = sandbox.job("ptxas -v -arch=sm_90 -o /dev/null").arg(file).succeed()?.stderr;
-        let spill = report.lines().find(|line| line.contains("spill") && !line.contains(" 0 bytes spill stores"));
-        ensure!(!every_vendor || spill.is_none(), "{} spills registers:\n{report}", file.display());
+        let chips: &[&str] = match file.file_stem().and_then(|stem| Path::new(stem).extension()?.to_str()) {
+            Some("sm_80") => &["sm_80"],
+            Some("sm_70") if every_vendor => &["sm_80", "sm_90"],
+            _ => &["sm_90"],
+        };
+        for chip in chips {
+            let report = sandbox.job(&format!("ptxas -v -arch={chip} -o /dev/null")).arg(file).succeed()?.stderr;
+            let spill = report.lines().find(|line| line.contains("spill") && !line.contains(" 0 bytes spill stores"));
+            ensure!(!every_vendor || spill.is_none(), "{} spills registers on {chip}:\n{report}", file.display());
+        }
     }
     for file in &spirv {
         sandbox.job("spirv-val").arg(file).succeed()?;

@@ -7,6 +7,9 @@
 //! | `declines: F G` | each function has no region |
 //! | `falls back: F REASON` | on `opencl`, a region of the function gives this reason |
 //! | `runs: F N` | the function's regions run this many times in all |
+//! | `launches: F N` | on `opencl`, they launch this many kernels in all |
+//! | `moves: F N` | on `opencl`, they move this many bytes in all, both ways together |
+//! | `variants: N` | `opencl` runs this many times, each with another variant of the kernels |
 //! | `remark: TEXT` | the remarks hold this text |
 //! | `mapped as: TEXT in F G` | the description of one of each function's kernels holds this text |
 //! | `flags: FLAGS` | further flags for both builds; `%dir` is the file's folder |
@@ -30,6 +33,8 @@ pub enum Expectation {
     Declines(String),
     FallsBack { function: String, reason: String },
     Runs { function: String, count: usize },
+    Launches { function: String, count: u64 },
+    Moves { function: String, bytes: u64 },
     Remark(String),
     Mapped { function: String, text: String },
 }
@@ -60,6 +65,13 @@ fn apply(case: &mut Case, name: &str, value: &str) -> Result<()> {
         ("runs", [function, count]) => {
             case.expectations.push(Expectation::Runs { function: function.clone(), count: count.parse()? });
         }
+        ("launches", [function, count]) => {
+            case.expectations.push(Expectation::Launches { function: function.clone(), count: count.parse()? })
+        }
+        ("moves", [function, bytes]) => {
+            case.expectations.push(Expectation::Moves { function: function.clone(), bytes: bytes.parse()? })
+        }
+        ("variants", [count]) => case.variants = count.parse()?,
         ("remark", _) => case.expectations.push(Expectation::Remark(value.into())),
         ("mapped as", _) if let Some((text, functions)) = value.rsplit_once(" in ") => {
             let expect = |function: &str| Expectation::Mapped { function: function.into(), text: text.into() };

@@ -17,6 +17,7 @@ use llvm_sys::LLVMTypeKind::{LLVMDoubleTypeKind, LLVMFloatTypeKind, LLVMPointerT
 
 use crate::flow::Flow;
 use crate::llvm::{self, Item, Layout, Ty};
+use crate::privacy::{self, Outside};
 use crate::site::{Departure, Extent};
 use crate::{LoopId, scopes};
 
@@ -76,6 +77,16 @@ pub(crate) fn region(
     let mut translator = Translator::new(context, RECOMPUTED_DEPTH);
     let body = control::Body { flow, blocks: &extent.blocks, exits };
     translator.whole_region(&body, extent)?;
+    let pointers = translator.output.inputs.iter().filter(|input| !input.initial && input.variables.len() == 1);
+    for (item, pointer) in pointers.map(|input| (input.item, input.variables[0])).collect::<Vec<_>>() {
+        let outside = privacy::outside(flow, extent, item);
+        let new_bytes = match outside {
+            Outside::Nothing if item.is(LLVMAlloca) => context.object_bytes(item).map(Value::from),
+            Outside::Nothing => Some(translator.scalar(item.operand(0))?),
+            _ => None,
+        };
+        pointer.noted(|notes| (notes.is_unread_outside, notes.new_bytes) = (outside != Outside::Anything, new_bytes));
+    }
     Ok(translator.output)
 }
 

@@ -1,10 +1,13 @@
 //! The mapping to a GPU. Each kernel becomes a box of tiles, and a group of threads takes one tile at a time.
 
+mod closure;
 mod contraction;
+mod copy_back;
 mod corner;
 mod general;
 mod host;
 mod launch;
+mod march;
 mod matrix_tiles;
 mod pairs;
 mod portable;
@@ -16,16 +19,21 @@ mod trees;
 mod wavefront;
 
 use gridlift_ir::{Block, Builder, Memory, Polynomial, Routine, Symbols, Type, Value};
-use gridlift_poly::{Analysis, Kernel, Step};
+use gridlift_poly::{Analysis, Dimension, Kernel, Step};
 
 pub use portable::expanded as expand_matrix_tiles;
 pub use wavefront::TILE as WAVEFRONT_TILE;
 
+use self::copy_back::CopyBack;
 use crate::host::arguments::Arguments;
 use crate::host::plan::{self, NestRun, Platform};
 use crate::host::services::Services;
+use crate::shape::closure::Closure;
 use crate::shape::stencil::Stencil;
 use crate::{Mapping, Subject};
+
+/// From this number on, a kernel's arrays are those that the host picks for each launch.
+const PICKED_ARRAYS: u32 = 1 << 16;
 
 /// What one thread knows of itself.
 struct Thread<'a> {
@@ -94,7 +102,8 @@ pub fn map(subject: &Subject, exact_math: bool) -> Result<Mapping, String> {
     let (services, symbols) = (Services { run: Value::variable(Type::PTR) }, subject.symbols);
     let (mapping, with_matrix_tiles, prologue, is_repeated, refusal) = Default::default();
     let mut gpu = Gpu { services, symbols, exact_math, mapping, with_matrix_tiles, prologue, is_repeated, refusal };
-    let (plan, nests) = plan::write(&mut gpu, subject, services, symbols.gpu_plan());
+    let (mut plan, nests) = plan::write(&mut gpu, subject, services, symbols.gpu_plan());
+    gpu.keep_private_arrays(&mut plan, subject.region);
     let mut mapping = Mapping { host: vec![plan], nests, ..gpu.mapping };
     if !gpu.with_matrix_tiles.is_empty() {
         let mut other = mapping.device.clone();
@@ -131,17 +140,16 @@ impl Platform for Gpu<'_> {
                 self.launch(b, &bodies, &corner::layout(*rounds, &kernels), nest);
             }
             Step::Repeat(rounds, steps) => {
-                // Copies of the fields are made before the nest starts, so their sizes must not change within it.
                 let was_repeated = std::mem::replace(&mut self.is_repeated, true);
-                match Stencil::of(rounds, steps).filter(|_| !was_repeated) {
-                    Some(found) if let Some(tiling) = stencil::Tiling::new(&found) => {
-                        stencil::run(self, b, (&found, tiling), (*rounds, steps), nest);
-                    }
+                match &steps[..] {
+                    // The layouts with arrays of their own make those before the nest starts, so their sizes must not change.
+                    _ if !was_repeated => self.outermost_repetition(b, *rounds, steps, nest),
+                    [Step::Wavefront(kernel)] => wavefront::run(self, b, kernel, *rounds, nest),
                     _ => plan::repeat(self, b, *rounds, steps, nest),
                 }
                 self.is_repeated = was_repeated;
             }
-            Step::Wavefront(kernel) => wavefront::run(self, b, kernel, nest),
+            Step::Wavefront(kernel) => wavefront::run(self, b, kernel, wavefront::once(), nest),
             Step::Serial(body) => self.launch(b, body, &general::one_thread(body), nest),
             Step::Parallel(kernel) => self.parallel(b, kernel, Default::default(), nest),
         }
@@ -149,6 +157,25 @@ impl Platform for Gpu<'_> {
 }
 
 impl Gpu<'_> {
+    fn outermost_repetition(&mut self, b: &mut Builder, rounds: Dimension, steps: &[Step], nest: &mut NestRun) {
+        match steps {
+            [Step::Wavefront(kernel)] if let Some(found) = Closure::of(rounds, kernel) => {
+                b.when(found.holds(), |b| closure::run(self, b, &found, nest));
+                b.when(!found.holds(), |b| wavefront::run(self, b, kernel, rounds, nest));
+            }
+            [Step::Wavefront(kernel)] => wavefront::run(self, b, kernel, rounds, nest),
+            _ if let Some(found) = Stencil::of(rounds.index, steps)
+                && let Some(tiling) = stencil::Tiling::new(&found) =>
+            {
+                stencil::run(self, b, (&found, tiling), (rounds, steps), nest);
+            }
+            _ if let Some(found) = CopyBack::of(rounds.index, steps, &nest.analysis.footprints) => {
+                found.run(self, b, (rounds, steps), nest);
+            }
+            _ => plan::repeat(self, b, rounds, steps, nest),
+        }
+    }
+
     /// `picked` holds the arrays that the host picks for this launch.
     fn parallel(&mut self, b: &mut Builder, kernel: &Kernel, picked: &[(u32, Value)], nest: &mut NestRun) {
         self.mapping.advice = self.mapping.advice.or(contraction::advice(kernel));
@@ -168,7 +195,8 @@ fn variants<'a>(kernel: &'a Kernel, analysis: &Analysis) -> Vec<(Layout<'a>, f64
     contraction::variants(kernel, &analysis.footprints).unwrap_or_else(|| {
         let special = (rows::layout(kernel))
             .or_else(|| pairs::layout(kernel, &analysis.footprints))
-            .or_else(|| transpose::layout(kernel));
+            .or_else(|| transpose::layout(kernel))
+            .or_else(|| march::layout(kernel));
         vec![(special.unwrap_or_else(|| general::layout(kernel)), 1.0)]
     })
 }

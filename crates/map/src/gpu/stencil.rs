@@ -4,14 +4,14 @@
 //! registers, and gets its other neighbours through shared memory. Launches go to and fro between the arrays and copies
 //! of them, because a tile's neighbours still need its old cells.
 
-use gridlift_ir::{Builder, Kind, Memory, Stmt, Substitution, Type, Value, logic};
+use gridlift_ir::{Builder, Kind, Memory, Op, Stmt, Substitution, Type, Value, logic};
 use gridlift_poly::{Dimension, Step};
 
-use super::{Gpu, Layout, Thread};
+use super::{Gpu, Layout, PICKED_ARRAYS, Thread};
 use crate::host::arguments::Arguments;
 use crate::host::plan::{self, NestRun};
 use crate::shape::grid;
-use crate::shape::stencil::{Offset, Stencil, Sweep};
+use crate::shape::stencil::{Offset, Patch, Stencil, Sweep};
 
 const GROUP: i64 = 256;
 const WIDTH: i64 = 64;
@@ -21,8 +21,6 @@ const MOST_STEPS: i64 = 8;
 const REGISTER_BYTES: i64 = 256;
 const SHARED_BYTES: i64 = 44 << 10;
 const MOST_STATEMENTS: i64 = 400;
-/// The numbers by which a kernel knows the arrays that it reads and writes in this launch begin here.
-const SOURCES_AND_TARGETS: u32 = 1 << 16;
 
 #[derive(Clone, Copy)]
 pub struct Tiling {
@@ -74,14 +72,6 @@ impl Tiling {
     }
 }
 
-/// The first row and column of some boxes, and the numbers of them up to the last.
-fn around(boxes: &[(Offset, [Value; 2])]) -> (Offset, [Value; 2]) {
-    let first = [0, 1].map(|side| boxes.iter().map(|own| own.0[side]).min().unwrap_or(0));
-    let count =
-        |side: usize| boxes.iter().map(|own| own.1[side] + (own.0[side] - first[side])).fold(0.into(), Value::greater);
-    (first, [count(0), count(1)])
-}
-
 pub(super) fn run(
     gpu: &mut Gpu,
     b: &mut Builder,
@@ -89,20 +79,14 @@ pub(super) fn run(
     (rounds, steps): (Dimension, &[Step]),
     nest: &mut NestRun,
 ) {
-    let boxes: Vec<_> = (0..stencil.fields.len()).map(|field| stencil.boxes(field)).collect();
-    let has_points = boxes.iter().flatten().flat_map(|own| own.1).map(|count| !count.less(1));
-    let rows_are_apart = stencil
-        .fields
-        .iter()
-        .zip(&boxes)
-        .map(|(field, own)| (around(own).1[1] * field.ty.bytes()).at_most(field.pitch));
-    let is_tiled = logic::all(has_points.chain(rows_are_apart)) & !rounds.count.less(2);
+    let is_tiled = stencil.holds() & !rounds.count.less(2);
     b.when(!is_tiled, |b| plan::repeat(gpu, b, rounds, steps, nest));
 
     let mut homes = Vec::new();
     for (number, field) in stencil.fields.iter().enumerate() {
         let own = Home { array: i64::from(field.array).into(), origin: field.origin, pitch: field.pitch };
-        let (([top, left], [height, width]), bytes) = (around(&boxes[number]), field.ty.bytes());
+        let (Patch { first: [top, left], counts: [height, width] }, bytes) =
+            (Patch::around(&stencil.patches(number)), field.ty.bytes());
         let copy = (!stencil.is_output(number)).then(|| {
             let size = is_tiled.select(height * width * bytes, 1);
             let start = nest.temporary(gpu.services, size);
@@ -120,7 +104,7 @@ pub(super) fn run(
         let (mut arguments, is_outward) = (Arguments::default(), (launch % 2).equals(0));
         let (first_round, end) = grid::share(rounds.count, launches, launch);
         let mut places = Vec::new();
-        for (number, &(own, copy)) in (SOURCES_AND_TARGETS..).step_by(2).zip(&homes) {
+        for (number, &(own, copy)) in (PICKED_ARRAYS..).step_by(2).zip(&homes) {
             let mut pass = |number: u32, (outward, back): (Home, Home)| {
                 arguments.pass_array(number, is_outward.select(outward.array, back.array));
                 let [origin, pitch] = [(outward.origin, back.origin), (outward.pitch, back.pitch)]
@@ -129,7 +113,15 @@ pub(super) fn run(
             };
             places.push((copy.map(|copy| pass(number, (own, copy))), pass(number + 1, (copy.unwrap_or(own), own))));
         }
-        let (first, counts) = around(&boxes.concat());
+        let patches =
+            |stencil: &Stencil| (0..stencil.fields.len()).map(|field| stencil.patches(field)).collect::<Vec<_>>();
+        let Patch { first, counts } = Patch::around(&patches(stencil).concat());
+        let (first, mut passed) = (first.map(|value| arguments.pass(value)), stencil.clone());
+        passed
+            .sweeps
+            .iter_mut()
+            .for_each(|sweep| sweep.patch.first = sweep.patch.first.map(|value| arguments.pass(value)));
+        let (stencil, boxes) = (&passed, patches(&passed));
         let core = tiling.sides().map(|side| side - 2 * tiling.rim);
         let [first_round, round_count, is_last] =
             [first_round, end - first_round, (launch + 1).equals(launches)].map(|value| arguments.pass(value));
@@ -197,15 +189,19 @@ impl Tile<'_> {
         origin.offset(self.position(0)[0] * pitch + self.position(0)[1] * ty.bytes() + pitch * cell)
     }
 
-    fn is_in(&self, cell: i64, boxes: &[(Offset, [Value; 2])]) -> Value {
-        // Only the nearest rows matter, so 32 bits do for each cell.
-        let is_inside = |(first, counts): &(Offset, [Value; 2])| {
+    fn is_in(&self, cell: i64, boxes: &[Patch]) -> Value {
+        // One register has a bit for each of the thread's cells.
+        let cells_in = |Patch { first, counts }: &Patch| {
             let [top, column] = [0, 1].map(|side| self.position(0)[side] - first[side]);
-            let rows = [Value::from(0) - top, counts[0] - top]
-                .map(|end| end.greater(0).lesser(self.tiling.cells).resized(Type::I32));
-            !column.less(0) & column.less(counts[1]) & rows[0].at_most(cell) & !rows[1].at_most(cell)
+            let below = |end: Value| {
+                let cells = end.greater(0).lesser(self.tiling.cells).resized(Type::I32);
+                cells.like(1).binary(Op::Shl, cells) - 1
+            };
+            let rows = below(counts[0] - top) & !below(Value::from(0) - top);
+            (!column.less(0) & column.less(counts[1])).select(rows, 0)
         };
-        logic::any(boxes.iter().map(is_inside))
+        let cells = boxes.iter().map(cells_in).fold(Value::constant(Type::I32, 0), |all, own| all | own);
+        !(cells & (1 << cell)).equals(0)
     }
 
     fn is_in_core(&self, cell: i64) -> Value {
@@ -229,9 +225,8 @@ impl Tile<'_> {
         }
         let mut after = before.clone();
         for cell in 0..self.tiling.cells {
-            let is_inside = self.is_in(cell, &[(sweep.first, sweep.dimensions.map(|d| d.count))]);
-            let point =
-                [0, 1].map(|side| (sweep.dimensions[side].index, self.position(cell)[side] - sweep.first[side]));
+            let is_inside = self.is_in(cell, &[sweep.patch]);
+            let point = [0, 1].map(|side| (sweep.indices[side], self.position(cell)[side] - sweep.patch.first[side]));
             let mut here = Substitution::of(point.into_iter().chain([round]));
             for (position, stmt) in sweep.body.iter().enumerate() {
                 match (&stmt.kind, sweep.accesses.get(&position)) {

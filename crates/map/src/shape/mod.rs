@@ -2,6 +2,7 @@
 
 pub mod accumulation;
 pub mod bands;
+pub mod closure;
 pub mod collapse;
 pub mod contraction;
 pub mod corner;

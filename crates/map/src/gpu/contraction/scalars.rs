@@ -82,6 +82,8 @@ fn multiply(
         let points = current.chunks(tile.contraction.carried_types().len());
         points.zip(terms).flat_map(|(current, terms)| tile.contraction.step(current, terms)).collect()
     });
-    b.last_loop().unroll = Some(steps.signed().unwrap_or(1).max(1) as u32);
+    // A compiler may regroup a long chain of integer steps, and Intel's for CPUs crashes on the result.
+    let most = if start.iter().any(|value| value.ty().is_integer()) { 4 } else { i64::MAX };
+    b.last_loop().unroll = Some(steps.signed().unwrap_or(1).clamp(1, most) as u32);
     results
 }

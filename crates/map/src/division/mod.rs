@@ -2,6 +2,10 @@
 //!
 //! A loop is one nest if that leaves no more of it serial than dividing its body would.
 
+mod for_gpu;
+mod fusion;
+mod temporaries;
+
 use gridlift_canon::{Permissions, Scatters, weight};
 use gridlift_ir::text::Printer;
 use gridlift_ir::{Callee, Carried, Cause, Decline, Kind, Loop, Stmt, Type, Value, any_stmt};
@@ -43,6 +47,7 @@ pub struct Division {
     pub parts: Vec<Part>,
     /// The counter of each loop that stays serial, and why it does.
     pub obstacles: Vec<(Value, Decline)>,
+    permissions: Permissions,
 }
 
 /// Rough amounts of work.
@@ -188,10 +193,23 @@ fn on_one_thread(stmt: &Stmt, permissions: Permissions) -> Option<Analysis> {
 }
 
 impl Division {
-    /// Divides a block.
-    pub fn of(block: &[Stmt], permissions: Permissions) -> Self {
-        let mut division = Self::default();
-        block.iter().for_each(|stmt| division.add(stmt, permissions));
+    /// Divides a region's body.
+    pub fn of(region: &[Stmt], permissions: Permissions) -> Self {
+        let mut division = Self::of_block(region, permissions);
+        temporaries::remove(&mut division.parts, region);
+        division
+    }
+
+    fn of_block(block: &[Stmt], permissions: Permissions) -> Self {
+        let mut division = Self { permissions, ..Self::default() };
+        for stmt in block {
+            division.add(stmt, permissions);
+            if let [.., producer, consumer] = &division.parts[..]
+                && let Some(both) = fusion::fused(producer, consumer)
+            {
+                division.parts.splice(division.parts.len() - 2.., [both]);
+            }
+        }
         division
     }
 
@@ -203,7 +221,7 @@ impl Division {
         let whole = schedule(stmt, permissions);
         let share = whole.as_ref().map_or(1.0, serial_share);
         let inner = (share > NEGLIGIBLE_SHARE && stmt.body().iter().any(is_candidate))
-            .then(|| Self::of(stmt.body(), permissions));
+            .then(|| Self::of_block(stmt.body(), permissions));
         let inner_share = inner.as_ref().map_or(1.0, |inner| Weights::of_parts(&inner.parts).serial_share());
         let obstacle =
             whole.as_ref().map_or_else(|decline| Some(decline.clone()), |analysis| analysis.obstacle.clone());

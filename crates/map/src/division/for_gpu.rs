@@ -1,0 +1,83 @@
+//! Loops that the host runs around nests on the cores, but that a GPU does better to take as a whole.
+
+use gridlift_canon::{Permissions, count_by_data};
+use gridlift_ir::{Carried, Kind, Loop, Stmt, Substitution, Type, Value, free_variables};
+use gridlift_poly::Step;
+
+use super::{Division, Part, schedule};
+use crate::shape::closure::Closure;
+use crate::shape::stencil::Stencil;
+
+impl Division {
+    pub(crate) fn for_gpu(&self) -> Self {
+        Self { parts: rewritten(&self.parts, self.permissions), ..self.clone() }
+    }
+}
+
+fn rewritten(parts: &[Part], permissions: Permissions) -> Vec<Part> {
+    let rewrite = |part: &Part| {
+        let Part::Loop(stmt, inner) = part else { return vec![part.clone()] };
+        let whole = inner
+            .iter()
+            .all(is_plane)
+            .then(|| as_closure(stmt, inner, permissions).or_else(|| in_pairs(stmt, inner, permissions)));
+        whole.flatten().unwrap_or_else(|| vec![Part::Loop(stmt.clone(), rewritten(inner, permissions))])
+    };
+    parts.iter().flat_map(rewrite).collect()
+}
+
+/// Whether a part may be a step of a stencil or of a closure.
+fn is_plane(part: &Part) -> bool {
+    let is_flat = |step: &Step| matches!(step, Step::Parallel(kernel) if kernel.dimensions.len() <= 2);
+    match part {
+        Part::Nest(_, found) => found.steps.iter().all(is_flat),
+        other => matches!(other, Part::Plain(stmt) if stmt.access().is_some()),
+    }
+}
+
+fn as_closure(stmt: &Stmt, inner: &[Part], permissions: Permissions) -> Option<Vec<Part>> {
+    matches!(inner, [Part::Nest(_, pass)] if pass.inspector.is_some()).then_some(())?;
+    let whole = schedule(stmt, permissions).ok()?;
+    let [Step::Repeat(pivots, steps)] = &whole.steps[..] else { return None };
+    let [Step::Wavefront(kernel)] = &steps[..] else { return None };
+    Closure::of(*pivots, kernel).map(|_| vec![Part::Nest(stmt.clone(), Box::new(whole.clone()))])
+}
+
+/// A time loop that swaps its arrays has them back in place after two rounds. So pairs of rounds make a plain stencil, and
+/// the loop itself runs the last round or two.
+fn in_pairs(stmt: &Stmt, inner: &[Part], permissions: Permissions) -> Option<Vec<Part>> {
+    let mut counted = vec![stmt.clone()];
+    count_by_data(&mut counted);
+    let (rounds, original) = (counted[0].as_loop()?.trips()?, stmt.as_loop()?);
+    let mut used = free_variables(&original.body);
+    used.extend(original.carried.iter().flat_map(|carried| carried.next.variables().to_vec()));
+    let swapped: Vec<_> = original.carried.iter().filter(|carried| used.contains(&carried.current)).collect();
+    let given =
+        |state: &[Value]| Substitution::of(swapped.iter().map(|carried| carried.current).zip(state.iter().copied()));
+    let after = |state: &[Value]| swapped.iter().map(|carried| given(state).value(carried.next)).collect::<Vec<_>>();
+    let even: Vec<_> = swapped.iter().map(|carried| carried.initial).collect();
+    let (odd, varying) = (after(&even), original.varying());
+    (odd != even && after(&odd) == even && odd.iter().all(|value| !value.uses_any(|v| varying.contains(v))))
+        .then_some(())?;
+
+    let (pair, pairs) = (Value::variable(Type::I64), (rounds - 1).greater(0) / 2);
+    let round = |(state, offset): (&Vec<Value>, i64)| {
+        let mut here = given(state);
+        here.insert(original.counter, pair * 2 + offset);
+        here.copy(&original.body)
+    };
+    let both = Loop::counted(pair, pairs, [(&even, 0), (&odd, 1)].into_iter().flat_map(round).collect());
+    let both = Stmt { guard: stmt.guard & !pairs.less(1), ..stmt.with_kind(Kind::Loop(Box::new(both))) };
+    let whole = schedule(&both, permissions).ok().filter(|whole| whole.inspector.is_none())?;
+    let [Step::Repeat(rounds, steps)] = &whole.steps[..] else { return None };
+    Stencil::of(rounds.index, steps)?;
+
+    let counter = Carried { current: original.counter, next: original.counter + 1, ..Carried::new(pairs * 2) };
+    let (limit, carried) =
+        (original.limit.map(|limit| limit - pairs * 2), [&original.carried[..], &[counter]].concat());
+    let rest = Loop { counter: original.counter.renewed(), limit, carried, ..original.clone() };
+    Some(vec![
+        Part::Nest(both, Box::new(whole)),
+        Part::Loop(stmt.with_kind(Kind::Loop(Box::new(rest))), inner.to_vec()),
+    ])
+}

@@ -1,0 +1,47 @@
+//! Whether a nest reads anything of what an array held before it.
+
+use gridlift_ir::Kind;
+use gridlift_isl::Relation;
+
+use crate::Outcome;
+use crate::model::Model;
+use crate::model::notation::tuple;
+
+/// More pairs of a load and a store are not worth comparing.
+const MOST_PAIRS: usize = 16;
+
+/// Whether each load comes after a store that surely writes its whole cell.
+pub(crate) fn is_overwritten_first(model: &mut Model, members: &[usize]) -> Outcome<bool> {
+    let is_sure = |id: &usize| {
+        let node = &model.nodes[*id];
+        let is_affine = |access: &crate::model::Access| {
+            access.width == 1 && access.subscripts.iter().all(|own| model.notation.is_affine(own))
+        };
+        node.access.as_ref().is_some_and(is_affine)
+            && (node.scope.is_exact || matches!(node.stmt.kind, Kind::Load { .. }))
+    };
+    let (stores, loads): (Vec<usize>, Vec<_>) =
+        members.iter().partition(|&&id| matches!(model.nodes[id].stmt.kind, Kind::Store { .. }));
+    // A cell's first access is a store only if some store comes first in the source.
+    if stores.first() != members.first() || stores.len() * loads.len() > MOST_PAIRS || !members.iter().all(is_sure) {
+        return Ok(false);
+    }
+    for load in loads {
+        let (reads, mut served) = (model.touches(load), Relation::none());
+        for &store in &stores {
+            let [around, other] = [load, store].map(|id| model.loops_around(id));
+            let shared = around.iter().filter(|id| other.contains(id)).count();
+            let is_earlier = (0..shared)
+                .rfold((store < load).to_string(), |tie, d| format!("(d{d} < c{d} or (d{d} = c{d} and {tie}))"));
+            let [now, before] =
+                [('c', load), ('d', store)].map(|(letter, id)| tuple(letter, model.nodes[id].scope.depth));
+            served = served.union(
+                &Relation::parse(&format!("{{ [{now}] -> [{before}] : {is_earlier} }}")).then(&model.touches(store)),
+            );
+        }
+        if !reads.is_subset(&served)? {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}
