@@ -218,6 +218,7 @@ void download(Stream *stream, void *to, uint64_t from, size_t bytes) {
 void copy(Stream *stream, uint64_t to, uint64_t from, size_t bytes) {
   queue_copy(stream, [=, a = locate(from, bytes), b = locate(to, bytes)] {
     check(clEnqueueCopyBuffer(opencl().queue, a.buffer, b.buffer, a.offset, b.offset, bytes, 0, nullptr, nullptr), "copy");
+    check(clFinish(opencl().queue), "finish");
   });
 }
 

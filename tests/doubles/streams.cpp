@@ -17,10 +17,13 @@ struct Position {
   size_t count = 0;
 };
 
+static size_t steps_so_far = 0;
+
 struct Step {
   Work work;
   bool is_kernel = false;
   Position awaited = {};
+  size_t number = steps_so_far++;
 };
 
 struct Stream {
@@ -53,6 +56,17 @@ Position end_of(Stream *stream) {
 
 bool has_passed(Position position) { return !position.stream || position.stream->done >= position.count; }
 
+bool overtakes_a_kernel(const Step &step) {
+  for (Stream *stream : streams)
+    for (const Step &other : stream->queued) {
+      if (other.number >= step.number)
+        break;
+      if (other.is_kernel)
+        return true;
+    }
+  return false;
+}
+
 void run_until(Position end) {
   if (has_passed(end))
     return;
@@ -61,8 +75,11 @@ void run_until(Position end) {
     if (step >= stream->done)
       run_until(stream->queued[step - stream->done].awaited);
   for (; stream->done < end.count; stream->done++) {
-    if (stream->queued.front().work)
-      stream->queued.front().work();
+    if (const Step &step = stream->queued.front(); step.work) {
+      if (overtakes_a_kernel(step))
+        script::trace("copy beside a kernel");
+      step.work();
+    }
     stream->queued.pop_front();
   }
 }
@@ -73,9 +90,6 @@ Stream *create_stream() { return *streams.insert(new Stream).first; }
 
 void queue_copy(Stream *stream, Work work) {
   end_of(stream);
-  for (Stream *other : streams)
-    if (other != stream && !other->queued.empty() && other->queued.back().is_kernel)
-      script::trace("copy beside a kernel");
   stream->queued.push_back({std::move(work)});
 }
 

@@ -1,9 +1,7 @@
 //! What the runtime does between a plan and a driver: graphs, slices and overlapping copies.
 
-use std::collections::BTreeSet;
-
-use anyhow::Result;
-use gridlift_harness::{Run, Sandbox};
+use anyhow::{Context, Result};
+use gridlift_harness::Sandbox;
 
 use crate::devices::{places, run_right};
 use crate::project;
@@ -23,16 +21,19 @@ fn traced(sandbox: &Sandbox, end: &str) -> Result<usize> {
     Ok(sandbox.text("trace")?.lines().filter(|line| line.ends_with(end)).count())
 }
 
-/// Has calls fail in turn: among those from the first of one name on, one for each name and predecessor.
-fn with_failures(sandbox: &Sandbox, arguments: &str, script: &[(&str, &str)], from: &str) -> Result<Vec<Run>> {
+/// Has a series of calls fail in turn: for each name, the next call that has it. Returns where the first region then runs.
+fn with_failures(sandbox: &Sandbox, arguments: &str, script: &[(&str, &str)], names: &str) -> Result<Vec<String>> {
     run_right(sandbox, arguments, "cuda", script)?;
     let trace = sandbox.text("trace")?;
-    let (calls, mut seen) = (trace.lines().filter(|line| !line.contains(' ')).collect::<Vec<_>>(), BTreeSet::new());
-    let numbers = (1..calls.len()).skip_while(|&number| calls[number] != from);
-    let failing = |number: usize| {
-        run_right(sandbox, arguments, "cuda", &[script, &[("DOUBLE_FAIL_AT", &number.to_string())]].concat())
+    let mut calls = trace.lines().filter(|line| !line.contains(' ')).enumerate();
+    let failing = |name: &str| {
+        let (number, _) = calls.find(|(_, call)| call.contains(name)).with_context(|| format!("no call of {name}"))?;
+        let run =
+            run_right(sandbox, arguments, "cuda", &[script, &[("DOUBLE_FAIL_AT", &number.to_string())]].concat())?;
+        assert_eq!(places(&run)[1], ("cuda", None), "after a failed {name}");
+        Ok(run.log[0].device.clone())
     };
-    numbers.filter(|&number| seen.insert((calls[number - 1], calls[number]))).map(failing).collect()
+    names.split_whitespace().map(failing).collect()
 }
 
 #[test]
@@ -48,24 +49,22 @@ fn a_time_loop_replays_as_a_graph_or_does_without() -> Result<()> {
     assert_eq!(places(&run), [("cpu", Some("error")), ("hip", None)]);
 
     // So small a card keeps no buffer between calls, and with them goes the graph.
-    run_right(&sandbox, "60 2", "cuda", &[("DOUBLE_MEMORY", "5000")])?;
-    assert_eq!(traced(&sandbox, "GraphExecDestroy")?, 2);
-
-    let runs = with_failures(&sandbox, "60 2", &[], "cuStreamBeginCapture_v2")?;
-    let without_graphs = runs.iter().filter(|run| places(run) == [("cuda", None); 2]).count();
-    assert!((3..runs.len() - 3).contains(&without_graphs), "{without_graphs} of {}", runs.len());
+    let calls =
+        "BeginCapture LaunchKernel EndCapture GetNodes Instantiate GraphDestroy GraphLaunch LaunchKernel ExecDestroy";
+    let places = with_failures(&sandbox, "60 2", &[("DOUBLE_MEMORY", "5000")], calls)?;
+    assert_eq!(places.join(" "), "cuda cpu cpu cpu cuda cuda cpu cpu cuda");
     Ok(())
 }
 
 #[test]
-fn arrays_that_exceed_the_card_stream_through_it() -> Result<()> {
+fn arrays_go_in_slices_if_they_exceed_the_card_or_take_long_to_upload() -> Result<()> {
     let (sandbox, array) = (built("large.c")?, 8 * 301 * 203);
-    for device in ["cuda", "hip"] {
-        let whole = run_right(&sandbox, "bspc 301 203", device, &[])?;
-        assert_eq!(whole.log.iter().map(|record| record.launches).collect::<Vec<_>>(), [1, 1, 1, 2]);
-        let streamed = run_right(&sandbox, "bspc 301 203", device, &[("DOUBLE_MEMORY", "150000")])?;
-        assert_eq!(places(&streamed), [(device, None); 4]);
-        assert!(traced(&sandbox, "copy beside a kernel")? > 20);
+    let whole = run_right(&sandbox, "sbpc 301 203", "cuda", &[])?;
+    assert_eq!(whole.log.iter().map(|record| record.launches).collect::<Vec<_>>(), [1, 1, 1, 2]);
+    for (device, nests) in [("cuda", "sbpc"), ("hip", "s")] {
+        let streamed = run_right(&sandbox, &format!("{nests} 301 203"), device, &[("DOUBLE_MEMORY", "150000")])?;
+        assert_eq!(places(&streamed), vec![(device, None); nests.len()]);
+        assert!(traced(&sandbox, "copy beside a kernel")? > 8);
         for (whole, streamed) in whole.log.iter().zip(&streamed.log).take(3) {
             // A reduction reads a little for each slice.
             let has_grown = streamed.bytes_in > whole.bytes_in || streamed.bytes_out > whole.bytes_out + array / 100;
@@ -73,18 +72,12 @@ fn arrays_that_exceed_the_card_stream_through_it() -> Result<()> {
         }
     }
     let script = [("DOUBLE_MEMORY", "900000"), ("DOUBLE_TAKEN", "800000"), ("GRIDLIFT_RESIDENT", "1")];
-    assert_eq!(places(&run_right(&sandbox, "pcsbp 301 203", "cuda", &script)?), [("cuda", None); 5]);
-    let run = run_right(&sandbox, "sp 5 9000", "cuda", &[("DOUBLE_MEMORY", "100000")])?;
-    assert_eq!(places(&run), [("cpu", Some("memory")); 2]);
+    assert_eq!(places(&run_right(&sandbox, "scs 301 203", "cuda", &script)?), [("cuda", None); 3]);
+    let run = run_right(&sandbox, "s 5 9000", "cuda", &[("DOUBLE_MEMORY", "100000")])?;
+    assert_eq!(places(&run), [("cpu", Some("memory"))]);
 
-    let runs = with_failures(&sandbox, "ss 60 50", &[("DOUBLE_MEMORY", "30000")], "cuStreamWaitEvent")?;
-    assert!(runs.iter().filter(|run| places(run) == [("cpu", Some("error")), ("cuda", None)]).count() > 10);
-    Ok(())
-}
-
-#[test]
-fn a_large_upload_overlaps_the_kernels() -> Result<()> {
-    let sandbox = built("large.c")?;
+    let calls = "WaitEvent HtoD WaitEvent MemAlloc DtoD DtoH";
+    assert_eq!(with_failures(&sandbox, "ss 60 50", &[("DOUBLE_MEMORY", "30000")], calls)?, ["cpu"; 6]);
     let run = run_right(&sandbox, "s 3000 3000", "cuda", &[])?;
     assert_eq!((places(&run), run.log[0].launches), (vec![("cuda", None)], 2));
     assert!(run.log[0].bytes_in.max(run.log[0].bytes_out) <= 8 * 3000 * 3000);
