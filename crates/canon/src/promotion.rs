@@ -3,7 +3,9 @@
 use std::collections::{HashMap, HashSet};
 use std::mem;
 
-use gridlift_ir::{Block, Carried, Kind, Memory, Place, Stmt, Substitution, Type, Value, any_stmt, logic, walk};
+use gridlift_ir::{
+    Block, Carried, Kind, Memory, Place, Stmt, Substitution, Type, Value, any_stmt, free_variables, logic, walk,
+};
 
 use crate::reloads::are_apart;
 use crate::{Nest, invariants, tidy};
@@ -165,11 +167,27 @@ fn promote_inner(block: &mut Block, is_alone: bool) {
             let value = last_stored(&mut promoted[0], cell).unwrap_or_else(|| {
                 cell.thread(&mut promoted, [result, result.like(0)], &mut Substitution::default())[0]
             });
+            // Footprints know of no load from a cell that is overwritten before it is read.
+            if is_always_stored {
+                forget_unread_start(&mut promoted[0], result);
+            }
             // A cell that the loop may only read may be read-only.
             let is_due = Value::from(is_always_stored) | !value.to_word().equals(result.to_word());
             stores.push(Stmt::new(guard & is_due, Kind::Store { place: cell.place, value }));
         }
         block.extend(promoted.into_iter().chain(stores));
+    }
+}
+
+/// In a loop that runs at least once, starts from 0 instead of `initial` where no iteration looks at the value.
+fn forget_unread_start(stmt: &mut Stmt, initial: Value) {
+    let Kind::Loop(inner) = &mut stmt.kind else { return };
+    let (used, nexts) = (free_variables(&inner.body), inner.carried.iter().map(|carried| carried.next));
+    let at_end: Vec<_> = nexts.chain([inner.repeat]).collect();
+    for carried in inner.carried.iter_mut().filter(|carried| carried.initial == initial) {
+        if !used.contains(&carried.current) && !at_end.iter().any(|value| value.uses(carried.current)) {
+            carried.initial = initial.like(0);
+        }
     }
 }
 
