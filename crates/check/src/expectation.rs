@@ -229,14 +229,17 @@ impl<'a> Specification<'a> {
 }
 
 impl Sample {
-    /// Checks that a run, finished or not, has touched nothing that may not be the program's.
-    pub fn confine(&self, memory: &Memory, fuel: &mut i64) -> Outcome<()> {
+    /// Checks that a run, finished or not, has touched nothing that may not be the program's. A device holds each array
+    /// from end to end, so a kernel may also read the gaps between its footprints.
+    pub fn confine(&self, memory: &Memory, has_kernels: bool, fuel: &mut i64) -> Outcome<()> {
         for (address, word) in memory.touched() {
             *fuel -= WORD_COST;
             let usual = self.expected.as_ref().map_or(Word::default(), |expected| expected.memory.word(address));
             let bytes = (word.fetched | word.written) & !(usual.fetched | usual.written);
-            let is_readable =
-                || self.readable.iter().any(|range| range.contains(&(address + u64::from(bytes.ilog2()))));
+            let is_readable = || {
+                self.readable.iter().any(|range| range.contains(&(address + u64::from(bytes.ilog2()))))
+                    || has_kernels && self.areas.span(address, bytes)
+            };
             if !self.areas.include(address, bytes) && (word.written & bytes != 0 || !is_readable()) {
                 return Err(Stop::Fault("an access lies outside the footprints"));
             }

@@ -128,6 +128,15 @@ impl Areas {
         self.hold(word, bytes, |_| true)
     }
 
+    /// Whether some bytes of a word lie between the ends of one array.
+    pub fn span(&self, word: u64, bytes: u8) -> bool {
+        let [first, last] = [bytes.trailing_zeros(), bytes.ilog2()].map(|byte| word + u64::from(byte));
+        let ends_later = |array: u32| self.0.iter().any(|area| area.array == array && last < area.hull.end);
+        self.0
+            .iter()
+            .any(|area| is_same_object(area.hull.start, first) && area.hull.start <= first && ends_later(area.array))
+    }
+
     /// Checks the footprints against all that the steps have touched.
     pub fn describe(&self, memory: &Memory) -> Outcome<()> {
         for (address, word) in memory.touched() {

@@ -195,7 +195,7 @@ fn run(
     let folded = machine.evaluate(host, &inputs, runtime);
     (*fuel, sample.contents) = (machine.fuel, std::mem::take(&mut machine.memory.contents));
     if matches!(folded, Ok(_) | Err(Stop::Exhausted)) {
-        sample.confine(&machine.memory, fuel)?;
+        sample.confine(&machine.memory, runtime.has_launched, fuel)?;
     }
     specification.compare(sample, &Effects { memory: machine.memory, folded: folded? }, fuel)?;
     if sample.expected.is_some() { Ok(()) } else { Err(Stop::Exhausted) }

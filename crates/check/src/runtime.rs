@@ -42,7 +42,8 @@ pub struct Runtime<'a> {
     /// The most variants that the plan has offered.
     pub variants: u64,
     /// What has run, by its position among the callables.
-    pub called: Vec<usize>,
+    called: Vec<usize>,
+    pub has_launched: bool,
 }
 
 fn field(machine: &mut Machine, record: u64, offset: usize) -> Outcome<u64> {
@@ -52,7 +53,7 @@ fn field(machine: &mut Machine, record: u64, offset: usize) -> Outcome<u64> {
 impl<'a> Runtime<'a> {
     pub fn new(setting: Setting<'a>) -> Self {
         let frames = setting.callables.iter().map(|_| None).collect();
-        Self { setting, frames, glimpse: None, variants: 1, called: Vec::new() }
+        Self { setting, frames, glimpse: None, variants: 1, called: Vec::new(), has_launched: false }
     }
 
     /// Lays out a [`Run`]. The address of each service is its offset in the table.
@@ -107,6 +108,7 @@ impl<'a> Runtime<'a> {
     }
 
     fn launch(&mut self, machine: &mut Machine, launch: u64) -> Outcome<()> {
+        self.has_launched = true;
         let number = field(machine, launch, offset_of!(Launch, kernel))? as usize;
         let kernel = self.setting.callables.get(number).ok_or(Stop::Fault("the plan launches no known kernel"))?;
         let [x, y, z] = [0, 8, 16].map(|axis| field(machine, launch, offset_of!(Launch, groups) + axis));

@@ -111,12 +111,12 @@ fn a_missing_barrier_is_caught() {
 
 #[test]
 fn a_guard_left_out_of_an_edge_tile_is_caught() {
-    let stores_to_array = |stmt: &Stmt| stmt.written().is_some_and(|place| matches!(place.memory, Memory::Array(_)));
+    let touches_array = |stmt: &Stmt| stmt.access().is_some_and(|(place, _)| matches!(place.memory, Memory::Array(_)));
     for (name, nest) in NESTS {
         let [_, gpu] = mappings(nest);
         let found = mutated(gpu, |stmt| {
             let whole = std::slice::from_ref(&*stmt);
-            if any_stmt(whole, stores_to_array) && !any_stmt(whole, |inner| matches!(inner.kind, Kind::Barrier)) {
+            if any_stmt(whole, touches_array) && !any_stmt(whole, |inner| matches!(inner.kind, Kind::Barrier)) {
                 stmt.guard = true.into();
             }
         });

@@ -7,6 +7,8 @@ use crate::{Error, Module};
 
 /// The attribute that marks one of Gridlift's kernels. Its value is the exact size of the one-dimensional group.
 pub(crate) const KERNEL_ATTRIBUTE: &str = "gridlift-kernel";
+/// Its value is the number of the kernel's groups that a multiprocessor need hold at once.
+pub(crate) const RESIDENT_ATTRIBUTE: &str = "gridlift-resident";
 
 pub(crate) const GLOBAL_SPACE: u32 = 1;
 pub(crate) const SHARED_SPACE: u32 = 3;

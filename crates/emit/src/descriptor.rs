@@ -48,7 +48,7 @@ fn table(module: &mut Module, fields: &str, entries: &[String]) -> String {
 }
 
 fn kernel_entry(module: &mut Module, kernel: &Routine) -> Option<String> {
-    let Role::Kernel { group_size, arrays } = &kernel.role else { return None };
+    let Role::Kernel { group_size, arrays, .. } = &kernel.role else { return None };
     let mut shared = 0;
     walk(&kernel.body, &mut |stmt| {
         if let Kind::Reserve { bytes, memory: Memory::Shared, .. } = stmt.kind {

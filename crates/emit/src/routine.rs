@@ -67,7 +67,10 @@ fn result_type(module: &Module, ty: Option<Type>) -> String {
 fn attributes(module: &Module, role: &Role) -> String {
     let mut all: std::collections::BTreeMap<_, _> = module.attributes.iter().cloned().collect();
     match *role {
-        Role::Kernel { group_size, .. } => return format!("\"gridlift-kernel\"=\"{group_size}\""),
+        Role::Kernel { group_size, resident, .. } => {
+            let resident = resident.map(|groups| format!(" \"gridlift-resident\"=\"{groups}\"")).unwrap_or_default();
+            return format!("\"gridlift-kernel\"=\"{group_size}\"{resident}");
+        }
         Role::Task { vector_bytes: bytes @ 32.., .. } => {
             let added = if bytes == 32 { AVX2 } else { AVX512 };
             all.entry("target-features").and_modify(|own| *own = format!("{own},{added}")).or_insert(added.into());

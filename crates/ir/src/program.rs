@@ -71,6 +71,8 @@ pub enum Role {
     Kernel {
         /// The exact number of threads in a group.
         group_size: u32,
+        /// How many groups a multiprocessor need hold at once, if that is not left to the assembler.
+        resident: Option<u32>,
         /// The numbers of the arrays that it takes after its parameters.
         arrays: Vec<u32>,
     },

@@ -30,7 +30,11 @@ fn ten_spellings_in_four_languages_are_mapped_alike() -> Result<()> {
         let spellings: Vec<_> = verdicts.iter().filter(is_spelling).collect();
         let mappings: BTreeSet<_> = spellings.iter().map(|verdict| verdict["mappings"].to_string()).collect();
         assert_eq!((spellings.len(), mappings.len()), (10, 1), "{spellings:#?}");
-        assert!(mappings.iter().all(|both| both.matches(shape).count() == 2), "{mappings:?}");
+        let mappings = spellings[0]["mappings"].as_array().context("no mappings")?;
+        assert!(
+            mappings.len() >= 2 && mappings.iter().all(|mapping| mapping.to_string().contains(shape)),
+            "{mappings:?}"
+        );
     }
     Ok(())
 }

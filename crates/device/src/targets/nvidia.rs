@@ -27,14 +27,16 @@ pub(super) fn compile(module: &Module<'_>, chip: &str, settings: &Settings) -> R
         module.optimise(&format!("nvvm-reflect,{}", pipelines::INLINE_LIBRARY), Some(&machine))?;
     }
     super::require_definitions(module)?;
-    module.definitions().into_iter().for_each(free_lone_group);
+    module.definitions().into_iter().for_each(bound_residents);
     machine.emit(module, FileType::LLVMAssemblyFile)
 }
 
-/// A kernel that never asks for its group runs as one. Unless told, `ptxas` would spill to make room for more.
-fn free_lone_group(function: Value<'_>) {
+/// Unless told, `ptxas` may spill to make room for more groups. A kernel that never asks for its group runs as one.
+fn bound_residents(function: Value<'_>) {
     let asks = |instruction: Value<'_>| instruction.callee().is_some_and(|callee| callee.name().contains("sreg.ctaid"));
-    if function.attribute("nvvm.reqntid").is_some() && !function.instructions().into_iter().any(asks) {
+    if let Some(groups) = function.attribute(crate::vendor::RESIDENT_ATTRIBUTE) {
+        function.set_attribute("nvvm.minctasm", &groups);
+    } else if function.attribute("nvvm.reqntid").is_some() && !function.instructions().into_iter().any(asks) {
         function.set_attribute("nvvm.minctasm", "1");
     }
 }

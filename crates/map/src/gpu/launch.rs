@@ -161,7 +161,8 @@ impl Gpu<'_> {
         let number = self.mapping.device.routines.len();
         let mut kernels = bodies.into_iter().map(|mut body| {
             unpacked.apply(&mut body);
-            let role = Role::Kernel { group_size: layout.group_size as u32, arrays: arrays.iter().copied().collect() };
+            let (group_size, arrays) = (layout.group_size as u32, arrays.iter().copied().collect());
+            let role = Role::Kernel { group_size, resident: layout.resident, arrays };
             let (name, parameters) = (self.symbols.part(&format!("kernel{number}")), [&offsets, &words[..]].concat());
             Routine { name, role, parameters, result: None, body }
         });

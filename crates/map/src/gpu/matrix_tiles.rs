@@ -50,8 +50,10 @@ pub fn probe(name: String, has_tiles: bool) -> Routine {
         b.last_loop().unroll = Some(1);
         b.store(Memory::Array(0), Value::constant(Type::PTR, 0).offset(lane * 8), agrees[0]);
     });
-    let (role, parameters) =
-        (Role::Kernel { group_size: LANES as u32, arrays: vec![0] }, [Type::I64; 3].map(Value::variable));
+    let (role, parameters) = (
+        Role::Kernel { group_size: LANES as u32, resident: None, arrays: vec![0] },
+        [Type::I64; 3].map(Value::variable),
+    );
     Routine {
         name,
         role,

@@ -51,6 +51,8 @@ struct Layout<'a> {
     /// The host's values. Tiles that are neighbours in the last run at about the same time.
     extents: Vec<Value>,
     group_size: i64,
+    /// See [`gridlift_ir::Role::Kernel`].
+    resident: Option<u32>,
     arguments: Arguments,
     code: Code<'a>,
     /// The same tiles on tensor cores.
@@ -75,7 +77,15 @@ impl<'a> Layout<'a> {
         tile: impl Fn(&mut Builder, &Thread) + 'a,
     ) -> Self {
         let code = Code { shared_bytes: 0, tile: Box::new(tile) };
-        Self { description: description.into(), extents, group_size, arguments, code, with_matrix_tiles: None }
+        Self {
+            description: description.into(),
+            extents,
+            group_size,
+            resident: None,
+            arguments,
+            code,
+            with_matrix_tiles: None,
+        }
     }
 
     fn with_shared(mut self, bytes: i64) -> Self {

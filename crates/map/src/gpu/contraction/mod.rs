@@ -40,6 +40,7 @@ struct Tiling {
     each: [i64; 2],
     stretch: i64,
     bytes: i64,
+    resident: Option<u32>,
 }
 
 impl Tiling {
@@ -47,7 +48,8 @@ impl Tiling {
         let (bytes, accumulation) = (contraction.widest_bytes().max(4), &contraction.accumulation);
         let around = (2 * size(&accumulation.before) + size(&accumulation.after)) as i64;
         let sides = [[8, 8], [8, 4], [4, 4], [4, 2], [2, 2]].into_iter();
-        let mut candidates = sides.flat_map(|each| [16, 8].map(|stretch| Self { each, stretch, bytes }));
+        let mut candidates =
+            sides.flat_map(|each| [16, 8].map(|stretch| Self { each, stretch, bytes, resident: None }));
         candidates.find(|tiling| {
             let (points, terms) =
                 (tiling.each[0] * tiling.each[1], |side: usize| contraction.sides[side].terms.len() as i64);
@@ -62,11 +64,12 @@ impl Tiling {
         self.each[side] * THREADS
     }
 
-    /// A quarter of the tile, for planes that would not fill the chip.
+    /// A quarter of the tile, for planes that would not fill the chip. Spilling to make room for more groups gains nothing.
     fn quartered(self) -> Option<Self> {
         (self.each[COLUMNS] >= 4).then(|| Self {
             each: self.each.map(|each| each / 2),
             stretch: copies::STRETCH,
+            resident: Some(2),
             ..self
         })
     }
@@ -150,7 +153,7 @@ fn layout<'a>(contraction: &Rc<Contraction>, tiling: Tiling) -> Layout<'a> {
         "contraction, in tiles of {tile_rows}×{tile_columns} through shared memory, {rows}×{columns} in each thread's registers{extra}"
     );
     let code = code(tiling, tiling.stage_bytes(contraction, scalars::ORDERS), scalars::through_registers);
-    Layout { description, extents, group_size: GROUP, arguments, code, with_matrix_tiles }
+    Layout { description, extents, group_size: GROUP, resident: tiling.resident, arguments, code, with_matrix_tiles }
 }
 
 /// The row and column of the tile with this number.
