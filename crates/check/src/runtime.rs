@@ -140,7 +140,7 @@ impl<'a> Runtime<'a> {
 }
 
 fn copy(machine: &mut Machine, from: u64, bytes: u64, to: u64) -> Outcome<()> {
-    let ty = if (from | to | bytes) % 8 == 0 { Type::I64 } else { Type::I8 };
+    let ty = if (from | to | bytes).is_multiple_of(8) { Type::I64 } else { Type::I8 };
     for offset in (0..bytes).step_by(ty.bytes() as usize) {
         machine.spend(20)?;
         let bits = machine.memory.load(from + offset, ty, None)?;

@@ -51,6 +51,7 @@ PLAIN unsigned long digest(long n, const double *x) {
 }
 
 PLAIN int main(int argc, char **argv) {
+  if (argc < 4) return 2;
   int n = atoi(argv[2]), m = atoi(argv[3]);
   long cells = (long)n * m, large = 0;
   double *x = malloc(cells * sizeof *x), *y = malloc(cells * sizeof *y), *v = malloc(m * sizeof *v);

@@ -12,6 +12,7 @@ __attribute__((noinline)) void stir(int n, int steps, unsigned *restrict a, unsi
 }
 
 int main(int argc, char **argv) {
+  if (argc < 3) return 2;
   int n = 300, steps = atoi(argv[1]);
   unsigned *a = calloc(n, sizeof *a), *b = calloc(n, sizeof *b);
   for (int calls = atoi(argv[2]); calls > 0; calls--) {

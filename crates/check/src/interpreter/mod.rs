@@ -241,8 +241,8 @@ impl Activation<'_> {
         let count = if is_vector { access.ty.lanes.into() } else { active.len() };
         let Machine { memory, fuel, is_schedule, .. } = &mut *self.machine;
         *fuel -= ACCESS_COST * count as i64;
-        for index in 0..count {
-            let (lane, thread) = if is_vector { (index, 0) } else { (active[index] as usize, active[index]) };
+        let place = |index: usize| if is_vector { (index, 0) } else { (active[index] as usize, active[index]) };
+        for (lane, thread) in (0..count).map(place) {
             let at = self.words[address.of(lane)].wrapping_add(stride.wrapping_mul(lane as u64));
             let is_masked = mask.is_some_and(|mask| self.words[mask.of(lane)] == 0);
             let own = &mut self.words[value.of(lane)];
