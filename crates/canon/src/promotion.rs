@@ -141,30 +141,31 @@ fn promote_inner(block: &mut Block, is_alone: bool) {
         if let Some(body) = stmt.body_mut() {
             promote_inner(body, is_alone);
         }
-        let always = |cell: &MemoryCell, is_written: bool| {
+        let always = |cell: &MemoryCell, is_written: bool, condition: Value| {
             let does = |inner: &Stmt| {
-                inner.guard.is_true() && inner.written().is_some() == is_written && cell.is_accessed_by(inner)
+                inner.guard == condition && inner.written().is_some() == is_written && cell.is_accessed_by(inner)
             };
             stmt.body().iter().any(does)
         };
-        let is_promoted = |cell: &MemoryCell| {
-            (always(cell, true) || always(cell, false)) && !any_stmt(stmt.body(), |inner| cell.clashes_with(inner))
+        let promotion = |cell: MemoryCell| {
+            let (cell, condition) = (MemoryCell { is_alone, ..cell }, steady_condition(&stmt, cell));
+            let [is_loaded, is_stored] = [false, true].map(|is_written| always(&cell, is_written, condition));
+            let is_clear = !any_stmt(stmt.body(), |inner| cell.clashes_with(inner));
+            ((is_loaded || is_stored) && is_clear).then_some((cell, condition, is_stored))
         };
-        let cells: Vec<_> = rewritten_cells(&stmt)
-            .into_iter()
-            .map(|cell| MemoryCell { is_alone, ..cell })
-            .filter(is_promoted)
-            .map(|cell| (cell, always(&cell, true)))
-            .collect();
+        let cells: Vec<_> = rewritten_cells(&stmt).into_iter().filter_map(promotion).collect();
         if !cells.is_empty() {
             stmt.guard =
                 stmt.guard & stmt.as_loop().and_then(|inner| inner.limit).map_or(true.into(), |limit| !limit.less(1));
         }
-        let (guard, mut promoted, mut stores) = (stmt.guard, vec![stmt], Vec::new());
-        for (cell, is_always_stored) in cells {
-            let result = Value::variable(cell.ty);
-            block.push(Stmt::new(guard, Kind::Load { result, place: cell.place }));
+        let (runs, mut promoted, mut stores) = (stmt.guard, vec![stmt], Vec::new());
+        for (cell, condition, is_always_stored) in cells {
+            let (result, guard) = (Value::variable(cell.ty), runs & condition);
+            let body = promoted[0].body_mut().into_iter().flatten();
+            body.filter(|own| cell.is_accessed_by(own) && own.guard == condition)
+                .for_each(|own| own.guard = true.into());
             let value = last_stored(&mut promoted[0], cell).unwrap_or_else(|| {
+                block.push(Stmt::new(guard, Kind::Load { result, place: cell.place }));
                 cell.thread(&mut promoted, [result, result.like(0)], &mut Substitution::default())[0]
             });
             // Footprints know of no load from a cell that is overwritten before it is read.
@@ -177,6 +178,20 @@ fn promote_inner(block: &mut Block, is_alone: bool) {
         }
         block.extend(promoted.into_iter().chain(stores));
     }
+}
+
+/// The guard of all of a loop's accesses to a cell, if it is the same in every iteration. An inner loop leaves such a
+/// guard on the load and the store around it.
+fn steady_condition(stmt: &Stmt, cell: MemoryCell) -> Value {
+    let varying = stmt.as_loop().map(|inner| inner.varying()).unwrap_or_default();
+    let first = stmt.body().iter().find(|own| cell.is_accessed_by(own)).map(|own| own.guard);
+    let is_shared = |&guard: &Value| {
+        let differs = |own: &Stmt| {
+            cell.is_accessed_by(own) && own.guard != guard || any_stmt(own.body(), |inner| cell.is_accessed_by(inner))
+        };
+        !guard.uses_any(|variable| varying.contains(variable)) && !stmt.body().iter().any(differs)
+    };
+    first.filter(is_shared).unwrap_or(true.into())
 }
 
 /// In a loop that runs at least once, starts from 0 instead of `initial` where no iteration looks at the value.

@@ -1,7 +1,7 @@
 // Sums whose points share their terms, though only some points take each.
-// lifts: convolve neighbours potential
+// lifts: convolve neighbours potential attract
 // mapped as: contraction in convolve
-// mapped as: all pairs in neighbours potential
+// mapped as: all pairs in neighbours potential attract
 // variants: 2
 #include "../check.h"
 
@@ -43,6 +43,27 @@ KERNEL void potential(int n, int m, int atoms, const float *atom, float grid[n][
     }
 }
 
+struct body {
+  double x, y, mass, vx, vy;
+};
+
+// A body's own place is read under the test too.
+KERNEL void attract(int n, struct body *bodies) {
+  for (int i = 0; i < n; i++) {
+    double ax = 0, ay = 0;
+    for (int j = 0; j < n; j++) {
+      if (j == i)
+        continue;
+      double dx = bodies[j].x - bodies[i].x, dy = bodies[j].y - bodies[i].y;
+      double pull = bodies[j].mass / (1 + dx * dx + dy * dy);
+      ax += pull * dx;
+      ay += pull * dy;
+    }
+    bodies[i].vx += ax;
+    bodies[i].vy += ay;
+  }
+}
+
 int main(void) {
   EACH(n, 1, 8, 13)
   EACH(k, 1, 3, 5) {
@@ -60,5 +81,8 @@ int main(void) {
     float *grid = floats(n * 3);
     potential(n, opaque(3), 301 - n, floats(602 - 2 * n), (void *)grid);
     SHOW(grid, n * 3);
+    double *bodies = doubles(n * 5);
+    attract(n, (void *)bodies);
+    SHOW(bodies, n * 5);
   }
 }

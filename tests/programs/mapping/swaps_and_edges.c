@@ -1,7 +1,8 @@
-// Stencils with several time steps in a launch, whose arrays swap or whose edges change.
-// lifts: swapped driven
-// mapped as: time steps in each launch in swapped driven
+// Stencils with several time steps in a launch, whose arrays swap or are copied whole, or whose edges change.
+// lifts: swapped copied driven
+// mapped as: time steps in each launch in swapped copied driven
 #include "../check.h"
+#include <string.h>
 
 KERNEL float *swapped(int n, int m, int steps, float *a, float *b, const float *source) {
   for (int t = 0; t < steps; t++) {
@@ -12,6 +13,16 @@ KERNEL float *swapped(int n, int m, int steps, float *a, float *b, const float *
     a = b, b = older;
   }
   return a;
+}
+
+// The copy may end within a row.
+KERNEL void copied(int n, int m, int steps, int cells, double *a, double *b) {
+  for (int t = 0; t < steps; t++) {
+    for (int i = 1; i < n - 1; i++)
+      for (int j = 1; j < m - 1; j++)
+        b[i * m + j] = 0.25 * (a[(i - 1) * m + j] + a[(i + 1) * m + j] + a[i * m + j - 1] + a[i * m + j + 1]);
+    memcpy(a, b, cells * sizeof *a);
+  }
 }
 
 KERNEL void driven(int n, int m, int steps, int row, int column, double e[n][m], double h[n][m], const double *source) {
@@ -40,5 +51,10 @@ int main(void) {
     double *e = doubles(n * m), *h = doubles(n * m);
     driven(n, m, steps, (22 + steps) % n, (55 * steps) % m, (void *)e, (void *)h, doubles(steps));
     SHOW(e, n * m), SHOW(h, n * m);
+    EACH(left_out, 0, 1, m) {
+      copied(n, m, steps, n * m - left_out, e, h);
+      SHOW(e, n * m), SHOW(h, n * m);
+      e = doubles(n * m);
+    }
   }
 }

@@ -1,7 +1,9 @@
 //! Loops that the host runs around nests on the cores, but that a GPU does better to take as a whole.
 
 use gridlift_canon::{Permissions, count_by_data};
-use gridlift_ir::{Carried, Kind, Loop, Stmt, Substitution, Type, Value, free_variables};
+use gridlift_ir::{
+    Builder, Callee, Carried, Kind, Loop, Memory, Polynomial, Stmt, Substitution, Type, Value, free_variables, walk_mut,
+};
 use gridlift_poly::Step;
 
 use super::{Division, Part, schedule};
@@ -17,10 +19,9 @@ impl Division {
 fn rewritten(parts: &[Part], permissions: Permissions) -> Vec<Part> {
     let rewrite = |part: &Part| {
         let Part::Loop(stmt, inner) = part else { return vec![part.clone()] };
-        let whole = inner
-            .iter()
-            .all(is_plane)
-            .then(|| as_closure(stmt, inner, permissions).or_else(|| in_pairs(stmt, inner, permissions)));
+        let whole = inner.iter().all(is_plane).then(|| {
+            [as_closure, in_pairs, with_copies_by_rows].into_iter().find_map(|way| way(stmt, inner, permissions))
+        });
         whole.flatten().unwrap_or_else(|| vec![Part::Loop(stmt.clone(), rewritten(inner, permissions))])
     };
     parts.iter().flat_map(rewrite).collect()
@@ -68,16 +69,59 @@ fn in_pairs(stmt: &Stmt, inner: &[Part], permissions: Permissions) -> Option<Vec
     };
     let both = Loop::counted(pair, pairs, [(&even, 0), (&odd, 1)].into_iter().flat_map(round).collect());
     let both = Stmt { guard: stmt.guard & !pairs.less(1), ..stmt.with_kind(Kind::Loop(Box::new(both))) };
-    let whole = schedule(&both, permissions).ok().filter(|whole| whole.inspector.is_none())?;
-    let [Step::Repeat(rounds, steps)] = &whole.steps[..] else { return None };
-    Stencil::of(rounds.index, steps)?;
+    let both = as_stencil(both, permissions)?;
 
     let counter = Carried { current: original.counter, next: original.counter + 1, ..Carried::new(pairs * 2) };
     let (limit, carried) =
         (original.limit.map(|limit| limit - pairs * 2), [&original.carried[..], &[counter]].concat());
     let rest = Loop { counter: original.counter.renewed(), limit, carried, ..original.clone() };
+    Some(vec![both, Part::Loop(stmt.with_kind(Kind::Loop(Box::new(rest))), inner.to_vec())])
+}
+
+/// A time loop that copies a whole plane back in one call. If that is so many rows, the copy is one more sweep.
+fn with_copies_by_rows(stmt: &Stmt, inner: &[Part], permissions: Permissions) -> Option<Vec<Part>> {
+    let mut rounds = stmt.as_loop().filter(|rounds| rounds.carried.is_empty())?.clone();
+    let is_copy = |stmt: &Stmt| matches!(stmt.kind, Kind::Call { callee: Callee::Copy, .. });
+    rounds.body.iter().any(is_copy).then_some(())?;
+    let field = inner.iter().find_map(|part| {
+        let Part::Nest(_, found) = part else { return None };
+        let [Step::Parallel(plane)] = &found.steps[..] else { return None };
+        (plane.dimensions.len() == 2).then(|| Stencil::of_plane(rounds.counter, plane))??.fields.first().copied()
+    })?;
+    let (ty, pitch, mut fits) = (field.ty, field.pitch, !field.pitch.less(1));
+    for copy in rounds.body.iter_mut().filter(|stmt| is_copy(stmt)) {
+        let Kind::Call { arguments, .. } = &copy.kind else { continue };
+        let &[to, from, bytes, _] = &arguments[..] else { return None };
+        let columns = Polynomial::of(pitch).divided_by_monomial(&[], ty.bytes());
+        (to.base() != from.base() && columns.1.is_zero()).then_some(())?;
+        let is_aligned = |start: Value| (start.to_word() % ty.bytes()).equals(0);
+        let rows = bytes / pitch.greater(1);
+        fits = fits & !rows.less(1) & (rows * pitch).equals(bytes) & is_aligned(to) & is_aligned(from);
+        let mut sweep = Builder::build(|b| {
+            b.repeat(rows, |b, row| {
+                b.repeat(columns.0.to_value(Type::I64), |b, column| {
+                    let offset = row * pitch + column * ty.bytes();
+                    let element = b.load(Memory::Host, from.offset(offset), ty);
+                    b.store(Memory::Host, to.offset(offset), element);
+                });
+            });
+        });
+        walk_mut(&mut sweep, &mut |own| own.line = copy.line);
+        copy.kind = sweep.pop()?.kind;
+    }
+    let outer = free_variables(std::slice::from_ref(stmt));
+    (!fits.uses_any(|variable| !outer.contains(variable))).then_some(())?;
+    let whole = Stmt { guard: stmt.guard & fits, ..stmt.with_kind(Kind::Loop(Box::new(rounds))) };
+    let whole = Substitution::default().copy(&[whole]).pop()?;
     Some(vec![
-        Part::Nest(both, Box::new(whole)),
-        Part::Loop(stmt.with_kind(Kind::Loop(Box::new(rest))), inner.to_vec()),
+        as_stencil(whole, permissions)?,
+        Part::Loop(Stmt { guard: stmt.guard & !fits, ..stmt.clone() }, inner.to_vec()),
     ])
+}
+
+fn as_stencil(time_loop: Stmt, permissions: Permissions) -> Option<Part> {
+    let whole = schedule(&time_loop, permissions).ok().filter(|whole| whole.inspector.is_none())?;
+    let [Step::Repeat(rounds, steps)] = &whole.steps[..] else { return None };
+    Stencil::of(rounds.index, steps)?;
+    Some(Part::Nest(time_loop, Box::new(whole)))
 }

@@ -15,7 +15,8 @@ const GROUP: i64 = 128;
 const MOST_LOADS: usize = 16;
 
 pub fn layout<'a>(kernel: &Kernel, footprints: &[Footprint]) -> Option<Layout<'a>> {
-    let kernel = masks::masked(kernel, footprints);
+    let mut kernel = masks::masked(kernel, footprints);
+    masks::hoist_loads(&mut kernel, footprints);
     let kernel = collapse::merged(&kernel, &kernel.dimensions);
     let (points, accumulation, outer) =
         (kernel.dimensions[0], Accumulation::of(&kernel)?, free_variables(&kernel.body));

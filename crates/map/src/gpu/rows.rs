@@ -15,6 +15,9 @@ const ROWS: i64 = 32;
 const STRETCH: i64 = 64;
 /// An odd row length keeps a column's elements in different banks.
 const PITCH: i64 = STRETCH + 1;
+const PANEL_BYTES: i64 = ROWS * PITCH * 8;
+/// More would not fit in shared memory.
+const MOST_STAGED: usize = 2;
 
 pub fn layout(kernel: &Kernel) -> Option<Layout<'_>> {
     let (&[rows], accumulation, outer) =
@@ -31,28 +34,29 @@ pub fn layout(kernel: &Kernel) -> Option<Layout<'_>> {
             .all(|variable| outer.contains(variable) || *variable == inner.counter);
         is_direct && steps.stride(load) == Stride::Unit && !matches!(lanes.stride(load), Stride::Zero | Stride::Unit)
     };
-    let staged = inner
-        .body
-        .iter()
-        .position(is_staged)
-        .filter(|_| is_level(accumulation.trips) && is_level(accumulation.guard))?;
+    let staged: Vec<_> = (0..inner.body.len()).filter(|&load| is_staged(&inner.body[load])).take(MOST_STAGED).collect();
+    (!staged.is_empty() && is_level(accumulation.trips) && is_level(accumulation.guard)).then_some(())?;
+    let shared_bytes = PANEL_BYTES * staged.len() as i64;
 
     let mut arguments = Arguments::default();
     let count = arguments.pass(rows.count);
     let tile = move |b: &mut Builder, thread: &Thread| {
-        let (top, column, ty) =
-            (thread.coordinates[0] * ROWS, thread.id % STRETCH, inner.body[staged].definitions()[0].ty());
-        let slot = |row: Value, step: Value| thread.address(0, row * PITCH + step, ty);
-        let share = |round: i64| {
-            let row = thread.id / STRETCH + round * (GROUP / STRETCH);
-            (staged, top + row, column, (top + row).less(count), slot(row, column))
+        let (top, column) = (thread.coordinates[0] * ROWS, thread.id % STRETCH);
+        let slot = |load: usize, row: Value, step: Value| {
+            let start = PANEL_BYTES * staged.partition_point(|&other| other < load) as i64;
+            thread.address(start, row * PITCH + step, inner.body[load].definitions()[0].ty())
         };
-        let shares: Vec<_> = (0..ROWS * STRETCH / GROUP).map(share).collect();
+        let share = |load: usize, round: i64| {
+            let row = thread.id / STRETCH + round * (GROUP / STRETCH);
+            (load, top + row, column, (top + row).less(count), slot(load, row, column))
+        };
+        let rounds = 0..ROWS * STRETCH / GROUP;
+        let shares: Vec<_> = rounds.flat_map(|round| staged.iter().map(move |&load| share(load, round))).collect();
         let stretches =
-            Stretches { accumulation: &accumulation, index: rows.index, length: STRETCH, staged: vec![staged] };
+            Stretches { accumulation: &accumulation, index: rows.index, length: STRETCH, staged: staged.clone() };
         let sums = thread.id.less(ROWS) & (top + thread.id).less(count);
-        stretches.write(b, (top + thread.id, sums), &shares, |_, step| slot(thread.id, step));
+        stretches.write(b, (top + thread.id, sums), &shares, |load, step| slot(load, thread.id, step));
     };
     let (description, extents) = ("sums along rows, staged in shared memory", vec![rows.count.div_ceil(ROWS)]);
-    Some(Layout::new(description, extents, GROUP, arguments, tile).with_shared(ROWS * PITCH * 8))
+    Some(Layout::new(description, extents, GROUP, arguments, tile).with_shared(shared_bytes))
 }

@@ -20,6 +20,30 @@ pub fn masked(kernel: &Kernel, footprints: &[Footprint]) -> Kernel {
     kernel
 }
 
+/// Takes out of each loop of loads those that read one cell at every step that counts. It too suits only a device.
+pub fn hoist_loads(kernel: &mut Kernel, footprints: &[Footprint]) {
+    for mut stmt in std::mem::take(&mut kernel.body) {
+        if let Kind::Loop(inner) = &mut stmt.kind
+            && let Some(trips) = inner.trips()
+            && inner.body.iter().all(|load| matches!(load.kind, Kind::Load { .. }))
+        {
+            let mut varying: Vec<_> = inner.carried.iter().map(|carried| carried.current).collect();
+            varying.push(inner.counter);
+            for load in std::mem::take(&mut inner.body) {
+                let mut early = load.clone();
+                unguard(&mut early, &[inner.counter], footprints);
+                if free_variables(std::slice::from_ref(&early)).iter().any(|variable| varying.contains(variable)) {
+                    varying.extend(load.definitions());
+                    inner.body.push(load);
+                } else {
+                    kernel.body.push(Stmt { guard: stmt.guard & !trips.less(1) & early.guard, ..early });
+                }
+            }
+        }
+        kernel.body.push(stmt);
+    }
+}
+
 /// Whether it holds loads alone, or one loop of this kind that takes its values and hands them back.
 fn only_reads(outer: &Loop, is_level: &impl Fn(Value) -> bool) -> bool {
     let is_load = |stmt: &Stmt| matches!(stmt.kind, Kind::Load { .. });

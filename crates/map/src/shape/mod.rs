@@ -9,6 +9,7 @@ pub mod corner;
 pub mod folds;
 pub mod grid;
 pub mod masks;
+pub mod reroll;
 pub mod scatters;
 pub mod stencil;
 pub mod strides;

@@ -17,7 +17,7 @@ use self::panels::Order;
 use super::{Code, Layout, Thread};
 use crate::host::arguments::Arguments;
 use crate::shape::contraction::{COLUMNS, Contraction, ROWS};
-use crate::shape::{at, collapse, has_loop, masks, size};
+use crate::shape::{at, collapse, has_loop, masks, reroll, size};
 
 /// A group is a square of threads with this side.
 const THREADS: i64 = 16;
@@ -107,11 +107,15 @@ pub fn variants<'a>(kernel: &Kernel, footprints: &[Footprint]) -> Option<Vec<(La
 
 /// A convolution's rows and columns are short, so each side takes all the dimensions that are its alone.
 fn recognise(kernel: &Kernel, footprints: &[Footprint]) -> Option<Contraction> {
-    let masked = masks::masked(kernel, footprints);
-    let found = Contraction::of(kernel).or_else(|| Contraction::of(&masked))?;
+    let mut masked = masks::masked(kernel, footprints);
+    let mut has_inner_sums = kernel.body.iter().any(|stmt| has_loop(stmt.body()));
+    let found = Contraction::of(kernel).or_else(|| Contraction::of(&masked)).or_else(|| {
+        (masked, has_inner_sums) = (reroll::rerolled(kernel)?, true);
+        Contraction::of(&masked)
+    })?;
     let [rows, columns] = [ROWS, COLUMNS].map(|side| found.dimensions_of(side));
     let rows: Vec<_> = rows.into_iter().filter(|row| columns.iter().all(|column| column.index != row.index)).collect();
-    let is_convolution = kernel.body.iter().any(|stmt| has_loop(stmt.body())) && rows.len() + columns.len() > 2;
+    let is_convolution = has_inner_sums && rows.len() + columns.len() > 2;
     let widened = || Contraction::of(&collapse::merged(&collapse::merged(&masked, &rows), &columns));
     Some(is_convolution.then(widened).flatten().unwrap_or(found))
 }
