@@ -184,6 +184,8 @@ void release(uint64_t address) {
   finish_all();
   auto node = allocations.extract(address);
   require(!node.empty(), "a freed pointer is live");
+  // A blocking write may return once it has a copy of its source, with the buffer still to be written.
+  check(clFinish(opencl().queue), "finish");
   clReleaseMemObject(node.mapped().buffer);
   munmap(node.mapped().mapping, node.mapped().mapped_bytes);
   used_bytes -= node.mapped().bytes;

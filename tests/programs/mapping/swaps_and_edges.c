@@ -1,5 +1,5 @@
 // Stencils with several time steps in a launch, whose arrays swap or are copied whole, or whose edges change.
-// lifts: swapped copied driven
+// lifts: swapped copied damped driven
 // mapped as: time steps in each launch in swapped copied driven
 #include "../check.h"
 #include <string.h>
@@ -22,6 +22,17 @@ KERNEL void copied(int n, int m, int steps, int cells, double *a, double *b) {
       for (int j = 1; j < m - 1; j++)
         b[i * m + j] = 0.25 * (a[(i - 1) * m + j] + a[(i + 1) * m + j] + a[i * m + j - 1] + a[i * m + j + 1]);
     memcpy(a, b, cells * sizeof *a);
+  }
+}
+
+// Nothing says that `cells` is all of them.
+KERNEL void damped(int n, int m, int steps, int cells, double *a, double *b) {
+  for (int t = 0; t < steps; t++) {
+    for (int i = 1; i < n - 1; i++)
+      for (int j = 1; j < m - 1; j++)
+        b[i * m + j] = a[(i - 1) * m + j] - a[i * m + j + 1];
+    for (int k = 0; k < cells; k++)
+      a[k] = 0.5 * b[k];
   }
 }
 
@@ -51,6 +62,7 @@ int main(void) {
     double *e = doubles(n * m), *h = doubles(n * m);
     driven(n, m, steps, (22 + steps) % n, (55 * steps) % m, (void *)e, (void *)h, doubles(steps));
     SHOW(e, n * m), SHOW(h, n * m);
+    damped(n, m, steps, opaque(n * m), e, h);
     EACH(left_out, 0, 1, m) {
       copied(n, m, steps, n * m - left_out, e, h);
       SHOW(e, n * m), SHOW(h, n * m);

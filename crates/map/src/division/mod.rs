@@ -8,7 +8,7 @@ mod temporaries;
 
 use gridlift_canon::{Permissions, Scatters, weight};
 use gridlift_ir::text::Printer;
-use gridlift_ir::{Callee, Carried, Cause, Decline, Kind, Loop, Stmt, Type, Value, any_stmt, free_variables};
+use gridlift_ir::{Callee, Carried, Cause, Decline, Kind, Loop, Stmt, Type, Value, any_stmt};
 use gridlift_poly::{
     Aliasing, Analysis, Step, analyse, with_expanded_scalars, with_private_scratch, with_sums_in_place,
     without_conflicting_stores,
@@ -106,20 +106,6 @@ fn has_contraction(steps: &[Step]) -> bool {
 
 fn serial_share(analysis: &Analysis) -> f64 {
     Weights::of_steps(&analysis.steps).serial_share()
-}
-
-/// Whether each round fills or copies the same bytes, by a count that nothing else in the loop has to do with. That is a
-/// whole array as a rule, and one model with the other statements would take it for a part of one row.
-fn moves_whole_array(stmt: &Stmt) -> bool {
-    let Some(rounds) = stmt.as_loop() else { return false };
-    let (moves, others): (Vec<_>, Vec<_>) =
-        rounds.body.iter().cloned().partition(|own| is_candidate(own) && own.as_loop().is_none());
-    moves.iter().any(|own| {
-        let Kind::Call { arguments, .. } = &own.kind else { return false };
-        let (varying, used) = (rounds.varying(), free_variables(&others));
-        let is_steady = arguments.iter().all(|value| !value.uses_any(|variable| varying.contains(variable)));
-        is_steady && arguments[2].uses_any(|variable| !used.contains(variable))
-    })
 }
 
 fn is_candidate(stmt: &Stmt) -> bool {
@@ -234,8 +220,7 @@ impl Division {
         }
         let whole = schedule(stmt, permissions);
         let share = whole.as_ref().map_or(1.0, serial_share);
-        let is_doubtful = moves_whole_array(stmt) && whole.as_ref().is_ok_and(|found| found.nest.scratch.is_empty());
-        let inner = ((share > NEGLIGIBLE_SHARE || is_doubtful) && stmt.body().iter().any(is_candidate))
+        let inner = (share > NEGLIGIBLE_SHARE && stmt.body().iter().any(is_candidate))
             .then(|| Self::of_block(stmt.body(), permissions));
         let inner_share = inner.as_ref().map_or(1.0, |inner| Weights::of_parts(&inner.parts).serial_share());
         let obstacle =
@@ -244,9 +229,8 @@ impl Division {
             let small = || Cause::Small.because("it has too few iterations to gain");
             self.obstacles.push((counter, obstacle.unwrap_or_else(small)));
         }
-        let is_as_good = is_doubtful && inner_share <= share.max(NEGLIGIBLE_SHARE);
         match (whole, inner) {
-            (_, Some(inner)) if inner_share < share * 0.8 || share == 1.0 && inner_share < 1.0 || is_as_good => {
+            (_, Some(inner)) if inner_share < share * 0.8 || share == 1.0 && inner_share < 1.0 => {
                 self.obstacles.extend(inner.obstacles);
                 self.parts.push(Part::Loop(stmt.clone(), inner.parts));
             }

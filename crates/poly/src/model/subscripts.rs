@@ -3,9 +3,9 @@
 //! Any choice of strides is sound, because the guard checks that different subscripts mean different cells. A poor
 //! choice only makes that check fail.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use gridlift_ir::{Cause, Monomial, Op, Polynomial};
+use gridlift_ir::{Cause, Monomial, Op, Polynomial, Value};
 use gridlift_isl::Set;
 
 use super::Model;
@@ -15,6 +15,7 @@ use crate::{Outcome, decline};
 
 /// A constant stride of this many smaller steps is a dimension of its own.
 const SHORTEST_ROW: i64 = 16;
+const BY_ROWS_AND_WHOLE: &str = "it uses one array both by rows and as a whole";
 
 pub(crate) fn gcd(a: i64, b: i64) -> i64 {
     if b == 0 { a.saturating_abs() } else { gcd(b, a.wrapping_rem(b)) }
@@ -72,7 +73,33 @@ impl Model {
                 }
             }
         }
+        if is_written && self.has_flat_sweep(&strides, &subscripts) {
+            return decline(Cause::Irregular, BY_ROWS_AND_WHOLE);
+        }
         Ok((strides, subscripts))
+    }
+
+    /// Whether some access stays in one row, by a count that has nothing to do with the array's shape or with the
+    /// accesses that change rows. That is the number of all cells as a rule, for which the guard would always fail.
+    fn has_flat_sweep(&self, strides: &[Polynomial], subscripts: &[Vec<Polynomial>]) -> bool {
+        let stays_in_row = |own: &&Vec<Polynomial>| {
+            own.iter().rev().skip(1).flat_map(Polynomial::atoms).all(|atom| self.notation.is_fixed(atom))
+        };
+        let (flat, by_rows): (Vec<_>, Vec<_>) = subscripts.iter().partition(stays_in_row);
+        let sizes = |polynomials: &[Polynomial]| -> BTreeSet<Value> {
+            let variables = polynomials.iter().flat_map(Polynomial::atoms).flat_map(|atom| atom.variables().to_vec());
+            variables.filter(|&variable| self.notation.is_fixed(variable)).collect()
+        };
+        let limits = |own: &[Polynomial]| -> Vec<Polynomial> {
+            own.iter().flat_map(Polynomial::atoms).filter_map(|atom| self.limits.get(&atom).cloned()).collect()
+        };
+        let mut related = sizes(strides);
+        by_rows.iter().for_each(|own| related.extend(sizes(&[&own[..], &limits(own)].concat())));
+        let is_unrelated = |own: &&Vec<Polynomial>| {
+            let own = sizes(&limits(own));
+            !own.is_empty() && own.is_disjoint(&related)
+        };
+        !by_rows.is_empty() && flat.iter().any(is_unrelated)
     }
 
     /// What multiplies each product of varying atoms.
@@ -167,7 +194,7 @@ impl Model {
             _ => row.as_constant().is_none() && leading(limit).0.len() > leading(row).0.len(),
         };
         if is_written && pair[1].atoms().any(|atom| self.limits.get(&atom).is_some_and(spans_rows)) {
-            return decline(Cause::Irregular, "it uses one array both by rows and as a whole");
+            return decline(Cause::Irregular, BY_ROWS_AND_WHOLE);
         }
         Ok(())
     }
