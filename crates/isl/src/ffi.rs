@@ -67,8 +67,10 @@ functions! {
 }
 
 thread_local! {
-        pub(crate) static INJECTS_ERRORS: Cell<bool> = const { Cell::new(false) };
-/// Never freed, so that no object can outlive it.
+    pub(crate) static INJECTS_ERRORS: Cell<bool> = const { Cell::new(false) };
+    /// Long numbers have a budget of their own, as large as that of operations.
+    static ARITHMETIC_LEFT: Cell<u64> = const { Cell::new(0) };
+    /// Never freed, so that no object can outlive it.
     static CONTEXT: Raw = {
         // SAFETY: the options are set on the context that was just made.
         unsafe {
@@ -87,11 +89,20 @@ pub(crate) fn context() -> Raw {
 }
 
 pub(crate) fn start_budget(operations: u64) {
+    ARITHMETIC_LEFT.set(operations);
     // SAFETY: the context lives as long as the thread.
     unsafe {
         isl_ctx_reset_error(context());
         isl_ctx_reset_operations(context());
         isl_ctx_set_max_operations(context(), operations);
+    }
+}
+
+pub(crate) fn charge(cost: u64) {
+    ARITHMETIC_LEFT.set(ARITHMETIC_LEFT.get().saturating_sub(cost));
+    if ARITHMETIC_LEFT.get() == 0 {
+        // SAFETY: the context lives as long as the thread, and this only sets a field of it. A limit of 0 would mean none.
+        unsafe { isl_ctx_set_max_operations(context(), 1) };
     }
 }
 

@@ -23,10 +23,10 @@ macro_rules! object {
 
             /// Reads isl's notation.
             pub fn parse(text: &str) -> Self {
-                                if let Some(failed) = crate::ffi::injected_failure() {
+                if let Some(failed) = crate::ffi::injected_failure() {
                     return Self::own(failed);
                 }
-let text = CString::new(text).unwrap_or_default();
+                let text = CString::new(text).unwrap_or_default();
                 // SAFETY: the text outlives the call.
                 Self::own(unsafe { $read(context(), text.as_ptr()) })
             }

@@ -8,6 +8,7 @@ mod dump;
 mod function;
 mod host;
 mod injection;
+mod long_numbers;
 mod stages;
 mod verdicts;
 
