@@ -257,6 +257,12 @@ void gridlift_shim_divert(const Site &site, Function *enter, Function *leave) {
   dissolve(leave);
 }
 
+// Faults of debug information alone do not count.
+bool gridlift_shim_is_valid(Module *module) {
+  bool has_broken_debug_info;
+  return !verifyModule(*module, nullptr, &has_broken_debug_info);
+}
+
 void gridlift_shim_remark(Instruction *at, DILocation *const *place, bool lifted, const char *name, const char *text) {
   DebugLoc location(place ? *place : nullptr);
   if (lifted)

@@ -8,7 +8,9 @@ mod privacy;
 mod scopes;
 mod site;
 mod survey;
+mod territory;
 mod translate;
 
 pub use site::{Extent, Site};
 pub use survey::{LoopId, Survey};
+pub use territory::Territory;

@@ -8,6 +8,7 @@ use llvm_sys::LLVMOpcode::LLVMPHI;
 use crate::LoopId;
 use crate::flow::Flow;
 use crate::llvm::{self, Block, Item, RawExit, RawField};
+use crate::territory::Territory;
 use crate::translate::{self, Context};
 
 /// The blocks of a region.
@@ -38,12 +39,13 @@ pub struct Site {
     blocks: Vec<Block>,
     inputs: Vec<RawField>,
     exits: Vec<RawExit>,
+    opened: Vec<Item>,
 }
 
 impl Site {
-    pub(crate) fn new(context: &Context, flow: &Flow, extent: &Extent) -> Result<Self, Decline> {
+    pub(crate) fn new(context: &Context, flow: &Flow, extent: &Extent, territory: &Territory) -> Result<Self, Decline> {
         let departures = departures(flow, extent);
-        let translated = translate::region(context, flow, extent, &departures)?;
+        let translated = translate::region(context, flow, (extent, territory), &departures)?;
         let mut record_bytes = 0;
         let mut allot = |value: Item, initial: bool, variables: Option<&[Value]>| -> Result<_, Decline> {
             let offset = record_bytes;
@@ -75,7 +77,13 @@ impl Site {
             blocks: extent.blocks.iter().map(|&block| flow.blocks[block]).collect(),
             inputs,
             exits,
+            opened: translated.opened,
         })
+    }
+
+    /// Whether its inputs are still to be had among these regions.
+    pub fn suits(&self, territory: &Territory) -> bool {
+        !self.opened.iter().any(|&instruction| territory.seals(instruction))
     }
 
     /// Inlines `enter` before the region. It takes the region's record, and returns 0 to run the original, or else one

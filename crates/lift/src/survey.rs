@@ -9,6 +9,7 @@ use crate::flow::Flow;
 use crate::llvm::Item;
 use crate::scopes;
 use crate::site::{Extent, Site};
+use crate::territory::Territory;
 use crate::translate::{self, Context};
 
 /// A region stops growing at this many of its function's instructions, and the next one starts.
@@ -73,9 +74,14 @@ impl Survey {
         self.flow.members(node).into_iter().map(|block| self.flow.blocks[block].instructions().len()).sum()
     }
 
-    /// Translates one stretch.
-    pub fn lift(&self, extent: &Extent) -> Result<Site, Decline> {
-        Site::new(&self.context, &self.flow, extent)
+    /// Where the stretches lie.
+    pub fn territory(&self, extents: &[Extent]) -> Territory {
+        Territory::of(&self.flow, extents)
+    }
+
+    /// Translates one of the territory's stretches.
+    pub fn lift(&self, extent: &Extent, territory: &Territory) -> Result<Site, Decline> {
+        Site::new(&self.context, &self.flow, extent, territory)
     }
 
     /// The stretches, in the function's order. None holds a loop of `barred`, or a loop inside one.

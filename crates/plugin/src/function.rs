@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use gridlift_ir::{Cause, Decline};
 use gridlift_lift::llvm::Item;
-use gridlift_lift::{Extent, LoopId, Survey};
+use gridlift_lift::{Extent, LoopId, Survey, Territory};
 use gridlift_options::Options;
 
 use crate::containment::contained;
@@ -69,18 +69,20 @@ impl Selection<'_> {
     fn settle(&mut self) -> Vec<(Extent, Analysed)> {
         loop {
             let (extents, before) = (self.survey.extents(&self.barred), self.barred.len());
-            extents.iter().for_each(|extent| self.consider(extent));
+            let territory = self.survey.territory(&extents);
+            self.accepted.retain(|_, analysed| analysed.site.suits(&territory));
+            extents.iter().for_each(|extent| self.consider(extent, &territory));
             if self.barred.len() == before {
                 return extents.iter().filter_map(|extent| self.accepted.remove_entry(extent)).collect();
             }
         }
     }
 
-    fn consider(&mut self, extent: &Extent) {
+    fn consider(&mut self, extent: &Extent, territory: &Territory) {
         if self.accepted.contains_key(extent) {
             return;
         }
-        let analysed = match contained(|| stages::analyse(self.survey, extent, self.options)) {
+        let analysed = match contained(|| stages::analyse(self.survey, extent, territory, self.options)) {
             Ok(analysed) => analysed,
             Err(decline) => return self.bar(extent.loops.iter().map(|&id| (id, decline.clone()))),
         };

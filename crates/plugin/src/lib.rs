@@ -67,7 +67,7 @@ fn lift_module(module: Module, options: &Options) -> bool {
     for function in module.functions() {
         function::compile(function, options, &mut regions, &mut verdicts);
     }
-    let mut has_changed = false;
+    let (mut has_changed, was_valid) = (false, !regions.is_empty() && module.is_valid());
     let (mut other_notes, linker) = (verdicts.lines(), LazyCell::new(|| Linker::new(module)));
     for region in regions.iter().rev() {
         let notes = region.verdict.to_line() + &std::mem::take(&mut other_notes);
@@ -78,6 +78,13 @@ fn lift_module(module: Module, options: &Options) -> bool {
             }
             Err(decline) => verdicts.decline(region.function, region.location, &decline),
         }
+    }
+    // The compilers do not verify here, and would make wrong code of it. A diversion cannot be undone.
+    if was_valid && !module.is_valid() {
+        eprintln!(
+            "gridlift: error: lifting has left invalid code; please report this, and leave the file out with --gridlift-skip"
+        );
+        std::process::exit(1);
     }
     verdicts.publish(options);
     has_changed

@@ -7,7 +7,7 @@ use gridlift_check::{Claim, Finding};
 use gridlift_emit::{Descriptor, Image};
 use gridlift_ir::{Cause, Decline, Program, Symbols, Value, text, verify};
 use gridlift_lift::llvm::{Item, Linker};
-use gridlift_lift::{Extent, Site, Survey};
+use gridlift_lift::{Extent, Site, Survey, Territory};
 use gridlift_map::{Division, Mapping, Subject, expand_matrix_tiles};
 use gridlift_options::{Options, Target, VERDICT_SECTION, Verdict};
 use gridlift_poly::Analysis;
@@ -53,8 +53,13 @@ pub struct Compiled {
     dump: Dump,
 }
 
-pub fn analyse(survey: &Survey, extent: &Extent, options: &Options) -> Result<Analysed, Decline> {
-    let mut site = survey.lift(extent)?;
+pub fn analyse(
+    survey: &Survey,
+    extent: &Extent,
+    territory: &Territory,
+    options: &Options,
+) -> Result<Analysed, Decline> {
+    let mut site = survey.lift(extent, territory)?;
     let as_lifted = site.region.clone();
     let condition = gridlift_canon::region(&mut site.region);
     verify(&site.region.input_variables(), &site.region.body)?;

@@ -64,7 +64,7 @@ impl Dispatch<'_> {
             original::hook(self.call);
             match Witness::call(self.call) {
                 Ok(None) => return false,
-                Ok(called) => (witness, self.written) = (called, Some(Written::default())),
+                Ok(called) => (witness, self.written) = (called, Some(Written::new())),
                 Err(error) => log::warn(&format!("cannot verify {}: {error}", self.call.function())),
             }
         }

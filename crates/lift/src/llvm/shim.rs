@@ -49,7 +49,16 @@ unsafe extern "C" {
     fn gridlift_shim_is_standard(function: Item) -> bool;
     fn gridlift_shim_demangle(function: Item) -> *mut c_char;
     fn gridlift_shim_divert(site: &Site, enter: Item, leave: Item);
+    fn gridlift_shim_is_valid(module: Module) -> bool;
     fn gridlift_shim_remark(at: Item, place: *const Location, lifted: bool, name: *const c_char, text: *const c_char);
+}
+
+impl Module {
+    /// Whether LLVM's verifier accepts it.
+    pub fn is_valid(self) -> bool {
+        // SAFETY: the handle is a live module.
+        unsafe { gridlift_shim_is_valid(self) }
+    }
 }
 
 /// Has `transform` run on each module after inlining and before vectorisation. It returns whether it changed anything.

@@ -19,6 +19,7 @@ use crate::flow::Flow;
 use crate::llvm::{self, Item, Layout, Ty};
 use crate::privacy::{self, Outside};
 use crate::site::{Departure, Extent};
+use crate::territory::Territory;
 use crate::{LoopId, scopes};
 
 /// The most instructions in a region, callees included.
@@ -52,10 +53,13 @@ pub(crate) struct Translated {
     pub inputs: Vec<Input>,
     pub body: Block,
     pub loops: HashMap<Value, LoopId>,
+    /// The instructions before the region whose operands it takes in their place.
+    pub opened: Vec<Item>,
 }
 
 struct Translator<'a> {
     context: &'a Context,
+    territory: &'a Territory,
     output: Translated,
     /// The values of the function being translated. An inlined call has a table of its own.
     known: HashMap<Item, Parts>,
@@ -71,10 +75,10 @@ struct Translator<'a> {
 pub(crate) fn region(
     context: &Context,
     flow: &Flow,
-    extent: &Extent,
+    (extent, territory): (&Extent, &Territory),
     exits: &[Departure],
 ) -> Result<Translated, Decline> {
-    let mut translator = Translator::new(context, RECOMPUTED_DEPTH);
+    let mut translator = Translator::new(context, territory, RECOMPUTED_DEPTH);
     let body = control::Body { flow, blocks: &extent.blocks, exits };
     translator.whole_region(&body, extent)?;
     let pointers = translator.output.inputs.iter().filter(|input| !input.initial && input.variables.len() == 1);
@@ -82,7 +86,7 @@ pub(crate) fn region(
         let outside = privacy::outside(flow, extent, item);
         let new_bytes = match outside {
             Outside::Nothing if item.is(LLVMAlloca) => context.object_bytes(item).map(Value::from),
-            Outside::Nothing => Some(translator.scalar(item.operand(0))?),
+            Outside::Nothing if translator.open(item) => Some(translator.scalar(item.operand(0))?),
             _ => None,
         };
         pointer.noted(|notes| (notes.is_unread_outside, notes.new_bytes) = (outside != Outside::Anything, new_bytes));
@@ -92,7 +96,8 @@ pub(crate) fn region(
 
 /// The first thing in a block that no region can hold.
 pub(crate) fn obstacle(context: &Context, block: llvm::Block) -> Option<Decline> {
-    let (mut translator, instructions) = (Translator::new(context, 0), block.instructions());
+    let territory = Territory::default();
+    let (mut translator, instructions) = (Translator::new(context, &territory, 0), block.instructions());
     if instructions.len() > MOST_STRAIGHT_INSTRUCTIONS {
         let detail = format!("it has more than {MOST_STRAIGHT_INSTRUCTIONS} instructions in a row; split it");
         return Some(Cause::Budget.because(detail));
@@ -158,9 +163,19 @@ impl Context {
 }
 
 impl<'a> Translator<'a> {
-    fn new(context: &'a Context, recomputed_depth: u32) -> Self {
+    fn new(context: &'a Context, territory: &'a Territory, recomputed_depth: u32) -> Self {
         let (output, known, callers) = Default::default();
-        Self { context, output, known, callers, recomputed_depth, instructions: 0, guard: true.into(), line: 0 }
+        Self {
+            context,
+            territory,
+            output,
+            known,
+            callers,
+            recomputed_depth,
+            instructions: 0,
+            guard: true.into(),
+            line: 0,
+        }
     }
 
     fn push(&mut self, condition: Value, kind: Kind) {
@@ -248,13 +263,20 @@ impl<'a> Translator<'a> {
         let bounds = ["llvm.smax", "llvm.smin", "llvm.umax", "llvm.umin"].iter().any(|name| item.calls(name));
         let is_integer = item.ty().integer_bits().is_some() && (bounds || CHEAP.contains(&item.opcode()?));
         // Every address is traced to its base, so that one array is not mistaken for two.
-        if !(item.is(LLVMGetElementPtr) || is_integer && depth > 0) {
+        if !(item.is(LLVMGetElementPtr) || is_integer && depth > 0) || !self.open(item) {
             return None;
         }
         self.recomputed_depth = depth.saturating_sub(1);
         let parts = if bounds { self.call(item) } else { self.pure(item) };
         self.recomputed_depth = depth;
         parts.ok()
+    }
+
+    /// Whether the operands of an instruction before the region may be used.
+    fn open(&mut self, instruction: Item) -> bool {
+        let is_open = !self.territory.seals(instruction);
+        self.output.opened.extend(is_open.then_some(instruction));
+        is_open
     }
 
     fn input(&mut self, item: Item, initial: bool) -> Result<Parts, Decline> {

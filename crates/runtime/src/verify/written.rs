@@ -9,8 +9,9 @@ use rangemap::{RangeMap, RangeSet};
 use crate::memory::{Access, Shape, program};
 
 /// Every written byte, with its array.
-#[derive(Default)]
 pub struct Written {
+    /// The plan keeps cells of its own on the stack below this.
+    stack_top: u64,
     arrays: RangeMap<u64, Array>,
     ignored: RangeSet<u64>,
     own_time: Duration,
@@ -24,9 +25,26 @@ struct Array {
     element_bytes: u64,
 }
 
+/// An address in the calling function's frame.
+#[inline(always)]
+fn stack_address() -> u64 {
+    let marker = 0_u8;
+    std::ptr::from_ref(std::hint::black_box(&marker)).addr() as u64
+}
+
 impl Written {
+    /// For a plan that the calling function is about to run.
+    #[inline(always)]
+    pub fn new() -> Self {
+        let (arrays, ignored, own_time) = Default::default();
+        Self { stack_top: stack_address(), arrays, ignored, own_time }
+    }
+
     /// Takes note of a use that writes.
     pub fn add(&mut self, declared: &Use, access: &Access, name: String) {
+        if (stack_address()..self.stack_top).contains(&declared.start) {
+            return;
+        }
         let start = Instant::now();
         let element_bytes = u64::from(declared.flags >> Use::ELEMENT_SHIFT);
         let origin = |first: u64| first.wrapping_sub(declared.row_offset as u64);

@@ -1,0 +1,29 @@
+//! Which region each block of a function belongs to.
+
+use std::collections::HashMap;
+
+use crate::flow::Flow;
+use crate::llvm::{Block, Item};
+use crate::site::Extent;
+
+/// The regions that a function is to have, by their positions.
+#[derive(Default)]
+pub struct Territory(HashMap<Block, usize>);
+
+impl Territory {
+    pub(crate) fn of(flow: &Flow, extents: &[Extent]) -> Self {
+        let owned = extents
+            .iter()
+            .enumerate()
+            .flat_map(|(owner, extent)| extent.blocks.iter().map(move |&block| (block, owner)));
+        Self(owned.map(|(block, owner)| (flow.blocks[block], owner)).collect())
+    }
+
+    /// Whether an instruction has an operand from its own region. A region hands out only the values that the source
+    /// uses after it, so no other region may take that operand as an input.
+    pub(crate) fn seals(&self, instruction: Item) -> bool {
+        let owner = |item: Item| self.0.get(&item.block()?);
+        owner(instruction)
+            .is_some_and(|own| instruction.operands().into_iter().any(|operand| owner(operand) == Some(own)))
+    }
+}
