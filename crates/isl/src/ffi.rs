@@ -46,7 +46,7 @@ functions! {
     (Raw, c_int, c_uint, c_uint) -> Raw: isl_set_project_out;
     (Raw, c_int) -> Raw: isl_set_dim_min isl_set_dim_max isl_schedule_node_child isl_ast_expr_op_get_arg
         isl_ast_node_list_get_at;
-    (Raw) -> Raw: isl_set_copy isl_set_free isl_union_set_copy isl_union_set_free isl_union_map_copy
+    (Raw) -> Raw: isl_val_zero isl_set_copy isl_set_free isl_union_set_copy isl_union_set_free isl_union_map_copy
         isl_union_map_free isl_set_params isl_set_coalesce isl_set_get_space isl_union_map_get_space isl_set_universe isl_space_params
         isl_set_from_union_set isl_union_set_from_set isl_union_map_reverse isl_union_map_range isl_union_map_domain
         isl_union_map_coalesce isl_pw_aff_coalesce isl_set_compute_divs isl_set_drop_unused_params
@@ -68,8 +68,8 @@ functions! {
 
 thread_local! {
     pub(crate) static INJECTS_ERRORS: Cell<bool> = const { Cell::new(false) };
-    /// Long numbers have a budget of their own, as large as that of operations.
-    static ARITHMETIC_LEFT: Cell<u64> = const { Cell::new(0) };
+    /// The work that isl does not count has a budget of its own, as large as that of operations.
+    static CHARGES_LEFT: Cell<u64> = const { Cell::new(0) };
     /// Never freed, so that no object can outlive it.
     static CONTEXT: Raw = {
         // SAFETY: the options are set on the context that was just made.
@@ -89,7 +89,7 @@ pub(crate) fn context() -> Raw {
 }
 
 pub(crate) fn start_budget(operations: u64) {
-    ARITHMETIC_LEFT.set(operations);
+    CHARGES_LEFT.set(operations);
     // SAFETY: the context lives as long as the thread.
     unsafe {
         isl_ctx_reset_error(context());
@@ -99,8 +99,8 @@ pub(crate) fn start_budget(operations: u64) {
 }
 
 pub(crate) fn charge(cost: u64) {
-    ARITHMETIC_LEFT.set(ARITHMETIC_LEFT.get().saturating_sub(cost));
-    if ARITHMETIC_LEFT.get() == 0 {
+    CHARGES_LEFT.set(CHARGES_LEFT.get().saturating_sub(cost));
+    if CHARGES_LEFT.get() == 0 {
         // SAFETY: the context lives as long as the thread, and this only sets a field of it. A limit of 0 would mean none.
         unsafe { isl_ctx_set_max_operations(context(), 1) };
     }
@@ -121,6 +121,8 @@ pub(crate) fn checked(answer: c_int) -> Result<usize, Error> {
 pub(crate) fn last_error() -> Error {
     // SAFETY: the context lives as long as the thread, and its message is a C string or null.
     unsafe {
+        // The parser blames the text when the budget ends under it. Nothing can be allocated then.
+        isl_val_free(isl_val_zero(context()));
         let message = isl_ctx_last_error_msg(context());
         match isl_ctx_last_error(context()) {
             QUOTA_ERROR => Error::Budget,

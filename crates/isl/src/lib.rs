@@ -26,10 +26,9 @@ pub fn budget(operations: u64) {
     ffi::start_budget(operations);
 }
 
-/// Charges for a product that does not fit in 32 bits. isl counts an operation alike however long its numbers are, but
-/// their length can double with each cut in its search for an integer point. This may be called from within isl.
-pub fn charge_product(bits: u32) {
-    ffi::charge(u64::from(bits.div_ceil(32)).pow(2));
+/// Charges for work that isl does not count. This may be called from within isl.
+pub fn charge(cost: u64) {
+    ffi::charge(cost);
 }
 
 /// Whether isl fails on each object that this thread reads from now on. It is for tests of what becomes of errors.

@@ -8,7 +8,7 @@ mod dump;
 mod function;
 mod host;
 mod injection;
-mod long_numbers;
+mod metering;
 mod stages;
 mod verdicts;
 
