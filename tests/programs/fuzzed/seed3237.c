@@ -1,3 +1,4 @@
+// The budget ends while isl reads a set.
 // flags: -O3 -march=x86-64 -w
 #include "../check.h"
 
