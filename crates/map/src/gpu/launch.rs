@@ -86,11 +86,9 @@ impl Gpu<'_> {
             if !partials.used.is_empty() {
                 let start = self.temporary(MOST_GROUPS * partials.row_bytes());
                 let place = (Memory::Array(nest.add_array(start, (MOST_GROUPS * partials.row_bytes()).into())), start);
-                for &fold in &partials.used {
-                    let own = states.get(&mut kernel, fold);
-                    let whole = trees::combine(&mut kernel, &folds[fold], own, (id, layout.group_size));
-                    kernel.when(id.equals(0), |b| partials.store(b, place, group[0], fold, &whole));
-                }
+                trees::combine(&mut kernel, &states, &partials.used, (id, layout.group_size), |b, fold, whole| {
+                    partials.store(b, place, group[0], fold, whole)
+                });
                 table = Some(start);
             }
             bodies.push(kernel.finish());
