@@ -19,15 +19,17 @@ fn main() -> Result<()> {
     let target = env::var("TARGET")?;
     println!("cargo::rustc-env=GRIDLIFT_HOST={target}");
     let out = PathBuf::from(env::var("OUT_DIR")?);
-    let archive = build_runtime(&out, &target)?;
+    let profile = out.ancestors().nth(3).context("OUT_DIR is not inside a profile's folder")?;
+    let archive = build_runtime(profile, &target)?;
     prelink(&archive, &out.join("gridlift-runtime.o"))?;
     bundle(&out)?;
-    link_aliases(out.ancestors().nth(3).context("OUT_DIR is not inside a profile's folder")?)
+    link_aliases(profile)
 }
 
 /// The outer build holds the lock on its own target directory, and cannot give one crate `panic = "abort"`.
-fn build_runtime(out: &Path, target: &str) -> Result<PathBuf> {
-    let folder = out.join("runtime");
+/// The folder is outside `OUT_DIR`, so that clippy's run of this script finds the work done.
+fn build_runtime(profile: &Path, target: &str) -> Result<PathBuf> {
+    let folder = profile.join("runtime");
     run(Command::new(env::var("CARGO")?)
         .args(["rustc", "--package=gridlift-runtime", "--crate-type=staticlib", "--profile=runtime"])
         .args(["--target", target, "--target-dir"])

@@ -8,7 +8,9 @@ use crate::{lint, setup, shell};
 pub fn everything() -> Result<()> {
     setup::run()?;
     lint::run()?;
-    only(&["--workspace", "--no-fail-fast"])
+    // Built apart, the compiler and the tests would ask for different features of the same crates.
+    shell::cargo(&["build", "--release", "--workspace", "--lib", "--bins", "--tests"])?;
+    shell::cargo(&["test", "--release", "--workspace", "--no-fail-fast"])
 }
 
 /// Runs the tests that cargo's arguments choose. Some run the compiler, so it is built first.

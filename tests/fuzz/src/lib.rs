@@ -123,9 +123,7 @@ fn compare(nests: &[Nest], Setting { flags, variant }: Setting) -> Result<Result
         let mut lifted = vec![true; nests.len()];
         for device in DEVICES {
             let job = sandbox.job("./lifted").on(device).env("GRIDLIFT_THREADS", "3");
-            // Intel's driver would spend most of the run vectorising kernels that have little to do.
-            let run =
-                job.env("GRIDLIFT_VARIANT", variant.to_string()).env("CL_CONFIG_USE_VECTORIZER", "false").run()?;
+            let run = job.env("GRIDLIFT_VARIANT", variant.to_string()).run()?;
             same_output(&run, &plain, None).with_context(|| format!("on {device}, with GRIDLIFT_VARIANT={variant}"))?;
             let broken = run.log.iter().find(|record| record.reason.as_deref() == Some("error"));
             ensure!(broken.is_none(), "on {device}: {broken:?}");

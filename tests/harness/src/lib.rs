@@ -13,4 +13,4 @@ mod sandbox;
 pub use compare::same_output;
 pub use job::{Job, Record, Run};
 pub use language::Language;
-pub use sandbox::Sandbox;
+pub use sandbox::{OPENCL_VECTORISER, Sandbox};

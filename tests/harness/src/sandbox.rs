@@ -13,6 +13,9 @@ use crate::{Job, environment};
 /// Variables of the caller's that would change what a job does.
 const SCRUBBED: [&str; 6] = ["GRIDLIFT_", "OMP_", "CARGO_TARGET", "CARGO_PKG", "CARGO_MAKEFLAGS", "RUST_BACKTRACE"];
 
+/// Off unless a job sets it. Intel's driver would spend most of a run vectorising kernels that have little to do.
+pub const OPENCL_VECTORISER: &str = "CL_CONFIG_USE_VECTORIZER";
+
 /// An empty temporary folder.
 pub struct Sandbox {
     folder: TempDir,
@@ -74,7 +77,7 @@ impl Sandbox {
             }
         }
         command.args(words).current_dir(&self.folder).envs(environment::variables().unwrap_or_default());
-        command.env("GRIDLIFT_CACHE", self.path("kernels"));
+        command.env("GRIDLIFT_CACHE", self.path("kernels")).env(OPENCL_VECTORISER, "false");
         Job::new(command)
     }
 

@@ -4,7 +4,7 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use gridlift_harness::{Run, Sandbox, same_output};
+use gridlift_harness::{OPENCL_VECTORISER, Run, Sandbox, same_output};
 use serde_json::Value;
 
 use crate::device_code;
@@ -25,12 +25,20 @@ pub struct Case {
     pub tolerances: [Option<f64>; 2],
     pub expectations: Vec<Expectation>,
     pub variants: usize,
+    /// Whether Intel's driver optimises the kernels as it does for a user.
+    pub is_vectorised: bool,
 }
 
 impl Case {
     pub fn new(source: &Path, flags: String) -> Self {
         let (own_flags, arguments, tolerances, expectations) = Default::default();
-        Self { source: source.into(), flags, own_flags, arguments, tolerances, expectations, variants: 1 }
+        let source = source.into();
+        Self { source, flags, own_flags, arguments, tolerances, expectations, variants: 1, is_vectorised: true }
+    }
+
+    /// The same case in a third of the time: with code only for the devices that run it, unless it names its targets.
+    pub fn quick(self) -> Self {
+        Self { own_flags: format!("{RUNNABLE_TARGETS} {}", self.own_flags), is_vectorised: false, ..self }
     }
 
     pub fn check(&self) -> Result<()> {
@@ -51,6 +59,7 @@ impl Case {
             let job = sandbox.job(&format!("./lifted {}", self.arguments)).on(device).env("GRIDLIFT_THREADS", "3");
             let run = job
                 .env("GRIDLIFT_VARIANT", if self.variants > 1 { variant.to_string() } else { String::new() })
+                .env(OPENCL_VECTORISER, self.is_vectorised.to_string())
                 .run()?;
             same_output(&run, &plain, tolerance).with_context(|| format!("on {device}"))?;
             let broken = run.log.iter().find(|record| record.reason.as_deref() == Some("error"));

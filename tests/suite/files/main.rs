@@ -6,7 +6,7 @@ mod device_code;
 mod directives;
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -21,11 +21,14 @@ const CHIPS: [&str; 2] = ["x86-64-v3", "x86-64"];
 
 fn main() -> Result<ExitCode> {
     let mut trials = Vec::new();
-    for folder in ["tests/programs", "corpus/traps"] {
-        for source in sources(environment::repository(folder))? {
-            let name = source.strip_prefix(environment::repository(""))?.display().to_string();
-            trials.push(trial(name, move || directives::read(&source, CHIPS[0])?.check()));
-        }
+    for source in sources(environment::repository("tests/programs"))? {
+        let (name, copy) = (name_of(&source)?, source.clone());
+        let in_full = trial(format!("{name} in full"), move || directives::read(&copy, CHIPS[0])?.check());
+        trials.push(trial(name, move || directives::read(&source, CHIPS[0])?.quick().check()));
+        trials.push(in_full.with_ignored_flag(true));
+    }
+    for source in sources(environment::repository("corpus/traps"))? {
+        trials.push(trial(name_of(&source)?, move || directives::read(&source, CHIPS[0])?.check()));
     }
     for program in corpus::programs()? {
         for chip in CHIPS {
@@ -41,8 +44,15 @@ fn corpus_case(program: &corpus::Program, chip: &str) -> Case {
     case.arguments = "small 2".into();
     case.tolerances = case::DEVICES.map(|device| program.tolerance_on(device));
     case.expectations.push(Expectation::Lifts("compute".into()));
-    case.own_flags = if chip == CHIPS[0] { case::EVERY_TARGET } else { case::RUNNABLE_TARGETS }.into();
+    if chip != CHIPS[0] {
+        return case.quick();
+    }
+    case.own_flags = case::EVERY_TARGET.into();
     case
+}
+
+fn name_of(source: &Path) -> Result<String> {
+    Ok(source.strip_prefix(environment::repository(""))?.display().to_string())
 }
 
 fn trial(name: String, check: impl FnOnce() -> Result<()> + Send + 'static) -> Trial {
