@@ -30,10 +30,11 @@ fn main() -> Result<ExitCode> {
     for source in sources(environment::repository("corpus/traps"))? {
         trials.push(trial(name_of(&source)?, move || directives::read(&source, CHIPS[0])?.check()));
     }
-    for program in corpus::programs()? {
+    for (position, program) in corpus::programs()?.iter().enumerate() {
         for chip in CHIPS {
-            let case = corpus_case(&program, chip);
-            trials.push(trial(format!("corpus/programs/{} for {chip}", program.name), move || case.check()));
+            let (case, is_on_request) = (corpus_case(program, chip), chip != CHIPS[0] && position % 5 != 0);
+            let name = format!("corpus/programs/{} for {chip}", program.name);
+            trials.push(trial(name, move || case.check()).with_ignored_flag(is_on_request));
         }
     }
     Ok(libtest_mimic::run(&Arguments::from_args(), trials).exit_code())
@@ -44,10 +45,8 @@ fn corpus_case(program: &corpus::Program, chip: &str) -> Case {
     case.arguments = "small 2".into();
     case.tolerances = case::DEVICES.map(|device| program.tolerance_on(device));
     case.expectations.push(Expectation::Lifts("compute".into()));
-    if chip != CHIPS[0] {
-        return case.quick();
-    }
-    case.own_flags = case::EVERY_TARGET.into();
+    case.own_flags = if chip == CHIPS[0] { case::EVERY_TARGET } else { case::RUNNABLE_TARGETS }.into();
+    case.is_vectorised = chip != CHIPS[0];
     case
 }
 
