@@ -36,7 +36,7 @@ impl Case {
         Self { source, flags, own_flags, arguments, tolerances, expectations, variants: 1, is_vectorised: true }
     }
 
-    /// The same case in a third of the time: with code only for the devices that run it, unless it names its targets.
+    /// The same case, made cheaper: with code only for the devices that run it, unless it names its targets.
     pub fn quick(self) -> Self {
         Self { own_flags: format!("{RUNNABLE_TARGETS} {}", self.own_flags), is_vectorised: false, ..self }
     }
