@@ -67,8 +67,13 @@ pub(crate) fn assume(block: &mut Block) -> Value {
         is_fixed && condition.uses_any(|variable| sizes.contains(variable)) && tests_for_tiny(*condition)
     });
     let mut assumed = Value::from(true);
-    for condition in conditions.into_iter().take(MOST_CONDITIONS) {
-        if let Some(truth) = ordinary_outcome(block, condition) {
+    let conditions: Vec<_> = conditions.into_iter().take(MOST_CONDITIONS).collect();
+    for &condition in &conditions {
+        if let Some(mut truth) = ordinary_outcome(block, condition) {
+            // The copies for other tiny sizes can together outweigh the loop itself.
+            if truth != when_large(condition) && is_lighter_when_tiny(block, condition, &conditions) {
+                truth = !truth;
+            }
             Substitution::of([(condition, truth.into())]).apply(block);
             assumed = assumed & condition.equals(Value::from(truth));
         }
@@ -111,6 +116,20 @@ fn tests_for_tiny(condition: Value) -> bool {
         Op::Eq => operands[1].signed().is_none_or(|constant| constant.unsigned_abs() <= 1),
         _ => false,
     })
+}
+
+/// What a test for a tiny size gives for a large one.
+fn when_large(condition: Value) -> bool {
+    condition.operation().is_some_and(|(op, operands)| op != Op::Eq && operands[0].signed().is_some())
+}
+
+/// Whether there is less work if one size is tiny than if all are large.
+fn is_lighter_when_tiny(block: &[Stmt], condition: Value, all: &[Value]) -> bool {
+    let [large, tiny] = [None, Some(condition)].map(|exception| {
+        let facts = all.iter().map(|&test| (test, (when_large(test) != (Some(test) == exception)).into()));
+        weight_given(block, &mut Substitution::of(facts), &mut Vec::new())
+    });
+    tiny < large
 }
 
 fn ordinary_outcome(block: &[Stmt], condition: Value) -> Option<bool> {
