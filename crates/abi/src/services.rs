@@ -154,4 +154,7 @@ pub struct Services {
     /// GPU plans: makes the memory of some of the rows that are left available, from the first of them on. Returns their
     /// number, or 0 if it fails. The plan launches those rows, and asks again as long as any are left.
     pub next_slice: unsafe extern "C" fn(run: *mut Run, rows_left: u64) -> u64,
+    /// GPU plans, before their first `declare`: nothing reads this block of the program's after the run, so it is never
+    /// committed. `is_blank` is 1 if its present contents do not matter either, else 0.
+    pub transient: unsafe extern "C" fn(run: *mut Run, address: u64, bytes: u64, is_blank: u64),
 }

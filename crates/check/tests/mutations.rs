@@ -62,7 +62,8 @@ fn mappings(nest: Nest) -> [Mapping; 2] {
     });
     let inputs = (0..).step_by(8).zip(arrays.starts.into_iter().chain([arrays.side]));
     let inputs = inputs.map(|(offset, variable)| Slot { variable, offset }).collect();
-    let mut region = Region { inputs, outputs: vec![Vec::new()], record_bytes: 40, body };
+    let surroundings = gridlift_ir::Surroundings::default();
+    let mut region = Region { inputs, outputs: vec![Vec::new()], record_bytes: 40, surroundings, body };
     let condition = gridlift_canon::region(&mut region);
     let division = Division::of(&region.body, Permissions { reorder: false });
     let subject = Subject { region: &region, condition, division: &division, symbols: &Symbols { number: 0 } };

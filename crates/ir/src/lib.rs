@@ -23,7 +23,7 @@ pub use decline::{Cause, Decline};
 pub use fold::{Choice, Fold, Law};
 pub use op::{FloatOrder, Op};
 pub use polynomial::{Monomial, Polynomial};
-pub use program::{Program, Region, Role, Routine, Slot, Symbols};
+pub use program::{Program, Region, Role, Routine, Slot, Surroundings, Symbols, Transient};
 pub use rewrite::{Substitution, free_variables, remove_dead};
 pub use stmt::{
     Block, Callee, Carried, DeviceOperation, Kind, Loop, Memory, Place, Stmt, Target, any_stmt, defined_variables,

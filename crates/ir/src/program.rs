@@ -11,8 +11,32 @@ pub struct Region {
     pub outputs: Vec<Vec<Slot>>,
     /// The size of the record that holds all slots.
     pub record_bytes: i64,
+    /// What it takes over from the code around it.
+    pub surroundings: Surroundings,
     /// What it does.
     pub body: Block,
+}
+
+/// The part of a region that only saves time. It has no say in which loops are lifted.
+#[derive(Clone, Debug, Default)]
+pub struct Surroundings {
+    /// Fills and copies that come before the body. The function has put them off, so they need not run on the host.
+    pub prelude: Block,
+    /// Whether they may write a pointer or an integer that the body loads.
+    pub prelude_may_set_sizes: bool,
+    /// The arrays that nothing reads after the region.
+    pub transients: Vec<Transient>,
+}
+
+/// An array that the function has made for one run of a region.
+#[derive(Clone, Copy, Debug)]
+pub struct Transient {
+    /// An input. It is null if there is no array.
+    pub start: Value,
+    /// Its size.
+    pub bytes: Value,
+    /// Nothing has written it before the region.
+    pub is_blank: bool,
 }
 
 /// A field of the record through which a region and its function exchange values.

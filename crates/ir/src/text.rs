@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::fmt::Write;
 
-use crate::{Callee, FloatOrder, Kind, Memory, Node, Op, Place, Program, Region, Scalar, Stmt, Type, Value};
+use crate::{Callee, FloatOrder, Kind, Memory, Node, Op, Place, Program, Region, Scalar, Stmt, Transient, Type, Value};
 
 /// Expressions longer than this are given a name, so that shared ones do not repeat.
 const LONGEST_EXPRESSION: usize = 90;
@@ -34,7 +34,14 @@ pub fn block(block: &[Stmt]) -> String {
 pub fn region(region: &Region) -> String {
     let mut printer = Printer::default();
     let inputs = printer.definitions(&region.input_variables());
-    printer.nested(&format!("region({inputs})"), |printer| printer.block(&region.body));
+    printer.nested(&format!("region({inputs})"), |printer| {
+        for &Transient { start, bytes, is_blank } in &region.surroundings.transients {
+            let [start, bytes] = [start, bytes].map(|value| printer.value(value));
+            printer.line(&format!("transient {start}, {bytes} {}bytes", if is_blank { "blank " } else { "" }));
+        }
+        printer.block(&region.surroundings.prelude);
+        printer.block(&region.body);
+    });
     printer.text
 }
 

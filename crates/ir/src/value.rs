@@ -49,10 +49,8 @@ pub struct Notes {
     pub loaded_through: Option<Value>,
     /// It was loaded from this address, earlier in the region. That too is only a hint.
     pub loaded_from: Option<Value>,
-    /// It is an input of a region, and nothing outside that reads the array that it points to.
+    /// It is a region's only input that points into some array, and nothing outside the region reads that array.
     pub is_unread_outside: bool,
-    /// The array has this size, and nothing outside writes it either. Each run of the region finds it newly made.
-    pub new_bytes: Option<Value>,
     /// It is the result of a loop, and nothing in the region uses it.
     pub is_unused: bool,
 }

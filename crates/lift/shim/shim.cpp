@@ -1,10 +1,14 @@
 // The parts of LLVM that its C interface lacks. `src/llvm/shim.rs` declares these functions.
 
+#include "llvm/Analysis/AssumptionCache.h"
+#include "llvm/Analysis/BasicAliasAnalysis.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/Analysis/TypeBasedAliasAnalysis.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/AsmParser/Parser.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/DiagnosticInfo.h"
+#include "llvm/IR/Dominators.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
@@ -13,6 +17,7 @@
 #include "llvm/MC/MCSubtargetInfo.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Passes/PassBuilder.h"
+#include "llvm/Support/KnownBits.h"
 #include "llvm/Support/SourceMgr.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Cloning.h"
@@ -34,6 +39,27 @@ struct Exit {
   uint64_t field_count;
 };
 
+// An operand that goes into the record when its instruction is reached.
+struct Memo {
+  Instruction *instruction;
+  uint32_t operand;
+  int64_t offset;
+};
+
+struct Edge {
+  BasicBlock *from;
+  uint64_t successor;
+};
+
+// A fill or a copy that waits for the region. Memos keep its operands in three words of the record. The last is its
+// length, which is 0 unless it is waiting.
+struct Waiting {
+  MemIntrinsic *call;
+  int64_t offset;
+  const Edge *detours;
+  uint64_t detour_count;
+};
+
 struct Site {
   BasicBlock *entry;
   bool entry_is_header;
@@ -43,7 +69,28 @@ struct Site {
   uint64_t input_count;
   const Exit *exits;
   uint64_t exit_count;
+  const Memo *memos;
+  uint64_t memo_count;
+  const Waiting *waiting;
+  uint64_t waiting_count;
   int64_t record_bytes;
+};
+
+struct Aliases {
+  TargetLibraryInfoImpl functions;
+  TargetLibraryInfo library;
+  AssumptionCache assumptions;
+  DominatorTree dominators;
+  BasicAAResult basic;
+  TypeBasedAAResult types;
+  AAResults all;
+  explicit Aliases(Function &function)
+      : functions(function.getParent()->getTargetTriple()), library(functions, &function), assumptions(function),
+        dominators(function), basic(function.getDataLayout(), function, library, assumptions, &dominators),
+        types(false), all(library) {
+    all.addAAResult(basic);
+    all.addAAResult(types);
+  }
 };
 
 using Transform = bool (*)(Module *);
@@ -123,6 +170,54 @@ void mergeDefinitions(Instruction *original, ArrayRef<Instruction *> copies, con
     updater.RewriteUse(*use);
 }
 
+constexpr unsigned LENGTH_OPERAND = 2;
+
+Value *operandCell(IRBuilder<> &builder, Value *record, const Waiting &waiting, unsigned operand) {
+  return builder.CreatePtrAdd(record, builder.getInt64(waiting.offset + 8 * operand));
+}
+
+void markDone(Instruction *before, Value *record, const Waiting &waiting) {
+  IRBuilder<> builder(before);
+  builder.CreateStore(builder.getInt64(0), operandCell(builder, record, waiting, LENGTH_OPERAND));
+}
+
+// Makes the call first of all on an edge, if it is waiting.
+void catchUp(BasicBlock *from, BasicBlock *to, Value *record, const Waiting &waiting) {
+  Instruction *onward = SplitBlockPredecessors(to, {from}, ".gridlift")->getTerminator();
+  IRBuilder<> builder(onward);
+  Instruction *call = waiting.call->clone();
+  // Scopes that say what does not alias may have ended on the way.
+  call->dropUnknownNonDebugMetadata(LLVMContext::MD_tbaa);
+  for (unsigned operand = 0; operand <= LENGTH_OPERAND; operand++) {
+    Value *cell = operandCell(builder, record, waiting, operand);
+    call->setOperand(operand, builder.CreateLoad(call->getOperand(operand)->getType(), cell));
+  }
+  Value *is_waiting = builder.CreateIsNotNull(call->getOperand(LENGTH_OPERAND));
+  call->insertBefore(SplitBlockAndInsertIfThen(is_waiting, onward, false)->getIterator());
+  markDone(onward, record, waiting);
+}
+
+// Leaves the calls to the lifted code, and makes them wherever that does not run.
+void postpone(const Site &site, AllocaInst *record, SwitchInst *choice) {
+  for (const Memo &memo : ArrayRef(site.memos, site.memo_count)) {
+    IRBuilder<> builder(memo.instruction);
+    Value *cell = builder.CreatePtrAdd(record, builder.getInt64(memo.offset));
+    builder.CreateStore(builder.CreateFreeze(memo.instruction->getOperand(memo.operand)), cell);
+  }
+  if (site.memo_count) {
+    IRBuilder<> builder(record->getNextNode());
+    builder.CreateMemSet(record, builder.getInt8(0), site.record_bytes, record->getAlign());
+  }
+  for (const Waiting &waiting : reverse(ArrayRef(site.waiting, site.waiting_count))) {
+    for (const Edge &edge : ArrayRef(waiting.detours, waiting.detour_count))
+      catchUp(edge.from, edge.from->getTerminator()->getSuccessor(edge.successor), record, waiting);
+    catchUp(choice->getParent(), choice->getDefaultDest(), record, waiting);
+    for (auto exit : choice->cases())
+      markDone(exit.getCaseSuccessor()->getTerminator(), record, waiting);
+    waiting.call->eraseFromParent();
+  }
+}
+
 } // namespace
 
 extern "C" {
@@ -166,12 +261,30 @@ bool gridlift_shim_is_standard(Function *function) {
 // Returns a string to free.
 char *gridlift_shim_demangle(Function *function) { return strdup(demangle(function->getName()).c_str()); }
 
-// Adds textual IR to the module, after running `pipeline` on it. Returns an error message to free, or null.
+Aliases *gridlift_shim_open_aliases(Function *function) { return new Aliases(*function); }
+
+void gridlift_shim_close_aliases(Aliases *aliases) { delete aliases; }
+
+bool gridlift_shim_conflict(Aliases *aliases, MemIntrinsic *bulk, Instruction *other) {
+  auto *copy = dyn_cast<MemTransferInst>(bulk);
+  return isModOrRefSet(aliases->all.getModRefInfo(other, MemoryLocation::getForDest(bulk))) ||
+         (copy && isModSet(aliases->all.getModRefInfo(other, MemoryLocation::getForSource(copy))));
+}
+
+bool gridlift_shim_always_goes_on(Instruction *instruction) {
+  return isGuaranteedToTransferExecutionToSuccessor(instruction);
+}
+
+uint32_t gridlift_shim_trailing_zeros(Instruction *instruction, uint32_t operand) {
+  return computeKnownBits(instruction->getOperand(operand), instruction->getDataLayout()).countMinTrailingZeros();
+}
+
 // A linker scans its whole module when it is made, so one serves all regions.
 Linker *gridlift_shim_open_linker(Module *module) { return new Linker(*module); }
 
 void gridlift_shim_close_linker(Linker *linker) { delete linker; }
 
+// Adds textual IR to the module, after running `pipeline` on it. Returns an error message to free, or null.
 char *gridlift_shim_link(Module *module, Linker *linker, const char *text, const char *pipeline) {
   LLVMContext &context = module->getContext();
   bool discards = context.shouldDiscardValueNames();
@@ -251,6 +364,7 @@ void gridlift_shim_divert(const Site &site, Function *enter, Function *leave) {
   for (auto [from, to] : edges)
     callOnEdge(from, to, leave);
 
+  postpone(site, record, choice);
   dropLifetimes(blocks);
   dropPromises(function);
   dissolve(enter);

@@ -96,6 +96,17 @@ impl Flow {
         self.common_dominator(a, b) == a
     }
 
+    /// A block, and those from which it can be reached within one iteration of the loop `level`.
+    pub fn leading_to(&self, block: usize, level: Option<usize>) -> HashSet<usize> {
+        let (mut found, mut pending) = (HashSet::new(), vec![block]);
+        while let Some(block) = pending.pop() {
+            if found.insert(block) && Some(block) != level {
+                pending.extend(&self.predecessors[block]);
+            }
+        }
+        found
+    }
+
     /// The blocks of the loop that `node` heads, or else the one block.
     pub fn members(&self, node: usize) -> Vec<usize> {
         self.loops.get(&node).map_or_else(|| vec![node], |body| body.iter().copied().collect())

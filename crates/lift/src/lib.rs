@@ -4,9 +4,11 @@
 
 mod flow;
 pub mod llvm;
+mod prelude;
 mod privacy;
 mod scopes;
 mod site;
+mod surroundings;
 mod survey;
 mod territory;
 mod translate;

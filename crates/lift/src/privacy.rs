@@ -1,51 +1,121 @@
 //! Arrays that a function makes for one region alone. What they hold afterwards does not matter.
 
-use llvm_sys::LLVMOpcode::{LLVMAlloca, LLVMCall, LLVMGetElementPtr, LLVMICmp, LLVMInvoke, LLVMLoad, LLVMStore};
+use std::collections::HashSet;
+
+use llvm_sys::LLVMOpcode::*;
 
 use crate::flow::Flow;
 use crate::llvm::Item;
 use crate::site::Extent;
 
-/// C's function, and C++'s operators for one object and for an array.
-const ALLOCATORS: [&str; 3] = ["malloc", "_Znwm", "_Znam"];
-const RELEASERS: [&str; 5] = ["free", "_ZdlPv", "_ZdaPv", "_ZdlPvm", "_ZdaPvm"];
+/// The functions of C, C++ and Rust, each with the number of its first arguments that multiply to the size.
+const ALLOCATORS: [(&str, u32); 6] =
+    [("malloc", 1), ("calloc", 2), ("_Znwm", 1), ("_Znam", 1), ("___rdl_alloc", 1), ("___rdl_alloc_zeroed", 1)];
+const CLEARING_ALLOCATORS: [&str; 2] = ["calloc", "___rdl_alloc_zeroed"];
+const RELEASERS: [&str; 6] = ["free", "_ZdlPv", "_ZdaPv", "_ZdlPvm", "_ZdaPvm", "___rdl_dealloc"];
 
-/// What the rest of the function does with an array.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Outside {
-    /// Each run of the region finds it newly made.
-    Nothing,
-    Writes,
-    Anything,
+/// An array that nothing outside a region reads.
+pub(crate) struct Private {
+    /// The call or the `alloca` that makes it.
+    pub allocation: Item,
+    /// The number of that instruction's first operands that its size is a product of.
+    pub factors: u32,
+    /// Nothing outside gives it a value.
+    pub is_blank: bool,
+    /// Each run of the region finds it newly made, and not yet released.
+    pub is_new: bool,
+    /// Every value that may point into it.
+    pub pointers: HashSet<Item>,
 }
 
-pub(crate) fn outside(flow: &Flow, extent: &Extent, array: Item) -> Outside {
-    let is_made_here = array.is(LLVMAlloca) || is_call_of(array, &ALLOCATORS) || is_call_of(array, &["calloc"]);
-    let Some(home) = flow.home(array).filter(|_| is_made_here) else { return Outside::Anything };
-    let is_new = !is_call_of(array, &["calloc"]) && flow.parent[home] == flow.parent[extent.loops[0].0];
-    through(flow, extent, array).max(if is_new { Outside::Nothing } else { Outside::Writes })
-}
-
-fn through(flow: &Flow, extent: &Extent, pointer: Item) -> Outside {
-    let is_inside = |item: Item| flow.home(item).is_some_and(|block| extent.blocks.contains(&block));
-    let by = |user: Item| {
-        let calls = |names: &[&str]| names.iter().any(|name| user.calls(name));
-        let writes = user.is(LLVMStore) && user.operand(0) != pointer || calls(&["llvm.memset"]);
-        match is_inside(user) {
-            false if is_inside(pointer) => Outside::Anything,
-            _ if user.is(LLVMGetElementPtr) => through(flow, extent, user),
-            _ if user.is(LLVMICmp) => Outside::Nothing,
-            true if writes || user.is(LLVMLoad) || calls(&["llvm.memcpy", "llvm.memmove"]) => Outside::Nothing,
-            false if is_call_of(user, &RELEASERS) || calls(&["llvm.lifetime.start", "llvm.lifetime.end"]) => {
-                Outside::Nothing
+impl Private {
+    /// The array that an input of the region is the start of, unless that input is null.
+    pub fn at(flow: &Flow, extent: &Extent, input: Item) -> Option<Self> {
+        let allocation = sole_source(flow, input)?;
+        let factors = factors(allocation)?;
+        let is_inside = |item: Item| flow.home(item).is_some_and(|block| extent.blocks.contains(&block));
+        let level = extent.level(flow);
+        let (pointers, earlier) = (derived(allocation), flow.leading_to(extent.entry, level));
+        let mut is_blank = !is_call_of(allocation, &CLEARING_ALLOCATORS);
+        let mut is_new = flow.loop_of(flow.home(allocation)?) == level;
+        for (pointer, user) in pointers.iter().flat_map(|&own| own.users().into_iter().map(move |user| (own, user))) {
+            let Some(home) = flow.home(user) else { continue };
+            let copies = user.calls("llvm.memcpy") || user.calls("llvm.memmove");
+            if user.is(LLVMStore) && user.operand(0) != pointer
+                || user.calls("llvm.memset")
+                || copies && user.operand(1) != pointer
+            {
+                is_blank &= is_inside(user);
+            } else if is_call_of(user, &RELEASERS) || user.calls("llvm.lifetime.end") {
+                is_new &= is_inside(user) || !earlier.contains(&home);
+            } else if user.calls("llvm.lifetime.start") {
+                // Variables that are never alive together may have one address.
+                is_new &= is_inside(user) || flow.dominates(home, extent.entry);
+            } else {
+                let measures = user.is(LLVMICmp) || user.is(LLVMPtrToInt) && only_measures(user, &pointers);
+                (pointers.contains(&user) || measures || (user.is(LLVMLoad) || copies) && is_inside(user))
+                    .then_some(())?;
             }
-            false if writes => Outside::Writes,
-            _ => Outside::Anything,
         }
+        Some(Self { allocation, factors, is_blank, is_new, pointers })
+    }
+}
+
+/// [`Private::factors`], if the instruction makes an array.
+pub(crate) fn factors(item: Item) -> Option<u32> {
+    let allocator = ALLOCATORS.into_iter().find(|(name, _)| is_call_of(item, &[name]));
+    allocator.map(|known| known.1).or(item.is(LLVMAlloca).then_some(1))
+}
+
+/// Whether two pointers may be computed from the same one.
+pub(crate) fn are_related(a: Item, b: Item) -> bool {
+    let origins = |pointer: Item| {
+        closure(pointer, |own| if own.is(LLVMGetElementPtr) { vec![own.operand(0)] } else { choices(own) })
     };
-    pointer.users().into_iter().map(by).max().unwrap_or(Outside::Nothing)
+    origins(a).intersection(&origins(b)).any(|shared| !shared.is_null())
+}
+
+fn closure(start: Item, next: impl Fn(Item) -> Vec<Item>) -> HashSet<Item> {
+    let (mut found, mut pending) = (HashSet::new(), vec![start]);
+    while let Some(item) = pending.pop() {
+        if found.insert(item) {
+            pending.extend(next(item));
+        }
+    }
+    found
+}
+
+/// The values of which this is one.
+fn choices(item: Item) -> Vec<Item> {
+    match item.opcode() {
+        Some(LLVMPHI) => item.operands(),
+        Some(LLVMSelect) => item.operands().split_off(1),
+        _ => Vec::new(),
+    }
+}
+
+/// The one value that a pointer can be, beside null. What an earlier iteration has left counts as another.
+fn sole_source(flow: &Flow, pointer: Item) -> Option<Item> {
+    let is_carried = |item: Item| item.is(LLVMPHI) && flow.home(item).is_none_or(|home| flow.loops.contains_key(&home));
+    let next = |item: Item| if is_carried(item) { Vec::new() } else { choices(item) };
+    let mut sources = closure(pointer, next).into_iter().filter(|&item| next(item).is_empty() && !item.is_null());
+    sources.next().filter(|_| sources.next().is_none())
+}
+
+fn derived(pointer: Item) -> HashSet<Item> {
+    let passes_on = |user: &Item| matches!(user.opcode(), Some(LLVMGetElementPtr | LLVMPHI | LLVMSelect));
+    closure(pointer, |own| own.users().into_iter().filter(passes_on).collect())
+}
+
+/// Whether an address as a number only serves to find distances within the array, so that no pointer can be made of it.
+fn only_measures(number: Item, pointers: &HashSet<Item>) -> bool {
+    let is_own = |operand: Item| operand.is(LLVMPtrToInt) && pointers.contains(&operand.operand(0));
+    number.users().into_iter().all(|user| user.is(LLVMSub) && user.operands().into_iter().all(is_own))
 }
 
 fn is_call_of(item: Item, names: &[&str]) -> bool {
-    (item.is(LLVMCall) || item.is(LLVMInvoke)) && names.contains(&&*item.callee().name())
+    (item.is(LLVMCall) || item.is(LLVMInvoke)) && {
+        let symbol = item.callee().name();
+        names.iter().any(|&name| symbol == name || name.starts_with("___") && symbol.ends_with(name))
+    }
 }

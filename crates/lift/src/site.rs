@@ -7,7 +7,7 @@ use llvm_sys::LLVMOpcode::LLVMPHI;
 
 use crate::LoopId;
 use crate::flow::Flow;
-use crate::llvm::{self, Block, Item, RawExit, RawField};
+use crate::llvm::{self, Block, Item, RawExit, RawField, RawMemo, RawWaiting};
 use crate::territory::Territory;
 use crate::translate::{self, Context};
 
@@ -20,6 +20,13 @@ pub struct Extent {
     pub(crate) blocks: BTreeSet<usize>,
     /// Its outermost loops.
     pub loops: Vec<LoopId>,
+}
+
+impl Extent {
+    /// The header of the innermost loop around it.
+    pub(crate) fn level(&self, flow: &Flow) -> Option<usize> {
+        if self.entry_is_header { flow.parent[self.entry] } else { flow.loop_of(self.entry) }
+    }
 }
 
 /// An edge out of a region, and the region's values that are still needed there.
@@ -35,10 +42,12 @@ pub struct Site {
     pub region: Region,
     /// The loop that each counter belongs to. A callee's loops have none.
     pub loops: HashMap<Value, LoopId>,
-    entry: (Block, bool),
-    blocks: Vec<Block>,
-    inputs: Vec<RawField>,
-    exits: Vec<RawExit>,
+    pub(crate) entry: (Block, bool),
+    pub(crate) blocks: Vec<Block>,
+    pub(crate) inputs: Vec<RawField>,
+    pub(crate) exits: Vec<RawExit>,
+    pub(crate) memos: Vec<RawMemo>,
+    pub(crate) waiting: Vec<RawWaiting>,
     opened: Vec<Item>,
 }
 
@@ -70,13 +79,16 @@ impl Site {
             exits.push(RawExit { from: flow.blocks[*from], successor, fields });
             outputs.push(slots.concat());
         }
+        let (memos, waiting, surroundings) = Default::default();
         Ok(Self {
-            region: Region { inputs: input_slots, outputs, record_bytes, body: translated.body },
+            region: Region { inputs: input_slots, outputs, record_bytes, surroundings, body: translated.body },
             loops: translated.loops,
             entry: (flow.blocks[extent.entry], extent.entry_is_header),
             blocks: extent.blocks.iter().map(|&block| flow.blocks[block]).collect(),
             inputs,
             exits,
+            memos,
+            waiting,
             opened: translated.opened,
         })
     }
@@ -91,7 +103,7 @@ impl Site {
     ///
     /// A function's sites are diverted last first, so that later ones' inputs are still the values they were.
     pub fn divert(&self, enter: Item, leave: Item) {
-        llvm::divert(self.entry, &self.blocks, &self.inputs, &self.exits, self.region.record_bytes, [enter, leave]);
+        llvm::divert(self, [enter, leave]);
     }
 }
 

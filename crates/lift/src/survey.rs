@@ -6,7 +6,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use gridlift_ir::{Cause, Decline};
 
 use crate::flow::Flow;
-use crate::llvm::Item;
+use crate::llvm::{Aliases, Item};
 use crate::scopes;
 use crate::site::{Extent, Site};
 use crate::territory::Territory;
@@ -21,8 +21,11 @@ pub struct LoopId(pub(crate) usize);
 
 /// What is known about one function's loops.
 pub struct Survey {
-    flow: Flow,
-    context: Context,
+    pub(crate) flow: Flow,
+    pub(crate) context: Context,
+    pub(crate) aliases: Aliases,
+    /// The fills and copies that are in some region's prelude.
+    pub(crate) waiting: RefCell<HashSet<Item>>,
     /// For each block that has been looked at, what keeps it out of regions.
     obstacles: RefCell<HashMap<usize, Option<Decline>>>,
 }
@@ -31,7 +34,8 @@ impl Survey {
     /// Returns `None` if the function has no well-formed loop.
     pub fn of(function: Item) -> Option<Self> {
         let flow = Flow::of(function).filter(|flow| !flow.loops.is_empty())?;
-        Some(Self { flow, context: Context::of(function), obstacles: RefCell::default() })
+        let (waiting, obstacles) = Default::default();
+        Some(Self { flow, context: Context::of(function), aliases: Aliases::of(function), waiting, obstacles })
     }
 
     /// All loops, outer and earlier ones first.

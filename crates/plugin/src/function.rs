@@ -36,10 +36,16 @@ pub fn compile(function: Item, options: &Options, regions: &mut Vec<Compiled>, v
     }
 
     let mut lifted = HashSet::new();
-    for (extent, analysed) in contained(|| Ok(selection.settle())).unwrap_or_default() {
+    let chosen = contained(|| Ok(selection.settle())).unwrap_or_default();
+    let territory = survey.territory(&chosen.iter().map(|(extent, _)| extent.clone()).collect::<Vec<_>>());
+    for (extent, mut analysed) in chosen {
         let place = stages::Place { function, location: survey.location(extent.loops[0]), number: regions.len() };
         let inside: Vec<_> = analysed.site.loops.values().copied().collect();
-        match contained(|| stages::compile(analysed, place, vector_bytes.unwrap_or_default(), options)) {
+        let compiled = contained(|| {
+            stages::surround(&mut analysed, &survey, &extent, &territory);
+            stages::compile(analysed, place, vector_bytes.unwrap_or_default(), options)
+        });
+        match compiled {
             Ok(region) => {
                 lifted.extend(inside);
                 regions.push(region);

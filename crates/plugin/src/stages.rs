@@ -5,7 +5,7 @@ use std::ffi::CStr;
 use gridlift_canon::Permissions;
 use gridlift_check::{Claim, Finding};
 use gridlift_emit::{Descriptor, Image};
-use gridlift_ir::{Cause, Decline, Program, Symbols, Value, text, verify};
+use gridlift_ir::{Block, Cause, Decline, Program, Region, Symbols, Value, text, verify};
 use gridlift_lift::llvm::{Item, Linker};
 use gridlift_lift::{Extent, Site, Survey, Territory};
 use gridlift_map::{Division, Mapping, Subject, expand_matrix_tiles};
@@ -25,7 +25,7 @@ const CLEAN_UP: &CStr =
 pub struct Analysed {
     pub site: Site,
     pub division: Division,
-    as_lifted: gridlift_ir::Region,
+    as_lifted: Block,
     condition: Value,
 }
 
@@ -60,18 +60,28 @@ pub fn analyse(
     options: &Options,
 ) -> Result<Analysed, Decline> {
     let mut site = survey.lift(extent, territory)?;
-    let as_lifted = site.region.clone();
+    let as_lifted = site.region.body.clone();
     let condition = gridlift_canon::region(&mut site.region);
     verify(&site.region.input_variables(), &site.region.body)?;
     let division = Division::of(&site.region.body, Permissions { reorder: options.reorder });
     Ok(Analysed { site, division, as_lifted, condition })
 }
 
+pub fn surround(
+    Analysed { site, division, .. }: &mut Analysed,
+    survey: &Survey,
+    extent: &Extent,
+    territory: &Territory,
+) {
+    survey.surround(site, extent, territory);
+    division.set_prelude(&site.region.surroundings.prelude);
+}
+
 pub fn compile(analysed: Analysed, place: Place, vector_bytes: &[u32], options: &Options) -> Result<Compiled, Decline> {
     let (Analysed { site, division, as_lifted, condition }, Place { function, location, number }) = (analysed, place);
     let (mut verdict, symbols) = (verdicts::about(function, location), Symbols { number });
     let dump = Dump::new(options, &verdict, number);
-    dump.write("1-lifted.txt", || text::region(&as_lifted));
+    dump.write("1-lifted.txt", || text::region(&Region { body: as_lifted, ..site.region.clone() }));
     dump.write("2-nests.txt", || division.print(|analysis, printer| analysis.nest.print(printer)));
     dump.write("3-guard.txt", || division.print(Analysis::print_guard));
     dump.write("4-schedule.txt", || division.print(Analysis::print_steps));

@@ -4,5 +4,5 @@ mod read;
 mod shim;
 
 pub use read::{Block, Item, Layout, Module, Ty};
+pub(crate) use shim::{Aliases, RawExit, RawField, RawMemo, RawWaiting, divert};
 pub use shim::{Linker, register};
-pub(crate) use shim::{RawExit, RawField, divert};

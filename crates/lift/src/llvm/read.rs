@@ -221,6 +221,7 @@ queries!(Item {
         (!LLVMIsAConstantFP(self.0).is_null()).then(|| LLVMConstRealGetDouble(self.0, &raw mut inexact))
     }
     pub(crate) fn is_zero_or_undefined(self) -> bool { LLVMIsUndef(self.0) != 0 || LLVMIsNull(self.0) != 0 }
+    pub(crate) fn is_null(self) -> bool { LLVMIsNull(self.0) != 0 }
     pub(crate) fn is_constant(self) -> bool { LLVMIsConstant(self.0) != 0 }
     pub(crate) fn element(self, index: u32) -> Option<Item> { item(LLVMGetAggregateElement(self.0, index)) }
     pub(crate) fn indices(self) -> Vec<u32> {
@@ -280,6 +281,10 @@ queries!(Ty {
     pub(crate) fn kind(self) -> LLVMTypeKind { LLVMGetTypeKind(self.0) }
     pub(crate) fn integer_bits(self) -> Option<u32> {
         (self.kind() == LLVMTypeKind::LLVMIntegerTypeKind).then(|| LLVMGetIntTypeWidth(self.0))
+    }
+    pub(crate) fn is_pointer(self) -> bool { LLVMGetTypeKind(self.0) == LLVMTypeKind::LLVMPointerTypeKind }
+    pub(crate) fn is_real(self) -> bool {
+        matches!(LLVMGetTypeKind(self.0), LLVMTypeKind::LLVMFloatTypeKind | LLVMTypeKind::LLVMDoubleTypeKind)
     }
     pub(crate) fn address_space(self) -> u32 { LLVMGetPointerAddressSpace(self.0) }
     /// The number of members of a struct, an array or a vector.

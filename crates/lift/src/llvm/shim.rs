@@ -1,5 +1,6 @@
-//! The functions of `shim/shim.cpp`: everything that changes a module.
+//! The functions of `shim/shim.cpp`: LLVM's analyses, and everything that changes a module.
 
+use std::cell::OnceCell;
 use std::ffi::{CStr, CString, c_char, c_void};
 
 use super::read::Location;
@@ -19,6 +20,21 @@ pub(crate) struct RawExit {
     pub fields: Vec<RawField>,
 }
 
+/// An operand that goes into the record when its instruction is reached.
+#[repr(C)]
+pub(crate) struct RawMemo {
+    pub instruction: Item,
+    pub operand: u32,
+    pub offset: i64,
+}
+
+/// A fill or a copy that waits for the region. Memos keep its three operands in the words from `offset` on.
+pub(crate) struct RawWaiting {
+    pub call: Item,
+    pub offset: i64,
+    pub detours: Vec<(Block, usize)>,
+}
+
 #[repr(C)]
 struct Slice<T>(*const T, usize);
 
@@ -32,7 +48,13 @@ impl<T> Slice<T> {
 struct Exit(Block, usize, Slice<RawField>);
 
 #[repr(C)]
-struct Site(Block, bool, Slice<Block>, Slice<RawField>, Slice<Exit>, i64);
+struct Edge(Block, usize);
+
+#[repr(C)]
+struct Waiting(Item, i64, Slice<Edge>);
+
+#[repr(C)]
+struct Site(Block, bool, Slice<Block>, Slice<RawField>, Slice<Exit>, Slice<RawMemo>, Slice<Waiting>, i64);
 
 unsafe extern "C" {
     fn gridlift_shim_register(builder: *mut c_void, transform: extern "C" fn(Module) -> bool);
@@ -48,6 +70,11 @@ unsafe extern "C" {
     fn gridlift_shim_has_annotation(function: Item, text: *const c_char) -> bool;
     fn gridlift_shim_is_standard(function: Item) -> bool;
     fn gridlift_shim_demangle(function: Item) -> *mut c_char;
+    fn gridlift_shim_open_aliases(function: Item) -> *mut c_void;
+    fn gridlift_shim_close_aliases(aliases: *mut c_void);
+    fn gridlift_shim_conflict(aliases: *mut c_void, bulk: Item, other: Item) -> bool;
+    fn gridlift_shim_always_goes_on(instruction: Item) -> bool;
+    fn gridlift_shim_trailing_zeros(instruction: Item, operand: u32) -> u32;
     fn gridlift_shim_divert(site: &Site, enter: Item, leave: Item);
     fn gridlift_shim_is_valid(module: Module) -> bool;
     fn gridlift_shim_remark(at: Item, place: *const Location, lifted: bool, name: *const c_char, text: *const c_char);
@@ -74,18 +101,54 @@ fn c_string(text: &str) -> CString {
     CString::new(text.replace('\0', "")).unwrap_or_default()
 }
 
-pub(crate) fn divert(
-    entry: (Block, bool),
-    blocks: &[Block],
-    inputs: &[RawField],
-    exits: &[RawExit],
-    bytes: i64,
-    [enter, leave]: [Item; 2],
-) {
-    let exits: Vec<_> = exits.iter().map(|exit| Exit(exit.from, exit.successor, Slice::of(&exit.fields))).collect();
-    let site = Site(entry.0, entry.1, Slice::of(blocks), Slice::of(inputs), Slice::of(&exits), bytes);
+pub(crate) fn divert(site: &crate::Site, [enter, leave]: [Item; 2]) {
+    let exits: Vec<_> =
+        site.exits.iter().map(|exit| Exit(exit.from, exit.successor, Slice::of(&exit.fields))).collect();
+    let edges = |waiting: &RawWaiting| waiting.detours.iter().map(|&(from, successor)| Edge(from, successor)).collect();
+    let detours: Vec<Vec<_>> = site.waiting.iter().map(edges).collect();
+    let waiting = site.waiting.iter().zip(&detours).map(|(own, edges)| Waiting(own.call, own.offset, Slice::of(edges)));
+    let waiting: Vec<_> = waiting.collect();
+    let site = Site(
+        site.entry.0,
+        site.entry.1,
+        Slice::of(&site.blocks),
+        Slice::of(&site.inputs),
+        Slice::of(&exits),
+        Slice::of(&site.memos),
+        Slice::of(&waiting),
+        site.region.record_bytes,
+    );
     // SAFETY: the slices outlive the call, and their layout is the shim's.
     unsafe { gridlift_shim_divert(&site, enter, leave) }
+}
+
+/// LLVM's alias analysis of a function that does not change meanwhile. The first question sets it up.
+pub(crate) struct Aliases {
+    function: Item,
+    raw: OnceCell<*mut c_void>,
+}
+
+impl Drop for Aliases {
+    fn drop(&mut self) {
+        if let Some(&raw) = self.raw.get() {
+            // SAFETY: this owns the analysis.
+            unsafe { gridlift_shim_close_aliases(raw) }
+        }
+    }
+}
+
+impl Aliases {
+    pub fn of(function: Item) -> Self {
+        Self { function, raw: OnceCell::new() }
+    }
+
+    /// Whether the order of a call of `memset` or `memcpy` and of another instruction may matter to memory.
+    pub fn conflict(&self, bulk: Item, other: Item) -> bool {
+        // SAFETY: the handles are a live function and two of its instructions.
+        unsafe {
+            gridlift_shim_conflict(*self.raw.get_or_init(|| gridlift_shim_open_aliases(self.function)), bulk, other)
+        }
+    }
 }
 
 /// Adds code to a module.
@@ -152,6 +215,18 @@ impl Item {
             llvm_sys::core::LLVMDisposeMessage(text);
             name
         }
+    }
+
+    /// Whether an instruction can neither throw nor fail to return.
+    pub(crate) fn always_goes_on(self) -> bool {
+        // SAFETY: the handle is a live instruction.
+        self.block().is_some() && unsafe { gridlift_shim_always_goes_on(self) }
+    }
+
+    /// How many of the lowest bits of an instruction's integer operand are known to be 0.
+    pub(crate) fn trailing_zeros(self, operand: u32) -> u32 {
+        // SAFETY: the handle is a live instruction, which has that operand.
+        unsafe { gridlift_shim_trailing_zeros(self, operand) }
     }
 
     /// Whether a function's `a * b + c` becomes one instruction where the language allows it.

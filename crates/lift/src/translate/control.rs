@@ -96,8 +96,7 @@ impl Body<'_> {
 
 impl Translator<'_> {
     pub(super) fn whole_region(&mut self, body: &Body, extent: &Extent) -> Result<(), Decline> {
-        let level =
-            if extent.entry_is_header { body.flow.parent[extent.entry] } else { body.flow.loop_of(extent.entry) };
+        let level = extent.level(body.flow);
         let inner = body.blocks.iter().copied().filter(|&node| node != extent.entry && body.flow.parent[node] == level);
         self.level(body, &[vec![extent.entry], inner.collect()].concat(), None).map(drop)
     }

@@ -17,7 +17,7 @@ use llvm_sys::LLVMTypeKind::{LLVMDoubleTypeKind, LLVMFloatTypeKind, LLVMPointerT
 
 use crate::flow::Flow;
 use crate::llvm::{self, Item, Layout, Ty};
-use crate::privacy::{self, Outside};
+use crate::privacy::Private;
 use crate::site::{Departure, Extent};
 use crate::territory::Territory;
 use crate::{LoopId, scopes};
@@ -81,15 +81,12 @@ pub(crate) fn region(
     let mut translator = Translator::new(context, territory, RECOMPUTED_DEPTH);
     let body = control::Body { flow, blocks: &extent.blocks, exits };
     translator.whole_region(&body, extent)?;
-    let pointers = translator.output.inputs.iter().filter(|input| !input.initial && input.variables.len() == 1);
-    for (item, pointer) in pointers.map(|input| (input.item, input.variables[0])).collect::<Vec<_>>() {
-        let outside = privacy::outside(flow, extent, item);
-        let new_bytes = match outside {
-            Outside::Nothing if item.is(LLVMAlloca) => context.object_bytes(item).map(Value::from),
-            Outside::Nothing if translator.open(item) => Some(translator.scalar(item.operand(0))?),
-            _ => None,
-        };
-        pointer.noted(|notes| (notes.is_unread_outside, notes.new_bytes) = (outside != Outside::Anything, new_bytes));
+    let inputs = &translator.output.inputs;
+    for input in inputs.iter().filter(|input| input.item.ty().is_pointer()) {
+        let is_sole_way =
+            |private: Private| inputs.iter().filter(|other| private.pointers.contains(&other.item)).count() == 1;
+        let is_private = Private::at(flow, extent, input.item).is_some_and(is_sole_way);
+        input.variables[0].noted(|notes| notes.is_unread_outside = is_private);
     }
     Ok(translator.output)
 }

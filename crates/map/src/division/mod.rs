@@ -43,7 +43,9 @@ pub enum Part {
 /// A region's parts.
 #[derive(Clone, Debug, Default)]
 pub struct Division {
-    /// In order.
+    /// Those of the region's prelude.
+    pub prelude: Vec<Part>,
+    /// Those of its body, in order.
     pub parts: Vec<Part>,
     /// The counter of each loop that stays serial, and why it does.
     pub obstacles: Vec<(Value, Decline)>,
@@ -200,6 +202,11 @@ impl Division {
         division
     }
 
+    /// Adds the region's prelude.
+    pub fn set_prelude(&mut self, prelude: &[Stmt]) {
+        self.prelude = Self::of_block(prelude, self.permissions).parts;
+    }
+
     fn of_block(block: &[Stmt], permissions: Permissions) -> Self {
         let mut division = Self { permissions, ..Self::default() };
         for stmt in block {
@@ -280,6 +287,7 @@ impl Division {
             }
         }
         let mut printer = Printer::default();
+        print(&self.prelude, &mut printer, &of_nest);
         print(&self.parts, &mut printer, &of_nest);
         printer.finish()
     }

@@ -1,12 +1,9 @@
 //! The statements between a transaction's nests. The host runs them, but their memory may be on the device.
 
-use gridlift_ir::{
-    Block, Builder, Callee, Kind, Memory, Place, Region, Routine, Stmt, Substitution, Value, remove_dead,
-};
+use gridlift_ir::{Block, Builder, Callee, Kind, Memory, Place, Stmt, Value};
 
 use super::{Gpu, give_up_unless};
 use crate::division::FEW_BYTES;
-use crate::host::entry::load_inputs;
 
 impl Gpu<'_> {
     pub(super) fn through_services(&mut self, block: Block) -> Block {
@@ -73,25 +70,6 @@ impl Gpu<'_> {
     pub(super) fn abandon(&self, b: &mut Builder, why: &str) {
         self.services.guard_failed(b, why);
         b.leave(false.into());
-    }
-
-    /// Has the plan use the device's own memory in place of the arrays that only the region knows, so that none is copied.
-    pub(super) fn keep_private_arrays(&self, plan: &mut Routine, region: &Region) {
-        let (mut b, mut theirs) = (Builder::default(), Substitution::default());
-        b.extend(theirs.copy(&Builder::build(|b| load_inputs(b, region, plan.parameters[1]))));
-        for array in region.input_variables() {
-            let load = plan.body.iter().position(|stmt| stmt.definitions() == [array]);
-            let Some((load, bytes)) = load.zip(array.notes().new_bytes) else { continue };
-            plan.body.remove(load);
-            let ours = b.when(!theirs.value(array).equals(0), |b| {
-                let ours = self.services.temporary(b, theirs.value(bytes).greater(1));
-                give_up_unless(b, !ours.equals(0));
-                ours
-            });
-            b.define(array, ours);
-        }
-        plan.body.splice(..0, b.finish());
-        remove_dead(&mut plan.body, &[]);
     }
 
     /// Memory on the device that lasts for the whole run.

@@ -112,8 +112,7 @@ pub fn map(subject: &Subject, exact_math: bool) -> Result<Mapping, String> {
     let (services, symbols) = (Services { run: Value::variable(Type::PTR) }, subject.symbols);
     let (mapping, with_matrix_tiles, prologue, is_repeated, refusal) = Default::default();
     let mut gpu = Gpu { services, symbols, exact_math, mapping, with_matrix_tiles, prologue, is_repeated, refusal };
-    let (mut plan, nests) = plan::write(&mut gpu, subject, services, symbols.gpu_plan());
-    gpu.keep_private_arrays(&mut plan, subject.region);
+    let (plan, nests) = plan::write(&mut gpu, subject, services, symbols.gpu_plan());
     let mut mapping = Mapping { host: vec![plan], nests, ..gpu.mapping };
     if !gpu.with_matrix_tiles.is_empty() {
         let mut other = mapping.device.clone();

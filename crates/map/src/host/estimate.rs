@@ -3,7 +3,8 @@
 use std::collections::{HashMap, HashSet};
 
 use gridlift_ir::{
-    Builder, Callee, Kind, Loop, Op, Stmt, Substitution, Type, Value, any_stmt, free_variables, logic, walk,
+    Builder, Callee, Kind, Loop, Op, Stmt, Substitution, Surroundings, Type, Value, any_stmt, free_variables, logic,
+    walk,
 };
 use gridlift_poly::{Analysis, Dimension, Kernel, Step};
 
@@ -182,10 +183,15 @@ pub fn of_region(b: &mut Builder, subject: &Subject) -> Estimate {
         meter.likely_trips.extend(stmt.as_loop().and_then(|inner| Some((inner.counter, bounded(inner)?))));
     });
     let (certain, loaded) = (inputs.iter().map(|&input| (input, input)).collect(), HashMap::new());
-    let mut rehearsal =
-        Rehearsal { b, meter, certain, loaded, arrives: true.into(), has_written: false, traffic: Vec::new() };
+    let Surroundings { prelude_may_set_sizes: has_written, ref transients, .. } = subject.region.surroundings;
+    let mut rehearsal = Rehearsal { b, meter, certain, loaded, arrives: true.into(), has_written, traffic: Vec::new() };
     let mut estimate = rehearsal.parts(&subject.division.parts, true.into());
-    estimate[2] = rehearsal.traffic.iter().fold(0.0.into(), |sum, entry| plus(sum, entry.1));
+    let stays = |(array, writes)| transients.iter().any(|own| own.start == array && (writes || own.is_blank));
+    let crossing = rehearsal.traffic.iter().filter(|entry| !stays(entry.0));
+    let bytes = crossing.fold(0.0.into(), |sum, entry| plus(sum, entry.1));
+    // The prelude writes arrays of the body's, whose bytes are counted already.
+    estimate = sum(estimate, rehearsal.parts(&subject.division.prelude, false.into()));
+    estimate[2] = bytes;
     estimate
 }
 

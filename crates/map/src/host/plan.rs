@@ -108,6 +108,9 @@ pub fn write<P: Platform>(
 ) -> (Routine, Vec<MappedNest>) {
     let (mut b, frame) = (Builder::default(), Value::variable(Type::PTR));
     load_inputs(&mut b, subject.region, frame);
+    for transient in subject.region.surroundings.transients.iter().filter(|_| P::IS_TRANSACTION) {
+        services.transient(&mut b, transient);
+    }
     let (has_written, unseen_writes) = (b.cell(false.into()), b.cell(0.into()));
     let mut planner = Planner {
         platform,
@@ -121,7 +124,8 @@ pub fn write<P: Platform>(
         is_in_loop: false,
         are_all_sliced: true,
     };
-    let (parts, mut mapped) = (planner.parts(&subject.division.parts), planner.mapped);
+    let parts = [&subject.division.prelude, &subject.division.parts].map(|parts| planner.parts(parts)).concat();
+    let mut mapped = planner.mapped;
     if planner.are_all_sliced {
         platform.note_streaming();
     }

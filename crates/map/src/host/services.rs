@@ -3,7 +3,7 @@
 use std::mem::offset_of;
 
 use gridlift_abi::{Run, Services as Table, USE_DIMENSIONS, Use};
-use gridlift_ir::{Builder, Callee, Memory, Type, Value};
+use gridlift_ir::{Builder, Callee, Memory, Transient, Type, Value};
 use gridlift_poly::Footprint;
 
 /// The runtime, as seen from one plan.
@@ -148,6 +148,11 @@ impl Services {
 
     pub fn freed(self, b: &mut Builder, address: Value) {
         self.tell(b, offset_of!(Table, freed), &[address, Value::symbol("free")]);
+    }
+
+    pub fn transient(self, b: &mut Builder, &Transient { start, bytes, is_blank }: &Transient) {
+        let own = [start, bytes, i64::from(is_blank).into()];
+        b.when(!start.equals(0) & !bytes.equals(0), |b| self.tell(b, offset_of!(Table, transient), &own));
     }
 
     pub fn recall(self, b: &mut Builder, key: &[Value], found: Value) -> Value {

@@ -89,6 +89,9 @@ pub trait Executor {
     /// Notes a block that the program has allocated.
     fn allocated(&mut self, _: Range<u64>, _: Free) {}
 
+    /// Notes a block that nothing reads after the run.
+    fn transient(&mut self, _: Range<u64>, _is_blank: bool) {}
+
     /// # Safety
     /// The program frees this block.
     unsafe fn freed(&mut self, address: u64, free: Free) {

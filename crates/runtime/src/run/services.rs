@@ -32,6 +32,7 @@ pub static TABLE: Services = Services {
     choose,
     cut,
     next_slice,
+    transient,
 };
 
 /// Runs a service: keeps `errno`, counts the time, and records a failure.
@@ -124,6 +125,13 @@ unsafe extern "C" fn allocated(run: *mut Run, address: u64, bytes: u64, free: Fr
         context.inspections.written(&block);
         context.written.iter_mut().for_each(|written| written.ignore(block.clone()));
         context.executor.allocated(block, free);
+    });
+}
+
+unsafe extern "C" fn transient(run: *mut Run, address: u64, bytes: u64, is_blank: u64) {
+    attend(run, |context| {
+        context.written.iter_mut().for_each(|written| written.ignore(address..address + bytes));
+        context.executor.transient(address..address + bytes, is_blank != 0);
     });
 }
 

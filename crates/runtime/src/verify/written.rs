@@ -58,7 +58,7 @@ impl Written {
         self.own_time += start.elapsed();
     }
 
-    /// Leaves out a block that the region itself allocates, because the witness may get another address.
+    /// Leaves out a block that is never committed, or that the region allocates, as the witness may get another address.
     pub fn ignore(&mut self, block: Range<u64>) {
         self.ignored.insert(block);
     }

@@ -120,6 +120,11 @@ impl Transaction<'_> {
             for (block, _) in self.allocated.iter().filter(|(block, _)| meet(block, &range)) {
                 self.changes.write_range(common(block, &range));
             }
+            // What is never committed needs no snapshot.
+            for part in self.transients.overlapping(&range).map(|block| common(block, &range)) {
+                self.mirror.fetch_where_mapped(&part)?;
+                self.changes.write_range(part);
+            }
             self.changes.watch(&mut self.mirror, &range)?;
         }
         Ok(())

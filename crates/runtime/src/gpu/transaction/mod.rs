@@ -59,6 +59,8 @@ pub struct Transaction<'a> {
     allocated: Vec<(Range<u64>, Free)>,
     /// The older blocks that it has freed.
     doomed: Vec<(u64, Free)>,
+    /// The older blocks that nothing reads after the run.
+    transients: RangeSet<u64>,
     stopwatch: Option<Stopwatch>,
     tally: Tally,
 }
@@ -87,6 +89,7 @@ impl<'a> Transaction<'a> {
             free_slots: Vec::new(),
             allocated: Vec::new(),
             doomed: Vec::new(),
+            transients: RangeSet::new(),
             stopwatch: timed.then(Stopwatch::default),
             tally: Tally::default(),
         }
@@ -98,6 +101,7 @@ impl<'a> Transaction<'a> {
             (self.tally.device_time, self.tally.serial_time) = stopwatch.read(self.mirror.device)?;
         }
         self.mirror.device.finish()?;
+        mem::take(&mut self.transients).iter().for_each(|block| self.forget(block));
         // SAFETY: the changes are those that the plan declared.
         unsafe { mem::take(&mut self.changes).commit(&mut self.mirror) }?;
         self.mirror.settle(self.owned.intersection(&self.dirty));
@@ -264,6 +268,13 @@ impl Executor for Transaction<'_> {
         self.changes.forget(&block);
         self.mirror.disregard(&block);
         self.allocated.push((block, free));
+    }
+
+    fn transient(&mut self, block: Range<u64>, is_blank: bool) {
+        if is_blank {
+            self.mirror.disregard(&block);
+        }
+        self.transients.insert(block);
     }
 
     unsafe fn freed(&mut self, address: u64, free: Free) {
