@@ -3,9 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::mem;
 
-use gridlift_ir::{
-    Block, Carried, Kind, Memory, Place, Stmt, Substitution, Type, Value, any_stmt, free_variables, logic, walk,
-};
+use gridlift_ir::{Block, Carried, Kind, Memory, Place, Stmt, Substitution, Type, Value, any_stmt, logic, walk};
 
 use crate::reloads::are_apart;
 use crate::{Nest, invariants, tidy};
@@ -141,17 +139,11 @@ fn promote_inner(block: &mut Block, is_alone: bool) {
         if let Some(body) = stmt.body_mut() {
             promote_inner(body, is_alone);
         }
-        let always = |cell: &MemoryCell, is_written: bool, condition: Value| {
-            let does = |inner: &Stmt| {
-                inner.guard == condition && inner.written().is_some() == is_written && cell.is_accessed_by(inner)
-            };
-            stmt.body().iter().any(does)
-        };
         let promotion = |cell: MemoryCell| {
             let (cell, condition) = (MemoryCell { is_alone, ..cell }, steady_condition(&stmt, cell));
-            let [is_loaded, is_stored] = [false, true].map(|is_written| always(&cell, is_written, condition));
             let is_clear = !any_stmt(stmt.body(), |inner| cell.clashes_with(inner));
-            ((is_loaded || is_stored) && is_clear).then_some((cell, condition, is_stored))
+            let is_sure = stmt.body().iter().any(|inner| inner.guard == condition && cell.is_accessed_by(inner));
+            (is_sure && is_clear).then_some((cell, condition))
         };
         let cells: Vec<_> = rewritten_cells(&stmt).into_iter().filter_map(promotion).collect();
         if !cells.is_empty() {
@@ -159,21 +151,23 @@ fn promote_inner(block: &mut Block, is_alone: bool) {
                 stmt.guard & stmt.as_loop().and_then(|inner| inner.limit).map_or(true.into(), |limit| !limit.less(1));
         }
         let (runs, mut promoted, mut stores) = (stmt.guard, vec![stmt], Vec::new());
-        for (cell, condition, is_always_stored) in cells {
+        for (cell, condition) in cells {
             let (result, guard) = (Value::variable(cell.ty), runs & condition);
             let body = promoted[0].body_mut().into_iter().flatten();
             body.filter(|own| cell.is_accessed_by(own) && own.guard == condition)
                 .for_each(|own| own.guard = true.into());
-            let value = last_stored(&mut promoted[0], cell).unwrap_or_else(|| {
-                block.push(Stmt::new(guard, Kind::Load { result, place: cell.place }));
-                cell.thread(&mut promoted, [result, result.like(0)], &mut Substitution::default())[0]
-            });
-            // Footprints know of no load from a cell that is overwritten before it is read.
-            if is_always_stored {
-                forget_unread_start(&mut promoted[0], result);
-            }
-            // A cell that the loop may only read may be read-only.
-            let is_due = Value::from(is_always_stored) | !value.to_word().equals(result.to_word());
+            let opening = Opening::of(&promoted[0], cell);
+            let [value, stored] = match last_stored(&mut promoted[0], cell) {
+                Some(value) => [value, Value::constant(Type::I32, 1)],
+                None => {
+                    let initial = if opening.needs_old_value.is_false() { result.like(0) } else { result };
+                    block.push(Stmt::new(guard & opening.needs_old_value, Kind::Load { result, place: cell.place }));
+                    cell.thread(&mut promoted, [initial, Value::constant(Type::I32, 0)], &mut Substitution::default())
+                }
+            };
+            // A cell that the loop may only read may be read-only. Where data decides, a comparison saves a flag.
+            let is_changed = !value.to_word().equals(result.to_word());
+            let is_due = opening.stores | if opening.data_decides_stores { is_changed } else { !stored.equals(0) };
             stores.push(Stmt::new(guard & is_due, Kind::Store { place: cell.place, value }));
         }
         block.extend(promoted.into_iter().chain(stores));
@@ -194,15 +188,35 @@ fn steady_condition(stmt: &Stmt, cell: MemoryCell) -> Value {
     first.filter(is_shared).unwrap_or(true.into())
 }
 
-/// In a loop that runs at least once, starts from 0 instead of `initial` where no iteration looks at the value.
-fn forget_unread_start(stmt: &mut Stmt, initial: Value) {
-    let Kind::Loop(inner) = &mut stmt.kind else { return };
-    let (used, nexts) = (free_variables(&inner.body), inner.carried.iter().map(|carried| carried.next));
-    let at_end: Vec<_> = nexts.chain([inner.repeat]).collect();
-    for carried in inner.carried.iter_mut().filter(|carried| carried.initial == initial) {
-        if !used.contains(&carried.current) && !at_end.iter().any(|value| value.uses(carried.current)) {
-            carried.initial = initial.like(0);
+/// What the first iteration of a loop does with a cell. Footprints know only of the loads and stores of the source, so
+/// a promoted cell is loaded no more often than there, and stored wherever that is sure to be.
+struct Opening {
+    /// Where it may load the cell before storing to it, or may leave it as it was.
+    needs_old_value: Value,
+    /// Where it surely stores.
+    stores: Value,
+    /// Some store's guard is not a matter of the counter and of what is known before the loop.
+    data_decides_stores: bool,
+}
+
+impl Opening {
+    fn of(stmt: &Stmt, cell: MemoryCell) -> Self {
+        let inner = stmt.as_loop().expect("cells are promoted across loops");
+        let (varying, is_store) = (inner.varying(), |own: &Stmt| cell.is_accessed_by(own) && own.written().is_some());
+        let is_known = |condition: &Value| !condition.uses_any(|variable| varying.contains(variable));
+        let (mut loads, mut stores, mut data_decides_stores) = (Value::from(false), Value::from(false), false);
+        for own in &inner.body {
+            let (guard, whole) = (own.guard.replaced(inner.counter, 0.into()), std::slice::from_ref(own));
+            if is_store(own) && is_known(&guard) {
+                stores = stores | guard;
+            } else if any_stmt(whole, |access| cell.is_accessed_by(access)) {
+                data_decides_stores |= any_stmt(whole, is_store);
+                if any_stmt(whole, |access| cell.is_accessed_by(access) && !is_store(access)) {
+                    loads = loads | !stores & logic::all(logic::conjuncts(guard).into_iter().filter(is_known));
+                }
+            }
         }
+        Self { needs_old_value: loads | !stores, stores, data_decides_stores }
     }
 }
 
