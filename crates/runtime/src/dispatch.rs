@@ -225,7 +225,7 @@ impl Dispatch<'_> {
             .as_ref()
             .is_some_and(|refusal| matches!(refusal.reason, Reason::Guard | Reason::Flag));
         if outcome.site != Site::Original || is_risky {
-            entry.take().into_iter().for_each(log::Entry::append);
+            entry.take().into_iter().for_each(guards::log_run);
         }
         if entry.is_none() && self.on_trial.is_none() {
             return;
@@ -266,7 +266,7 @@ impl Dispatch<'_> {
             entry
                 .iter_mut()
                 .for_each(|entry| entry.add_original(time.unwrap_or_default()));
-            entry.into_iter().for_each(log::Entry::append);
+            entry.into_iter().for_each(guards::log_run);
         });
     }
 

@@ -95,6 +95,25 @@ impl Entry {
     }
 }
 
+/// The record of the latest run in an open transaction. It is written when it is replaced or dropped.
+///
+/// A run on a GPU is only over once its results are home, and readers count on a log that ends with the record of a run.
+#[derive(Default)]
+pub struct Latest(Option<Entry>);
+
+impl Latest {
+    /// Keeps a record back.
+    pub fn new(entry: Entry) -> Self {
+        Self(Some(entry))
+    }
+}
+
+impl Drop for Latest {
+    fn drop(&mut self) {
+        self.0.take().into_iter().for_each(Entry::append);
+    }
+}
+
 /// What has crossed the bus because of a line of host code.
 pub struct Homecoming {
     /// From host to device.

@@ -20,7 +20,7 @@ pub use self::open::Open;
 pub use self::table::{are_linked, want_for_this_thread};
 use crate::guest::Errno;
 use crate::host::FloatMode;
-use crate::visit;
+use crate::{log, visit};
 
 thread_local! {
     /// Null while the transaction is closed, and while the runtime works on it.
@@ -82,7 +82,16 @@ pub fn close(occasion: Occasion) {
     attend::<()>(occasion, |_| Err(open::Stop::Close(occasion.cause)));
 }
 
-/// Asks the transaction something that needs neither the device nor memory. `None` if it is closed.
+/// Writes the record of a run to the log. While a transaction is open, the latest one waits for what that still brings home.
+pub fn log_run(entry: log::Entry) {
+    if is_open() {
+        ask(|open| open.latest_record = log::Latest::new(entry));
+    } else {
+        entry.append();
+    }
+}
+
+/// Asks the transaction something that needs neither the device nor the program's memory. `None` if it is closed.
 fn ask<T>(question: impl FnOnce(&mut Open) -> T) -> Option<T> {
     // SAFETY: only this thread reaches it, and no handler runs while it is open.
     unsafe { OPEN.get().as_mut() }.map(question)

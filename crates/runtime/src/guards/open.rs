@@ -81,6 +81,7 @@ pub struct Open {
     read_ahead: Option<Range<u64>>,
     /// The mappings that other processes can see, once that has mattered.
     shared: Option<Vec<Range<u64>>>,
+    pub(super) latest_record: log::Latest,
     handlers: Postponed,
 }
 
@@ -109,6 +110,7 @@ impl Open {
             checked_loop: Default::default(),
             read_ahead: Default::default(),
             shared: Default::default(),
+            latest_record: Default::default(),
             handlers,
         })
     }
@@ -206,6 +208,7 @@ impl Open {
                 },
             );
         }
+        self.latest_record = log::Latest::default();
     }
 
     fn on_device(
