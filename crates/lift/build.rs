@@ -18,6 +18,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         "shim/outline.cpp",
         "shim/backup.cpp",
         "shim/guards.cpp",
+        "shim/units.cpp",
     ]);
     build.compile("gridlift_shim");
     println!("cargo:rerun-if-changed=shim");

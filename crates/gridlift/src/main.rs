@@ -12,6 +12,7 @@ mod link;
 mod process;
 mod profile;
 mod recompile;
+mod relift;
 mod report;
 mod tune;
 

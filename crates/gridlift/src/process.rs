@@ -40,6 +40,16 @@ pub fn output_of(command: &mut Command) -> Result<String> {
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())
 }
 
+/// The gist of a tool's failure. Tools that scan a build's output must not take it for an error of the build's.
+pub fn complaint(output: &Output) -> String {
+    let text = String::from_utf8_lossy(&output.stderr);
+    let gist = text
+        .lines()
+        .find_map(|line| Some(line.split_once("error: ")?.1))
+        .or(text.lines().last());
+    gist.map_or_else(|| output.status.to_string(), str::to_owned)
+}
+
 fn cannot_run(command: &Command) -> String {
     format!("cannot run {}", command.get_program().display())
 }

@@ -107,10 +107,12 @@ impl Recompilation {
 /// Whether an argument is a source file, an object or a library.
 fn is_input(word: &str) -> bool {
     let path = Path::new(word);
-    let is_for_linker = path
-        .extension()
-        .is_some_and(|extension| ["o", "a", "so"].iter().any(|own| extension == *own));
-    !word.starts_with('-') && (is_for_linker || tool_for(path).is_some())
+    let has_no_loops = path.extension().is_some_and(|extension| {
+        ["o", "a", "so", "s", "S"]
+            .iter()
+            .any(|own| extension == *own)
+    });
+    !word.starts_with('-') && (has_no_loops || tool_for(path).is_some())
 }
 
 #[cfg(test)]

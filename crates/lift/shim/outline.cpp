@@ -18,6 +18,9 @@ using namespace llvm;
 
 namespace {
 
+// Marks the declaration of another file's `static` variable, if no pointer in memory leads to that.
+constexpr StringLiteral UNCAPTURED = "gridlift-uncaptured";
+
 template <typename T> struct Slice {
   T *start;
   uint64_t length;
@@ -127,6 +130,39 @@ void gridlift_shim_pin(CallBase *call, Function *target) {
 }
 
 bool gridlift_shim_has_address_taken(Function *function) { return function->hasAddressTaken(); }
+
+bool gridlift_shim_may_be_captured(Value *object) {
+  auto *global = dyn_cast<GlobalVariable>(object);
+  if (global && !global->hasLocalLinkage())
+    return !global->hasAttribute(UNCAPTURED);
+  SmallPtrSet<Value *, 16> seen;
+  SmallVector<Value *> pending{object};
+  while (!pending.empty())
+    for (Use &use : pending.pop_back_val()->uses()) {
+      User *user = use.getUser();
+      auto *call = dyn_cast<CallBase>(user);
+      if (isa<GEPOperator, PHINode, SelectInst, FreezeInst>(user) && user->getType()->isPointerTy()) {
+        if (seen.insert(user).second)
+          pending.push_back(user);
+      } else if (isa<StoreInst>(user)) {
+        if (use.getOperandNo() != StoreInst::getPointerOperandIndex())
+          return true;
+      } else if (call) {
+        if (!call->isArgOperand(&use) || !call->doesNotCapture(call->getArgOperandNo(&use)))
+          return true;
+      } else if (!isa<LoadInst, ICmpInst>(user)) {
+        return true;
+      }
+    }
+  return false;
+}
+
+// Keeps that answer for the local variables of a module from which only some functions will be taken.
+void gridlift_shim_note_captures(Module *module) {
+  for (GlobalVariable &variable : module->globals())
+    if (variable.hasLocalLinkage() && !gridlift_shim_may_be_captured(&variable))
+      variable.addAttribute(UNCAPTURED);
+}
 
 bool gridlift_shim_is_thread_dependent(Value *value) {
   auto *constant = dyn_cast<Constant>(value);

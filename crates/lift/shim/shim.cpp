@@ -129,6 +129,19 @@ struct Gridlift : PassInfoMixin<Gridlift> {
   }
 };
 
+// Comes first, because it may give an empty module the contents of a stored one.
+struct GridliftRestore : PassInfoMixin<GridliftRestore> {
+  Transform restore;
+  explicit GridliftRestore(Transform restore) : restore(restore) {}
+  PreservedAnalyses run(Module &module, ModuleAnalysisManager &analyses) {
+    if (!restore(&module))
+      return PreservedAnalyses::all();
+    analyses.invalidate(module, PreservedAnalyses::none());
+    RecomputeGlobalsAAPass().run(module, analyses);
+    return PreservedAnalyses::none();
+  }
+};
+
 bool hasFortran(Module &module) {
   NamedMDNode *producers = module.getNamedMetadata("llvm.ident");
   auto is_flang = [](MDNode *producer) {
@@ -265,14 +278,16 @@ void postpone(const Site &site, AllocaInst *record, SwitchInst *choice) {
 
 extern "C" {
 
-void gridlift_shim_register(PassBuilder &builder, Transform transform) {
+void gridlift_shim_register(PassBuilder &builder, Transform restore, Transform transform) {
   builder.registerOptimizerEarlyEPCallback(
       [=](ModulePassManager &passes, OptimizationLevel level, ThinOrFullLTOPhase phase) {
         if (phase == ThinOrFullLTOPhase::ThinLTOPostLink)
           is_linking = true;
         // A thin link runs this point again, with callees from other files in reach. A full link does not.
-        if (level != OptimizationLevel::O0 && phase != ThinOrFullLTOPhase::ThinLTOPreLink)
-          passes.addPass(Gridlift(transform));
+        if (level == OptimizationLevel::O0 || phase == ThinOrFullLTOPhase::ThinLTOPreLink)
+          return;
+        passes.addPass(GridliftRestore(restore));
+        passes.addPass(Gridlift(transform));
       });
   builder.registerFullLinkTimeOptimizationEarlyEPCallback(
       [=, &builder](ModulePassManager &passes, OptimizationLevel level) {

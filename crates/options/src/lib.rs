@@ -3,6 +3,7 @@
 //! The options travel as JSON in one environment variable, the only channel that clang, flang and lld all leave open.
 
 mod build_record;
+mod unit;
 mod verdict;
 
 use std::fmt;
@@ -13,6 +14,7 @@ use serde::{Deserialize, Serialize};
 use wildmatch::WildMatch;
 
 pub use build_record::BuildRecord;
+pub use unit::{BlockedLoop, ForeignCalls, Import, PrivateSymbol, Relift, Unit};
 pub use verdict::{Span, VERDICT_SECTION, Verdict};
 
 /// The variable that carries [`Options`] from the command to the plugin.
@@ -32,6 +34,8 @@ pub struct Options {
     pub exact_math: bool,
     /// Data may stay on a GPU through the calls between files.
     pub whole_program: bool,
+    /// Loops are not lifted with the functions that they call in other files, unless by `-flto`.
+    pub separate_files: bool,
     /// The program that turns kernels into device code.
     pub backend: Option<PathBuf>,
     /// NVIDIA's maths library, if this machine has it.
@@ -44,8 +48,12 @@ pub struct Options {
     pub report: Option<PathBuf>,
     /// The cache for the [`BuildRecord`] of a file in which nothing is lifted.
     pub build_records: Option<PathBuf>,
-    /// The plain compiler and its arguments, for that record.
+    /// The plain compiler and its arguments, with which the file can be compiled again.
     pub plain_command: Vec<String>,
+    /// The folder that receives the file's [`Unit`].
+    pub units: Option<PathBuf>,
+    /// Set if a link has the file compiled again.
+    pub relift: Option<Relift>,
 }
 
 impl Options {

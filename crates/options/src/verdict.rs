@@ -38,6 +38,9 @@ pub struct Verdict {
     /// The function in which the user has written it, where `function` does not say that.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub written_in: Option<String>,
+    /// Whether a link has compiled the file again. This then replaces what was said when the file was first compiled.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub at_link: bool,
 }
 
 /// Some lines of a file, with both ends.

@@ -38,6 +38,7 @@ fn a_verdict_is_one_line_that_reads_back() {
                 last: line,
             }),
             written_in: Some(text(&mut random)),
+            at_link: random.bool(),
         };
         let written = verdict.to_line();
         assert_eq!(

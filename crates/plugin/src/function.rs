@@ -4,9 +4,10 @@ use std::collections::{HashMap, HashSet};
 
 use gridlift_ir::{Cause, Decline};
 use gridlift_lift::llvm::Item;
+use gridlift_lift::outer::Passages;
 use gridlift_lift::{BlockOwners, Extent, LoopId, Survey};
 use gridlift_map::Character;
-use gridlift_options::{Options, Target};
+use gridlift_options::{BlockedLoop, Options, Target};
 use gridlift_pipeline::contained;
 
 use crate::outer::{self, Choice, Chosen, Standing};
@@ -95,6 +96,49 @@ fn characters_in(analysed: &Analysed) -> impl Iterator<Item = (LoopId, Character
 }
 
 impl Scheduled {
+    pub fn function(&self) -> Item {
+        self.function
+    }
+
+    /// Whether a region of its own has one loop inside another.
+    pub fn has_lifted_nest(&self) -> bool {
+        let mut loops = self.characters.keys();
+        loops.any(|&id| self.survey.outline(id).has_inner_loop)
+    }
+
+    /// The loops that might be lifted if the functions of other files were at hand.
+    pub fn blocked_loops(&self, passages: &mut Passages) -> Vec<BlockedLoop> {
+        let blocked = |id: LoopId| {
+            let calls = passages.through_loop(&self.survey, id)?.calls;
+            (!calls.possible.is_empty()).then(|| BlockedLoop {
+                function: self.function.name(),
+                line: self.survey.location(id).line(),
+                calls,
+            })
+        };
+        self.candidates().into_iter().filter_map(blocked).collect()
+    }
+
+    /// Whether a loop that leads to one of these functions is in a region, or would get a task.
+    pub fn lifts_call_of(&self, functions: &HashSet<Item>, options: &Options) -> bool {
+        let calls_one = |id: LoopId| outer::leads_to(self.survey.outline(id).callees, functions);
+        let choose = || self.choose_outer_loops(&mut outer::Context::default(), options);
+        self.characters.keys().any(|&id| calls_one(id))
+            || choose().chosen.iter().any(|chosen| calls_one(chosen.id))
+    }
+
+    /// The loops that are neither left out nor have met a fault.
+    fn candidates(&self) -> Vec<LoopId> {
+        let is_left_alone = |id: &LoopId| {
+            self.reasons
+                .get(id)
+                .is_some_and(|reason| matches!(reason.cause, Cause::Excluded | Cause::Internal))
+        };
+        let mut loops = self.survey.loops();
+        loops.retain(|id| !is_left_alone(id));
+        loops
+    }
+
     /// Tells the choice of outer loops what calls of this function lead to.
     pub fn announce(&self, context: &mut outer::Context) {
         let has_shape = |analysed: &Analysed| {
@@ -118,21 +162,10 @@ impl Scheduled {
         {
             return Choice::default();
         }
-        let is_left_alone = |id: &LoopId| {
-            self.reasons
-                .get(id)
-                .is_some_and(|reason| matches!(reason.cause, Cause::Excluded | Cause::Internal))
-        };
-        let candidates: Vec<LoopId> = self
-            .survey
-            .loops()
-            .into_iter()
-            .filter(|id| !is_left_alone(id))
-            .collect();
         context.choose(
             self.function,
             &self.survey,
-            &candidates,
+            &self.candidates(),
             &self.characters,
             options,
         )

@@ -9,19 +9,21 @@ mod injection;
 mod metering;
 mod outer;
 mod stages;
+mod units;
 mod verdicts;
 
 use std::cell::LazyCell;
 use std::collections::HashSet;
+use std::error::Error;
 use std::ffi::{c_char, c_void};
 
 use gridlift_abi::{ENTRY_SYMBOL, GUARDS_SYMBOL};
 use gridlift_ir::{Cause, ValueScope};
 use gridlift_lift::align_short_loops;
 use gridlift_lift::guards::{self, Scope};
-use gridlift_lift::llvm::{Backup, Item, Linker, Module, is_linking};
+use gridlift_lift::llvm::{Backup, Imports, Item, Linker, Module, is_linking};
 use gridlift_lift::outer::remove_unused_declarations;
-use gridlift_options::{Options, Target};
+use gridlift_options::{Options, Relift, Target};
 use gridlift_pipeline::contained;
 
 use function::{Lifted, Pending};
@@ -46,7 +48,7 @@ pub struct PluginInfo {
 pub extern "C" fn llvmGetPassPluginInfo() -> PluginInfo {
     unsafe extern "C" fn register(builder: *mut c_void) {
         // SAFETY: LLVM passes its `PassBuilder`.
-        unsafe { gridlift_lift::llvm::register(builder, transform) }
+        unsafe { gridlift_lift::llvm::register(builder, restore, transform) }
     }
     let name = c"gridlift".as_ptr();
     let version = concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast();
@@ -59,14 +61,33 @@ pub extern "C" fn llvmGetPassPluginInfo() -> PluginInfo {
     }
 }
 
+extern "C" fn restore(module: Module) -> bool {
+    let options = Options::from_environment().and_then(Result::ok);
+    let Some(relift) = options.and_then(|options| options.relift) else {
+        return false;
+    };
+    // SAFETY: nothing has looked at the module yet.
+    unsafe { units::restore(module, &relift) }.unwrap_or_else(give_up);
+    true
+}
+
+/// Fails a compile that a link has asked for. The link then uses the object that it has.
+fn give_up<T>(error: Box<dyn Error>) -> T {
+    eprintln!("gridlift: error: {error}");
+    std::process::exit(1)
+}
+
 extern "C" fn transform(module: Module) -> bool {
     match Options::from_environment() {
         // A module that already calls the runtime has been through here.
         Some(Ok(options))
             if module.function(ENTRY_SYMBOL).is_none() && !module.has_variable(GUARDS_SYMBOL) =>
         {
-            contained(|| Ok(stacker::grow(STACK_BYTES, || lift_module(module, &options))))
-                .unwrap_or(true)
+            let lift = || match &options.relift {
+                Some(relift) => relift_module(module, &options, relift),
+                None => lift_module(module, &options, None),
+            };
+            contained(|| Ok(stacker::grow(STACK_BYTES, lift))).unwrap_or(true)
         }
         Some(Err(error)) => {
             eprintln!(
@@ -78,7 +99,21 @@ extern "C" fn transform(module: Module) -> bool {
     }
 }
 
-fn lift_module(module: Module, options: &Options) -> bool {
+/// An object without symbols tells the link that there is nothing to gain.
+fn relift_module(module: Module, options: &Options, relift: &Relift) -> bool {
+    // SAFETY: nothing has looked at the module yet.
+    let imports = unsafe { units::import(module, relift) }.unwrap_or_else(give_up);
+    if !relift.exposed.is_empty() || units::is_any_unblocked(module, options) {
+        lift_module(module, options, Some(imports));
+    } else {
+        drop(imports);
+        // SAFETY: the trial has kept no handle.
+        unsafe { module.clear() };
+    }
+    true
+}
+
+fn lift_module(module: Module, options: &Options, imports: Option<Imports>) -> bool {
     // Regions hold values until they are put in place, which is after the last function is compiled.
     let _values = ValueScope::default();
     let functions = module.functions();
@@ -91,13 +126,17 @@ fn lift_module(module: Module, options: &Options) -> bool {
         .copied()
         .filter(|&function| may_be_guarded(function, options))
         .collect();
+    if let Some(folder) = options.units.as_deref().filter(|_| !is_linking()) {
+        // A failure only costs the link its chance to lift more.
+        let _ = contained(|| Ok(units::store(module, &bodies, &scheduled, options, folder)));
+    }
     let was_valid = (!scheduled.is_empty() || options.whole_program) && module.is_valid();
     let mut backup = Backup::of(module);
     let mut context = outer::Context::default();
     scheduled
         .iter()
         .for_each(|function| function.announce(&mut context));
-    let mut verdicts = Verdicts::default();
+    let mut verdicts = Verdicts::new(options);
     let mut lifted = Lifted::default();
     for function in scheduled {
         function.compile(&mut context, options, &mut lifted, &mut verdicts);
@@ -125,6 +164,8 @@ fn lift_module(module: Module, options: &Options) -> bool {
         verdicts.store(options);
     }
     install(module, lifted, &mut verdicts);
+    // Guards must take these calls for what they are in the object, which is calls into other files.
+    drop(imports);
     let is_guarded = contained(|| {
         add_guards(module, &bodies, options, &mut backup);
         Ok(())

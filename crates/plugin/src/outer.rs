@@ -79,7 +79,8 @@ pub fn lineage(survey: &Survey, id: LoopId) -> impl Iterator<Item = LoopId> {
     std::iter::successors(Some(id), |&inner| survey.parent(inner))
 }
 
-fn leads_to(mut pending: Vec<Item>, functions: &HashSet<Item>) -> bool {
+/// Whether any of some functions is in a set, or calls one that is, however indirectly.
+pub fn leads_to(mut pending: Vec<Item>, functions: &HashSet<Item>) -> bool {
     let mut seen = HashSet::new();
     while let Some(function) = pending.pop().filter(|_| !functions.is_empty()) {
         if functions.contains(&function) {

@@ -15,8 +15,12 @@ const HEAD: &str = "\
 enum { MOST_ROWS = 160, MOST_COLUMNS = 12, CELLS = 4096, SCRATCH = 64 };
 int tracing, columns;
 double line[SCRATCH];
-struct data { double *a, *b, *work, *bins, total; int *list, *kind, *length, last; };
+struct data { double *a, *b, *work, *bins, total; int *list, *kind, *length, last; unsigned *spy; };
 static inline double heavy(double x) { return 1 / (2 + x * x) + x / (3 + fabs(x)) + sqrt(1 + x * x) / 7; }
+#define CALLED __attribute__((noinline)) static
+CALLED unsigned draw(unsigned *seed) { return (*seed = *seed * 1664525 + 1013904223) >> 30; }
+CALLED double draw_slowly(unsigned long *seed, int modulus) { return *seed = 171 * *seed % modulus; }
+CALLED void append(int *count, double *list, double x) { list[(*count)++] = x; }
 SUPPORT void show(struct data *d) {
   SHOW(d->a, CELLS), SHOW(d->b, CELLS), SHOW(d->work, SCRATCH), SHOW(d->bins, CELLS), SHOW(line, SCRATCH);
   SHOW(&d->total, 1), SHOW(&d->last, 1);
@@ -121,7 +125,7 @@ impl Writer {
     }
 
     fn statement(&mut self) -> String {
-        match self.random.usize(..16) {
+        match self.random.usize(..19) {
             0..4 => self.through_scratch(),
             4 | 5 => format!("{} {} = {};\n", self.over_row(), self.own("a"), self.term()),
             6 => format!(
@@ -152,7 +156,28 @@ impl Writer {
                 ])
             ),
             14 => "while (fabs(x) > 0.1) x /= 3;\n".to_owned(),
+            15 | 16 => self.by_reference(),
+            17 => "if (heavy(x) > 0.6) append(&appended, bins + 600, heavy(x / 2));\n".to_owned(),
             _ => "x += before, before = b[i];\n".to_owned(),
+        }
+    }
+
+    /// A seed whose address goes to a function, and now and then to a pointer through which the loop reaches it too.
+    fn by_reference(&mut self) -> String {
+        let interference = self.pick(&[
+            "",
+            "",
+            "if (d->kind[i] > 1000) printf(\"%u\\n\", passed);\n",
+            "if (d->kind[i] > 1000) passed = opaque(5);\n",
+            "if (x > 0.9) passed++;\n",
+            "x += *(unsigned char *)&passed;\n",
+            "d->spy = d->kind[i] > 1000 ? &passed : (unsigned *)&d->last; x += *d->spy & 1;\n",
+        ]);
+        let term = "x += heavy(heavy(x + draw(&passed)));\n";
+        if self.random.bool() {
+            format!("{interference}{term}")
+        } else {
+            format!("{term}{interference}")
         }
     }
 
@@ -166,11 +191,12 @@ impl Writer {
             "(1000 * m + 3)",
             "(m - 1 ? 4096 : 1)",
         ]);
-        match self.random.usize(..3) {
+        match self.random.usize(..4) {
             0 => format!("whole = ({multiplier} * whole + {increment}) % {modulus}, x += whole;\n"),
             1 => format!(
                 "real *= {multiplier}, real -= {modulus} * (double)(long)(real / {modulus}), x += real;\n"
             ),
+            2 => format!("x += draw_slowly(&slow, {modulus});\n"),
             _ => "for (int k = 0; k < 9 * d->length[i]; k++) x += b[i + k] * b[d->list[k]];\n"
                 .to_owned(),
         }
@@ -198,9 +224,9 @@ impl Writer {
         };
         format!(
             "KERNEL double {name}(int n, int m, int pitch, double *a, double *b, double *work, double *bins, struct data *d) {{\n\
-             double sum = 0.25, before = 0, x = 0, local[SCRATCH] = {{0}};\nint count = 0;\nunsigned seed = 7;\n\
-             unsigned long whole = 9;\ndouble real = 13;\n\
-             {header} {{\n{trace}x = b[i];\n{body}bins[3000 + i] = x;\n}}\nreturn sum + count + seed + whole + real + x;\n}}\n"
+             double sum = 0.25, before = 0, x = 0, local[SCRATCH] = {{0}};\nint count = 0, appended = 0;\nunsigned seed = 7, passed = 3;\n\
+             unsigned long whole = 9, slow = 4;\ndouble real = 13;\n\
+             {header} {{\n{trace}x = b[i];\n{body}bins[3000 + i] = x;\n}}\nreturn sum + count + seed + whole + real + appended + passed + slow + x;\n}}\n"
         )
     }
 

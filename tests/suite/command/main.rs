@@ -20,6 +20,7 @@ mod python;
 mod queueing;
 mod reasons;
 mod released;
+mod relifting;
 mod remarks;
 mod report;
 mod resident;

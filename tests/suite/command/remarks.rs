@@ -153,7 +153,11 @@ fn link_time_optimisation_is_advised_only_where_it_is_off() -> Result<()> {
     sandbox.write("hidden.c", "double hidden(double x) { return x; }")?;
     sandbox.job("clang-22 -O2 -c hidden.c").succeed()?;
     let build = "gridlift cc -O2 caller.c heavier.c hidden.o";
-    let before = verdicts(&sandbox, build, "caller.c")?;
+    let before = verdicts(
+        &sandbox,
+        &format!("{build} --gridlift-separate-files"),
+        "caller.c",
+    )?;
     assert!(
         before[&7].contains("`heavier`") && before[&7].contains("-flto"),
         "{before:?}"

@@ -9,7 +9,7 @@ use gridlift_options::{Options, Target};
 use super::{strip_prefix, suggestion};
 use crate::installation;
 
-const FLAGS: [&str; 7] = [
+const FLAGS: [&str; 8] = [
     "--gridlift-emit",
     "--gridlift-report",
     "--gridlift-skip",
@@ -17,6 +17,7 @@ const FLAGS: [&str; 7] = [
     "--gridlift-reorder",
     "--gridlift-exact-math",
     "--gridlift-whole-program",
+    "--gridlift-separate-files",
 ];
 const DEFAULT_AMD_CHIPS: [&str; 3] = ["gfx90a", "gfx942", "gfx1100"];
 
@@ -35,8 +36,12 @@ pub fn apply(options: &mut Options, argument: &OsStr) -> Result<()> {
         ("--gridlift-reorder", None) => options.reorder = true,
         ("--gridlift-exact-math", None) => options.exact_math = true,
         ("--gridlift-whole-program", None) => options.whole_program = true,
+        ("--gridlift-separate-files", None) => options.separate_files = true,
         (
-            name @ ("--gridlift-reorder" | "--gridlift-exact-math" | "--gridlift-whole-program"),
+            name @ ("--gridlift-reorder"
+            | "--gridlift-exact-math"
+            | "--gridlift-whole-program"
+            | "--gridlift-separate-files"),
             Some(_),
         ) => {
             bail!("{name} takes no value")

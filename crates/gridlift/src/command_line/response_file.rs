@@ -1,9 +1,9 @@
 //! `@FILE` arguments, in the GNU syntax that clang, flang and the linkers share.
 
 use std::ffi::{OsStr, OsString};
-use std::fs;
 use std::os::unix::ffi::OsStringExt;
 use std::path::Path;
+use std::{fs, io};
 
 use super::strip_prefix;
 
@@ -40,6 +40,21 @@ pub fn read(argument: &OsStr) -> Option<Vec<u8>> {
             .unwrap_or(&bytes)
             .to_vec(),
     )
+}
+
+/// Writes a response file, and returns the argument that stands for its words.
+pub fn write(path: &Path, words: &[OsString]) -> io::Result<OsString> {
+    let mut text = Vec::new();
+    for word in words {
+        text.push(b'"');
+        for &byte in word.as_encoded_bytes() {
+            text.extend(b"\\\"".contains(&byte).then_some(b'\\'));
+            text.push(byte);
+        }
+        text.extend(b"\"\n");
+    }
+    fs::write(path, text)?;
+    Ok([OsStr::new("@"), path.as_os_str()].into_iter().collect())
 }
 
 fn expand(argument: OsString, open: &mut Vec<OsString>, words: &mut Vec<OsString>) {
@@ -88,6 +103,13 @@ mod tests {
     fn quotes_escapes_and_line_ends() {
         let words = split("-c \"é a.c\"\r\n-DX='\"y\"' b\\ c\r\n".as_bytes());
         assert_eq!(words, ["-c", "é a.c", "-DX=\"y\"", "b c"]);
+    }
+
+    #[test]
+    fn written_words_are_read_back() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let words = ["é a.o", "it's", "a\\\"b", "two\nlines"].map(OsString::from);
+        assert_eq!(expand_all(&[write(file.path(), &words).unwrap()]), words);
     }
 
     #[test]

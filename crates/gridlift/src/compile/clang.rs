@@ -11,13 +11,14 @@ use super::intent::{Intent, Lto};
 use super::{fortran, plugin_or_warn};
 use crate::command_line::{gnu, own_flags, polly_acc, response_file, strip_prefix};
 use crate::front_end::FrontEnd;
+use crate::relift::Drafts;
 use crate::{installation, link, process};
 
 /// Asking for remarks makes the compiler track source lines without emitting them. No pass has an empty name, so
 /// nothing is printed, and a later flag of the user's replaces this one.
 const TRACK_LINES: &str = "-Rpass-missed=^$";
 
-/// Becomes the front end, with the plugin loaded and `gridlift-ld` as its linker.
+/// Runs the front end, with the plugin loaded and `gridlift-ld` as its linker.
 pub fn run(front_end: FrontEnd, arguments: &[OsString]) -> Result<ExitCode> {
     let mut command = Command::new(front_end.program());
     if arguments
@@ -39,6 +40,11 @@ pub fn run(front_end: FrontEnd, arguments: &[OsString]) -> Result<ExitCode> {
     } else {
         None
     };
+    let may_be_relifted = plugin.is_some() && intent.lto == Lto::Off && intent.suits_runtime();
+    let drafts = may_be_relifted
+        .then(|| Drafts::for_command(&options))
+        .flatten();
+    options.units = drafts.as_ref().map(|drafts| drafts.folder().to_owned());
     if let Some(plugin) = plugin {
         added.extend(plugin_flags(front_end, &intent, &plugin));
         if intent.lto == Lto::Full && !intent.needs_full_lto && intent.suits_runtime() {
@@ -71,11 +77,28 @@ pub fn run(front_end: FrontEnd, arguments: &[OsString]) -> Result<ExitCode> {
             .args(added)
             .arg("--end-no-unused-arguments");
     }
-    process::replace_with(
-        command
-            .args(arguments)
-            .env(gridlift_options::VARIABLE, own_flags::encode(options)?),
-    )
+    command
+        .args(arguments)
+        .env(gridlift_options::VARIABLE, own_flags::encode(options)?);
+    let Some(drafts) = drafts else {
+        return process::replace_with(&mut command);
+    };
+    let status = process::wait_for(&mut command)?;
+    if status == ExitCode::SUCCESS && !intent.links {
+        drafts.keep(intent.output.as_ref());
+    }
+    Ok(status)
+}
+
+/// The flags that load the plugin into a plain compiler, which is to get these arguments.
+pub fn plugin_flags_for(compiler: &str, arguments: &[OsString], plugin: &Path) -> Vec<OsString> {
+    let is_fortran = compiler == FrontEnd::Fortran.program();
+    let front_end = if is_fortran {
+        FrontEnd::Fortran
+    } else {
+        FrontEnd::C
+    };
+    plugin_flags(front_end, &Intent::of(arguments), plugin)
 }
 
 /// Splits a command line into what it asks of Gridlift and what it asks of the front end.

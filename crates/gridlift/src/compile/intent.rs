@@ -36,6 +36,8 @@ pub struct Intent {
     pub needs_full_lto: bool,
     /// The value of `--target`.
     pub target: Option<String>,
+    /// The value of `-o`.
+    pub output: Option<OsString>,
     /// It enables OpenMP.
     pub openmp: bool,
     /// The value of `-fuse-ld=`.
@@ -75,6 +77,7 @@ impl Intent {
                 }
                 flag if STOP_BEFORE_LINK.contains(&flag) => intent.links = false,
                 flag if NEED_FULL_LTO.contains(&flag) => intent.needs_full_lto = true,
+                "-o" | "--output" => intent.output = arguments.next().cloned(),
                 flag if takes_a_value(flag) => drop(arguments.next()),
                 flag if STOP_BEFORE_CODE.contains(&flag) => generates_code = false,
                 flag if flag.starts_with("-O") && !flag.starts_with("-Obj") => {
@@ -90,6 +93,7 @@ impl Intent {
                 }
                 _ => {
                     let value = |prefix| strip_prefix(argument, prefix).map(OsString::from);
+                    intent.output = value("--output=").or(value("-o")).or(intent.output);
                     intent.linker_flavour = value("-fuse-ld=").or(intent.linker_flavour);
                     intent.linker_path = value("--ld-path=").or(intent.linker_path);
                 }

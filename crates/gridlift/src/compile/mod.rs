@@ -4,7 +4,7 @@ pub mod cargo;
 pub mod clang;
 mod fortran;
 mod intent;
-mod remarks;
+pub mod remarks;
 pub mod rustc;
 
 use std::ffi::OsString;
@@ -19,7 +19,7 @@ pub fn optimises(arguments: &[OsString]) -> bool {
     intent::Intent::of(arguments).optimises
 }
 
-/// The command as text, for `gridlift profile` to repeat. It is empty if it does not fit into the plugin's variable.
+/// The command as text, for a link or `gridlift profile` to repeat. It is empty if it does not fit into the plugin's variable.
 fn plain_command(front_end: FrontEnd, arguments: &[OsString]) -> Vec<String> {
     /// Linux takes 128 KiB in one variable, and quoting may double the text.
     const MOST_BYTES: usize = 32 << 10;

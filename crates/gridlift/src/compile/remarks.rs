@@ -1,4 +1,4 @@
-//! `-Rpass=gridlift` for Rust. Its loops are lifted by the linker, whose messages rustc does not show.
+//! `-Rpass=gridlift` where the compiler cannot give the remarks: for Rust, and for a file that a link compiles again.
 
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
@@ -45,10 +45,13 @@ impl Remarks {
     /// Prints those of the verdicts in a file, and hands all on to the file of `--gridlift-report`.
     pub fn print(self, verdicts: &Path, report: Option<&Path>) -> Result<()> {
         let text = fs::read_to_string(verdicts)?;
-        let mut verdicts: Vec<Verdict> = text
-            .lines()
-            .map(serde_json::from_str)
-            .collect::<Result<_, _>>()?;
+        let verdicts = text.lines().map(serde_json::from_str);
+        self.print_some(verdicts.collect::<Result<_, _>>()?);
+        report.map_or(Ok(()), |report| append(report, &text))
+    }
+
+    /// Prints one remark for each line, if it is of a kind that is wanted.
+    pub fn print_some(self, mut verdicts: Vec<Verdict>) {
         verdicts.retain(|verdict| !is_foreign(&verdict.file));
         // Several units of code may each have a copy of a loop. Its line counts as lifted if any is.
         verdicts.sort_by_key(|verdict| (verdict.file.clone(), verdict.line, !verdict.lifted));
@@ -66,11 +69,14 @@ impl Remarks {
                 eprintln!("{file}:{line}: remark: {message}");
             }
         }
-        let Some(report) = report else { return Ok(()) };
-        let file = OpenOptions::new().create(true).append(true).open(report);
-        file.and_then(|mut file| file.write_all(text.as_bytes()))
-            .with_context(|| format!("cannot write {}", report.display()))
     }
+}
+
+/// Adds lines to the file of `--gridlift-report`.
+pub fn append(report: &Path, lines: &str) -> Result<()> {
+    let file = OpenOptions::new().create(true).append(true).open(report);
+    file.and_then(|mut file| file.write_all(lines.as_bytes()))
+        .with_context(|| format!("cannot write {}", report.display()))
 }
 
 fn is_foreign(file: &str) -> bool {

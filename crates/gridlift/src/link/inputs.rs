@@ -1,7 +1,9 @@
 //! Looks into the files on a linker's command line. What it cannot read is the linker's to complain about.
 
+use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
+use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
@@ -16,7 +18,17 @@ const BITCODE_MAGIC: &[u8] = b"BC\xC0\xDE";
 /// Where `-ffat-lto-objects` puts the bitcode.
 const FAT_BITCODE_SECTION: &str = ".llvm.lto";
 /// Options whose next argument may name a file that is no input.
-const NAME_OTHER_FILES: [&str; 6] = ["-o", "-plugin", "-dynamic-linker", "-soname", "-h", "-Map"];
+const NAME_OTHER_FILES: [&str; 9] = [
+    "-o",
+    "-plugin",
+    "-dynamic-linker",
+    "-soname",
+    "-h",
+    "-Map",
+    "--version-script",
+    "--dynamic-list",
+    "--dependency-file",
+];
 
 /// What the inputs hold, taken together. Every member of an archive counts.
 #[derive(Default)]
@@ -31,32 +43,110 @@ pub struct Survey {
     pub has_fat_objects: bool,
 }
 
+/// A file that the linker reads.
+pub struct Input {
+    pub path: PathBuf,
+    /// The arguments that name it, each time that they do.
+    pub mentions: Vec<Range<usize>>,
+    /// Whether it is only named by `-l`.
+    pub is_library: bool,
+}
+
+/// The bytes of an input.
+pub struct Contents {
+    file: Mmap,
+    /// `None` unless it is an archive.
+    members: Option<Vec<ArchiveMember>>,
+}
+
+struct ArchiveMember {
+    name: String,
+    location: Location,
+}
+
+enum Location {
+    Inside(Range<usize>),
+    /// A thin archive only names its members.
+    Outside(Mmap),
+}
+
+/// A member of an archive, or the whole of any other file.
+pub struct Member<'a> {
+    /// Where it comes in its archive.
+    pub position: Option<usize>,
+    pub name: &'a str,
+    pub bytes: &'a [u8],
+}
+
+impl Contents {
+    /// `None` if the file cannot be read, or is a damaged archive.
+    pub fn of(path: &Path) -> Option<Self> {
+        let file = map(path)?;
+        let Ok(archive) = ArchiveFile::parse(&*file) else {
+            return Some(Self {
+                file,
+                members: None,
+            });
+        };
+        let mut members = Vec::new();
+        for member in archive.members() {
+            let member = member.ok()?;
+            let location = if member.is_thin() {
+                Location::Outside(map(&path.with_file_name(OsStr::from_bytes(member.name())))?)
+            } else {
+                let start = member.file_range().0 as usize;
+                Location::Inside(start..start + member.data(&*file).ok()?.len())
+            };
+            let name = Path::new(OsStr::from_bytes(member.name())).file_name();
+            let name = name.unwrap_or_default().to_string_lossy().into_owned();
+            members.push(ArchiveMember { name, location });
+        }
+        let members = Some(members);
+        Some(Self { file, members })
+    }
+
+    pub fn members(&self) -> impl Iterator<Item = Member<'_>> {
+        let count = self.members.as_ref().map_or(1, Vec::len);
+        (0..count).map(|position| self.member(position))
+    }
+
+    pub fn member(&self, position: usize) -> Member<'_> {
+        let Some(members) = &self.members else {
+            return Member {
+                position: None,
+                name: "",
+                bytes: &self.file,
+            };
+        };
+        let ArchiveMember { name, location } = &members[position];
+        let bytes = match location {
+            Location::Inside(range) => &self.file[range.clone()],
+            Location::Outside(file) => file,
+        };
+        Member {
+            position: Some(position),
+            name,
+            bytes,
+        }
+    }
+}
+
 impl Survey {
     /// Reads the inputs of a line whose response files are expanded.
     pub fn of(arguments: &[OsString]) -> Self {
         let mut survey = Self::default();
-        input_files(arguments)
-            .iter()
-            .for_each(|path| survey.add_file(path));
-        survey
-    }
-
-    fn add_file(&mut self, path: &Path) {
-        let Some(bytes) = map(path) else { return };
-        let Ok(archive) = ArchiveFile::parse(&*bytes) else {
-            return self.add_object(&bytes);
-        };
-        // A member is linked only if something else asks for it, so a runtime in an archive does not count.
-        let defined_before = self.defines_runtime;
-        for member in archive.members().map_while(Result::ok) {
-            if member.is_thin() {
-                map(&path.with_file_name(OsStr::from_bytes(member.name())))
-                    .inspect(|bytes| self.add_object(bytes));
-            } else if let Ok(bytes) = member.data(&*bytes) {
-                self.add_object(bytes);
+        let inputs = input_files(arguments);
+        for contents in inputs.iter().filter_map(|input| Contents::of(&input.path)) {
+            let defined_before = survey.defines_runtime;
+            contents
+                .members()
+                .for_each(|member| survey.add_object(member.bytes));
+            // A member is linked only if something else asks for it, so a runtime in an archive does not count.
+            if contents.members.is_some() {
+                survey.defines_runtime = defined_before;
             }
         }
-        self.defines_runtime = defined_before;
+        survey
     }
 
     fn add_object(&mut self, bytes: &[u8]) {
@@ -91,39 +181,63 @@ fn map(path: &Path) -> Option<Mmap> {
     unsafe { Mmap::map(&file) }.ok()
 }
 
-fn input_files(arguments: &[OsString]) -> Vec<PathBuf> {
+/// A library that `-l` names.
+struct Library<'a> {
+    name: &'a OsStr,
+    archives_only: bool,
+    mention: Range<usize>,
+}
+
+/// The files that a line names, each once. Its response files must be expanded.
+pub fn input_files(arguments: &[OsString]) -> Vec<Input> {
     let mut files = Vec::new();
     let mut folders = Vec::new();
     let mut libraries = Vec::new();
     let mut archives_only = false;
-    let mut arguments = arguments.iter().map(OsString::as_os_str);
-    while let Some(argument) = arguments.next() {
+    let mut rest = arguments.iter().map(OsString::as_os_str);
+    while let Some(argument) = rest.next() {
+        let start = arguments.len() - rest.len() - 1;
         let mut value_of = |flag| match strip_prefix(argument, flag)? {
-            joined if joined.is_empty() => arguments.next(),
+            joined if joined.is_empty() => rest.next(),
             joined => Some(joined),
         };
         if let Some(folder) = value_of("-L") {
             folders.push(Path::new(folder));
-        } else if let Some(library) = value_of("-l") {
-            libraries.push((library, archives_only));
+        } else if let Some(name) = value_of("-l") {
+            libraries.push(Library {
+                name,
+                archives_only,
+                mention: start..arguments.len() - rest.len(),
+            });
         } else {
             match &*argument.to_string_lossy() {
                 "-static" | "-Bstatic" => archives_only = true,
                 "-Bdynamic" => archives_only = false,
-                flag if NAME_OTHER_FILES.contains(&flag) => drop(arguments.next()),
+                flag if NAME_OTHER_FILES.contains(&flag) => drop(rest.next()),
                 flag if flag.starts_with('-') => {}
-                _ => files.push(PathBuf::from(argument)),
+                _ => files.push((PathBuf::from(argument), start..start + 1)),
             }
         }
     }
-    files.extend(
-        libraries
-            .into_iter()
-            .filter_map(|(name, archives_only)| find_library(&folders, name, archives_only)),
-    );
-    files.sort();
-    files.dedup();
-    files
+    let mut inputs: BTreeMap<PathBuf, Input> = BTreeMap::new();
+    let mut add = |path: PathBuf, mention: Range<usize>, is_library: bool| {
+        let identity = path.canonicalize().unwrap_or_else(|_| path.clone());
+        let input = inputs.entry(identity).or_insert(Input {
+            path,
+            mentions: Vec::new(),
+            is_library,
+        });
+        input.mentions.push(mention);
+    };
+    for (path, mention) in files {
+        add(path, mention, false);
+    }
+    for library in libraries {
+        if let Some(path) = find_library(&folders, library.name, library.archives_only) {
+            add(path, library.mention, true);
+        }
+    }
+    inputs.into_values().collect()
 }
 
 fn find_library(folders: &[&Path], name: &OsStr, archives_only: bool) -> Option<PathBuf> {

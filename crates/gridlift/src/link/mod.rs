@@ -4,7 +4,7 @@
 //! out of an archive, so the runtime is added as an object, and only if an input refers to it.
 
 mod attempts;
-mod inputs;
+pub mod inputs;
 pub mod runtime;
 
 use std::env;
@@ -18,7 +18,7 @@ use self::attempts::Attempt;
 use self::inputs::Survey;
 use self::runtime::Architecture;
 use crate::command_line::response_file;
-use crate::{installation, process};
+use crate::{installation, process, relift};
 
 /// The variable in which a wrapper names the linker that `gridlift-ld` stands in for.
 pub const REAL_LINKER: &str = "GRIDLIFT_REAL_LINKER";
@@ -77,11 +77,20 @@ pub fn run(arguments: &[OsString]) -> Result<ExitCode> {
     }
     let needs_runtime = runtime.is_some() && survey.refers_to_runtime;
     let mut plain = Command::new(&linker);
-    if lifting.is_none() && !needs_runtime {
-        return process::replace_with(plain.args(arguments));
+    plain.args(arguments);
+    let folder = tempfile::tempdir().context("cannot create a temporary folder for the runtime");
+    // Bitcode may define any symbol, and its loops see other files anyway.
+    let may_relift = runtime.is_some() && !survey.has_bitcode && lifting.is_none();
+    let relifted = match &folder {
+        Ok(folder) if may_relift => relift::relift(&words, folder.path()),
+        _ => None,
+    };
+    if lifting.is_none() && !needs_runtime && relifted.is_none() {
+        drop(folder);
+        return process::replace_with(&mut plain);
     }
 
-    let folder = tempfile::tempdir().context("cannot create a temporary folder for the runtime")?;
+    let folder = folder?;
     // The runtime goes first, so that every library on the line can satisfy it.
     let mut additions = Vec::new();
     if let Some(runtime) = runtime {
@@ -100,6 +109,16 @@ pub fn run(arguments: &[OsString]) -> Result<ExitCode> {
         attempts.push(Attempt {
             command,
             loss: "the loops of -flto objects are not lifted, as lld cannot make this link",
+            relifted: None,
+        });
+    }
+    if let Some(relifted) = &relifted {
+        let mut command = Command::new(&linker);
+        command.args(&additions).args(&relifted.arguments);
+        attempts.push(Attempt {
+            command,
+            loss: "loops that call other files are not lifted, as the link fails with them",
+            relifted: Some(relifted),
         });
     }
     if needs_runtime {
@@ -108,9 +127,10 @@ pub fn run(arguments: &[OsString]) -> Result<ExitCode> {
         attempts.push(Attempt {
             command,
             loss: "the original loops will run, as this link cannot take the runtime",
+            relifted: None,
         });
     }
-    attempts::first_that_links(attempts, plain.args(arguments))
+    attempts::first_that_links(attempts, &mut plain)
 }
 
 /// The start of a command that lifts loops as it links. Only the lld of the plugin's own LLVM can load the plugin.

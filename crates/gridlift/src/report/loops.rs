@@ -58,8 +58,12 @@ impl Report {
             paths,
         }: Findings,
     ) -> Self {
+        let holder = |verdict: &Verdict| (verdict.file.clone(), verdict.function.clone());
+        let relifted = verdicts.iter().filter(|verdict| verdict.at_link);
+        let relifted: BTreeSet<_> = relifted.map(holder).collect();
         let mut logged: Vec<(Verdict, Devices)> = verdicts
             .into_iter()
+            .filter(|verdict| verdict.at_link || !relifted.contains(&holder(verdict)))
             .map(|verdict| (verdict, Devices::new()))
             .collect();
         for (region, devices) in runs.totals {

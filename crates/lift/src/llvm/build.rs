@@ -129,6 +129,11 @@ instructions! {
         LLVMSetAlignment(load, 1);
         load
     }
+    fn store_unaligned(self, value: Item, address: Item) {
+        let store = LLVMBuildStore(self.raw, value.0, address.0);
+        LLVMSetAlignment(store, 1);
+        store
+    }
     /// A load that sees what other threads write.
     fn load_afresh(self, ty: Ty, address: Item) {
         let load = LLVMBuildLoad2(self.raw, ty.0, address.0, NO_NAME);

@@ -53,6 +53,7 @@ unsafe extern "C" {
     fn gridlift_shim_inline(call: Item) -> bool;
     fn gridlift_shim_pin(call: Item, target: Item);
     fn gridlift_shim_has_address_taken(function: Item) -> bool;
+    fn gridlift_shim_may_be_captured(object: Item) -> bool;
     fn gridlift_shim_is_thread_dependent(value: Item) -> bool;
     fn gridlift_shim_only_computes(call: Item) -> bool;
     fn gridlift_shim_leave_if(before: Item, condition: Item, target: Block);
@@ -117,6 +118,8 @@ queries!(Item {
     /// Puts a direct call before a call through a pointer, for when that points to the target.
     pub(crate) fn pin(self, target: Item) -> () { gridlift_shim_pin(self, target) }
     pub(crate) fn has_address_taken(self) -> bool { gridlift_shim_has_address_taken(self) }
+    /// Whether a pointer into a variable or a parameter may be held in memory, or reach a function that keeps it.
+    pub(crate) fn may_be_captured(self) -> bool { gridlift_shim_may_be_captured(self) }
     /// Whether a value is a constant that differs from thread to thread.
     pub(crate) fn is_thread_dependent(self) -> bool { gridlift_shim_is_thread_dependent(self) }
     /// Whether a call always returns, and touches no memory.

@@ -143,6 +143,10 @@ queries!(Item {
     pub fn is_emitted(self) -> bool {
         LLVMIsDeclaration(self.0) == 0 && LLVMGetLinkage(self.0) != llvm_sys::LLVMLinkage::LLVMAvailableExternallyLinkage
     }
+    /// Whether a function's body is at hand, but ends up in another object.
+    pub fn is_imported(self) -> bool {
+        LLVMGetLinkage(self.0) == llvm_sys::LLVMLinkage::LLVMAvailableExternallyLinkage
+    }
     /// Whether a function's body is the one that its calls will run.
     pub(crate) fn has_final_body(self) -> bool {
         use LLVMLinkage::*;

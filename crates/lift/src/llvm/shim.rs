@@ -96,7 +96,7 @@ struct Site {
 }
 
 unsafe extern "C" {
-    fn gridlift_shim_register(builder: *mut c_void, transform: extern "C" fn(Module) -> bool);
+    fn gridlift_shim_register(builder: *mut c_void, restore: Pass, transform: Pass);
     fn gridlift_shim_has_feature(function: Item, feature: *const c_char) -> bool;
     fn gridlift_shim_open_linker(module: Module) -> *mut c_void;
     fn gridlift_shim_close_linker(linker: *mut c_void);
@@ -155,19 +155,22 @@ impl Module {
     }
 
     /// Whether flang has made it, or a part of it.
-    pub(crate) fn is_fortran(self) -> bool {
+    pub fn is_fortran(self) -> bool {
         // SAFETY: the handle is a live module.
         unsafe { gridlift_shim_is_fortran(self) }
     }
 }
 
-/// Has `transform` run on each module after inlining and before vectorisation. It returns whether it changed anything.
+/// Works on a module, and returns whether it has changed anything.
+type Pass = extern "C" fn(Module) -> bool;
+
+/// Has two passes run on each module after inlining and before vectorisation. Only the first also sees an empty module.
 ///
 /// # Safety
 /// `builder` is the `PassBuilder` that LLVM hands to a plugin.
-pub unsafe fn register(builder: *mut c_void, transform: extern "C" fn(Module) -> bool) {
+pub unsafe fn register(builder: *mut c_void, restore: Pass, transform: Pass) {
     // SAFETY: the caller's promise.
-    unsafe { gridlift_shim_register(builder, transform) }
+    unsafe { gridlift_shim_register(builder, restore, transform) }
 }
 
 /// Whether the plugin runs in a linker, which has the functions of all files at hand.

@@ -6,15 +6,16 @@
 //!           └─────────────────────finished──────────────────────────────────────────┘
 //! ```
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::mem::offset_of;
 
 use gridlift_abi::{ENTRY_SYMBOL, Estimate, Region, RegionState};
+use llvm_sys::LLVMIntPredicate::LLVMIntEQ;
 use llvm_sys::LLVMLinkage::LLVMExternalWeakLinkage;
 use llvm_sys::LLVMOpcode::*;
 
 use super::estimate;
-use super::frame::WORD;
+use super::frame::{Promoted, WORD};
 use super::source::SourceLoop;
 use super::{Description, OuterLoop};
 use crate::flow::Flow;
@@ -106,6 +107,10 @@ impl OuterLoop {
                 },
             );
         }
+        for Promoted { scalar, offset } in &self.frame.scalars {
+            let initial = builder.load_unaligned(scalar.ty, scalar.address(&builder));
+            inputs.insert(*offset, builder.freeze(initial));
+        }
         let work = estimate::estimate(&builder, &self.summary, &inputs).work;
         let work = builder.cast(LLVMSIToFP, work, module.double_type());
         let least_work = builder.load(
@@ -130,15 +135,14 @@ impl OuterLoop {
         );
 
         let builder = Builder::at_end(call);
-        for field in self.frame.variables.iter().chain(&self.frame.inputs) {
-            let value = inputs[&field.offset];
+        for (&offset, &value) in inputs.iter().collect::<BTreeMap<_, _>>() {
             let is_narrow = value.ty().integer_bits().is_some_and(|bits| bits < 64);
             let value = if is_narrow {
                 builder.resize(value, module.integer_type(64), false)
             } else {
                 value
             };
-            builder.store(value, builder.field(frame, field.offset));
+            builder.store(value, builder.field(frame, offset));
         }
         builder.store(
             module.words_type(size_of::<Estimate>() / WORD).zero(),
@@ -161,6 +165,9 @@ impl OuterLoop {
         );
 
         let builder = Builder::at_end(ran);
+        for promoted in &self.frame.scalars {
+            store_back(promoted, inputs[&promoted.offset], frame, &builder);
+        }
         let finished = source
             .exit
             .filter(|_| can_finish)
@@ -332,6 +339,19 @@ impl OuterLoop {
             state,
         }
     }
+}
+
+/// A scalar that is unchanged is stored into the frame instead, because another thread may own what this loop never wrote.
+fn store_back(promoted: &Promoted, initial: Item, frame: Item, builder: &Builder) {
+    let Promoted { scalar, offset } = *promoted;
+    let bytes = builder.module.layout().stored_size(scalar.ty);
+    let bits = builder.module.integer_type(8 * bytes as u32);
+    let field = builder.field(frame, offset);
+    let last = builder.load(bits, field);
+    let first = builder.cast(LLVMBitCast, initial, bits);
+    let is_unchanged = builder.compare(LLVMIntEQ, first, last);
+    let target = builder.select(is_unchanged, field, scalar.address(builder));
+    builder.store_unaligned(last, target);
 }
 
 /// The edges on which a loop ends before its latch says so, and the program goes on.

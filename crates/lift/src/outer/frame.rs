@@ -1,5 +1,6 @@
 //! The block of memory through which a function hands a loop to the runtime.
 
+use super::promotion::Scalar;
 use crate::llvm::{Item, Layout};
 
 /// The size of each entry of the state, and the alignment of each input.
@@ -12,13 +13,21 @@ pub struct Field {
     pub offset: usize,
 }
 
-/// The first word tells how a run ended. The variables, the results and the inputs follow.
-#[derive(Debug)]
+/// A scalar that the user's function keeps in memory, and its place in the frame.
+#[derive(Clone, Copy)]
+pub struct Promoted {
+    pub scalar: Scalar,
+    pub offset: usize,
+}
+
+/// The first word tells how a run ended. The variables, the results, the scalars and the inputs follow.
 pub struct Frame {
     /// The phis of the loop's header.
     pub variables: Vec<Field>,
     /// The loop's values that are used after it.
     pub results: Vec<Field>,
+    /// What only the task keeps in variables.
+    pub scalars: Vec<Promoted>,
     /// What it uses from outside.
     pub inputs: Vec<Field>,
     /// The size of all but the inputs.
@@ -28,7 +37,7 @@ pub struct Frame {
 
 impl Frame {
     /// Each of the values fits a word.
-    pub fn new(variables: &[Item], results: &[Item]) -> Self {
+    pub fn new(variables: &[Item], results: &[Item], scalars: &[Scalar]) -> Self {
         let mut offsets = (WORD..).step_by(WORD);
         let mut fields = |values: &[Item]| -> Vec<Field> {
             values
@@ -37,10 +46,13 @@ impl Frame {
                 .map(|(&value, offset)| Field { value, offset })
                 .collect()
         };
-        let state_bytes = (1 + variables.len() + results.len()) * WORD;
+        let state_bytes = (1 + variables.len() + results.len() + scalars.len()) * WORD;
         Self {
             variables: fields(variables),
             results: fields(results),
+            scalars: (scalars.iter().zip(offsets))
+                .map(|(&scalar, offset)| Promoted { scalar, offset })
+                .collect(),
             inputs: Vec::new(),
             state_bytes,
             bytes: state_bytes,

@@ -1,7 +1,7 @@
 //! Outer loops: the way of an expert with OpenMP, who shares out the iterations and leaves the body alone.
 //!
 //! A copy of the loop becomes a task, with the instructions that the plain build runs. Nothing is proved here. The
-//! copy is reduced to a [`Summary`], from which the runtime decides about each call. [`OuterLoop::of`] lists the stages.
+//! copy is reduced to a [`Summary`], from which the runtime decides about each call. `OuterLoop::from_task` lists the stages.
 
 mod accesses;
 mod arrays;
@@ -11,10 +11,12 @@ mod divert;
 mod estimate;
 mod facts;
 mod flatten;
+mod foreign;
 mod frame;
 mod graph;
 mod instrument;
 mod order;
+mod promotion;
 mod recurrences;
 mod roots;
 mod screen;
@@ -38,9 +40,11 @@ use self::arrays::Arrays;
 pub use self::calls::Callees;
 use self::control::Control;
 use self::facts::{Fact, Facts};
+pub use self::foreign::{Passage, Passages};
 use self::frame::Frame;
 use self::instrument::Companions;
 use self::order::Split;
+use self::promotion::Scalar;
 use self::roots::Source;
 pub use self::screen::{Outline, remove_unused_declarations};
 use self::source::SourceLoop;
@@ -129,12 +133,34 @@ impl OuterLoop {
         name: &str,
         vectors: Vectors,
     ) -> Result<Self, Decline> {
-        let flow = &survey.flow;
-        let source = SourceLoop::new(flow, id.0)?;
+        let source = SourceLoop::new(&survey.flow, id.0)?;
         screen::check(&source, callees)?;
-        let mut task = Task::copy_of(&source, name)?;
-        flatten::flatten(&mut task, callees)?;
-        let body = Body::of(task, &source)?;
+        let flattened = |scalars: &[Scalar]| {
+            let mut task = Task::copy_of(&source, name, scalars)?;
+            flatten::flatten(&mut task, callees)?;
+            Ok(task)
+        };
+        let task = flattened(&[])?;
+        // Without calls, the optimiser has already put into registers all that it could.
+        let scalars = if survey.outline(id).callees.is_empty() {
+            Vec::new()
+        } else {
+            promotion::carried_scalars(&task)
+        };
+        match Self::from_task(task, &source, vectors) {
+            Err(decline) if !scalars.is_empty() => {
+                let task = flattened(&scalars)?;
+                if !promotion::promote(&task) {
+                    return Err(decline);
+                }
+                Self::from_task(task, &source, vectors).map_err(|_| decline)
+            }
+            outcome => outcome,
+        }
+    }
+
+    fn from_task(task: Task, source: &SourceLoop, vectors: Vectors) -> Result<Self, Decline> {
+        let body = Body::of(task, source)?;
         screen::check_count(&body)?;
         let split = Split::of(&body)?;
         let arrays = Arrays::of(&body, &split)?;
@@ -142,7 +168,7 @@ impl OuterLoop {
         recurrences::check(&body, &arrays)?;
         let tape = Tape::of(&body, &split);
         let summary = summarise::summarise(&body, &split, &arrays, &tape)?;
-        screen::check_size(&body, &source, &summary)?;
+        screen::check_size(&body, source, &summary)?;
         screen::check_rounding(&body)?;
         let fuses = body.task.function().fuses();
         let may_round_otherwise = body
@@ -170,7 +196,7 @@ impl OuterLoop {
                 || has_ordered_part
                 || companions.advance.is_some(),
             summary,
-            header: flow.blocks[id.0],
+            header: source.flow.blocks[source.header],
             frame: body.task.frame,
             task: body.task.draft,
             companions,

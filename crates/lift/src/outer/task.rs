@@ -7,6 +7,7 @@ use llvm_sys::LLVMLinkage::LLVMInternalLinkage;
 use llvm_sys::LLVMOpcode::*;
 
 use super::frame::{Frame, WORD};
+use super::promotion::Scalar;
 use super::source::SourceLoop;
 use crate::llvm::{Block, Builder, Item, Layout, LoopCopy, Module, Ty};
 
@@ -62,7 +63,8 @@ fn fits_word(value: Item, layout: Layout) -> bool {
 }
 
 impl Task {
-    pub fn copy_of(source: &SourceLoop, name: &str) -> Result<Self, Decline> {
+    /// The frame gets room for some scalars, which are promoted later.
+    pub fn copy_of(source: &SourceLoop, name: &str, scalars: &[Scalar]) -> Result<Self, Decline> {
         let flow = source.flow;
         let host = flow.blocks[source.header].function();
         let module = host.module();
@@ -84,7 +86,7 @@ impl Task {
             ["entry", "done", "stopped"].map(|name| draft.function().add_block(name));
         let mut task = Self {
             draft,
-            frame: Frame::new(&variables, &results),
+            frame: Frame::new(&variables, &results, scalars),
             host,
             entry,
             stops: Vec::new(),

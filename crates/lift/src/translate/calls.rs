@@ -124,6 +124,15 @@ impl Translator<'_> {
             .then(|| Flow::of(callee))
             .flatten()
             .ok_or_else(|| unknown(call))?;
+        // A region around the call could keep a nest from the plan that it has in its own file. An outer loop gives way to that.
+        if callee.is_imported()
+            && flow
+                .loops
+                .keys()
+                .any(|&header| flow.parent[header].is_some())
+        {
+            return Err(unknown(call));
+        }
         let bound: HashMap<_, _> = parameters.into_iter().zip(arguments).collect();
         let outer = mem::replace(&mut self.known, bound);
         self.callers.push(callee);

@@ -31,7 +31,7 @@ use self::confinement::Confined;
 pub(crate) use self::library::is_pure;
 pub(crate) use self::names::source_name;
 use self::odd_integers::OddWidth;
-pub(crate) use self::refusals::describe as describe_call;
+pub(crate) use self::refusals::{describe as describe_call, is_in_another_file};
 use crate::block_owners::BlockOwners;
 use crate::extent::{Departure, Extent};
 use crate::flow::Flow;

@@ -62,7 +62,7 @@ pub(super) fn unknown(call: Item) -> Decline {
         format!("{what}, which belongs to the language's run-time library")
     } else if is_maths(call) {
         format!("{what}, a maths function that Gridlift does not know")
-    } else if is_in_another_file(callee, &name) && !llvm::is_linking() {
+    } else if is_in_another_file(callee) && !llvm::is_linking() {
         format!("{what}, whose effects are unknown; move the call out, or build with -flto if it only computes")
     } else {
         format!("{what}, whose effects are unknown; move the call out")
@@ -84,8 +84,11 @@ fn is_maths(call: Item) -> bool {
     takes_numbers && call.ty().is_real() && call.callee().is_in_system_library()
 }
 
-fn is_in_another_file(callee: Item, name: &str) -> bool {
+/// Whether a function is likely to be one of the program's own, whose body this module lacks.
+pub(crate) fn is_in_another_file(callee: Item) -> bool {
+    let name = function_name(callee);
     let is_library = callee.is_standard()
+        || callee.name().starts_with("llvm.")
         || callee.is_in_system_library()
         || LIBRARIES.iter().any(|start| name.starts_with(start));
     callee.entry_block().is_none() && !is_library

@@ -17,8 +17,11 @@ use gridlift_options::{BuildRecord, Options, Verdict};
 pub use self::explanation::{Explanation, Fates, RegionReport};
 
 /// The verdicts on a module's loops, each loop after those around it.
-#[derive(Default)]
-pub struct Verdicts(Vec<Entry>);
+pub struct Verdicts {
+    entries: Vec<Entry>,
+    /// Whether a link has had the file compiled again.
+    at_link: bool,
+}
 
 struct Entry {
     position: Position,
@@ -75,10 +78,17 @@ fn declined(place: Verdict, decline: &Decline) -> Verdict {
 }
 
 impl Verdicts {
+    pub fn new(options: &Options) -> Self {
+        Self {
+            entries: Vec::new(),
+            at_link: options.relift.is_some(),
+        }
+    }
+
     fn add(&mut self, position: Position, verdict: Verdict, basis: Option<u32>) {
         // The user can do nothing about the standard library's own loops.
         if verdict.lifted || verdict.code == Cause::Internal.code() || !position.is_standard() {
-            self.0.push(Entry {
+            self.entries.push(Entry {
                 position,
                 verdict,
                 basis,
@@ -100,7 +110,7 @@ impl Verdicts {
     }
 
     fn withdraw_where(&mut self, is_affected: impl Fn(&Entry) -> bool, fault: &Decline) {
-        for entry in self.0.iter_mut().filter(|entry| is_affected(entry)) {
+        for entry in self.entries.iter_mut().filter(|entry| is_affected(entry)) {
             entry.verdict = declined(entry.verdict.clone(), fault);
         }
     }
@@ -110,6 +120,10 @@ impl Verdicts {
         self.by_line()
             .iter()
             .flat_map(Line::records)
+            .map(|record| Verdict {
+                at_link: self.at_link,
+                ..record
+            })
             .map(|record| record.to_line())
             .collect()
     }
@@ -119,14 +133,18 @@ impl Verdicts {
         let Some(cache) = options
             .build_records
             .as_ref()
-            .filter(|_| !self.0.is_empty())
+            .filter(|_| !self.entries.is_empty())
         else {
             return;
         };
         let Ok(directory) = std::env::current_dir() else {
             return;
         };
-        let functions: BTreeSet<_> = self.0.iter().map(|entry| &entry.verdict.function).collect();
+        let functions: BTreeSet<_> = self
+            .entries
+            .iter()
+            .map(|entry| &entry.verdict.function)
+            .collect();
         let record = BuildRecord {
             directory,
             command: if is_linking() {
@@ -185,7 +203,7 @@ impl Verdicts {
 
     fn by_line(&self) -> Vec<Line<'_>> {
         let mut lines: BTreeMap<_, Vec<&Entry>> = BTreeMap::new();
-        for entry in &self.0 {
+        for entry in &self.entries {
             let Verdict {
                 file,
                 line,

@@ -1,0 +1,3 @@
+#include "model.h"
+
+double loss(double heat) { return cube(heat) / (300 + heat * heat); }
