@@ -10,7 +10,7 @@ use super::deferred::{Deferred, Launches};
 use super::short_sets::ShortSets;
 use super::{Division, Pool};
 use crate::guest::escape;
-use crate::memory::{Access, Block, program};
+use crate::memory::{Access, Block, huge_pages, program};
 use crate::outcome::{Result, Tally};
 use crate::run::Executor;
 
@@ -144,7 +144,16 @@ impl Executor for Cores<'_> {
         self.allowance.hold(bytes)
     }
 
-    fn declare(&mut self, _: &[Access]) -> Result<()> {
+    fn declare(&mut self, accesses: &[Access]) -> Result<()> {
+        let is_filled = |access: &&Access| {
+            access.writes()
+                && access.is_exact()
+                && access.rows.is_none()
+                && access.shape.widest_gap() < program::PAGE
+        };
+        for access in accesses.iter().filter(is_filled) {
+            huge_pages::request_for(&access.hull());
+        }
         Ok(())
     }
 

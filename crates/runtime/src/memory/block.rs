@@ -6,10 +6,10 @@ use std::ptr::NonNull;
 use std::slice;
 
 use super::allocator;
+use super::huge_pages::{self, HUGE_PAGE};
 use crate::outcome::{Reason, Result};
 
 const ALIGNMENT: usize = 256;
-const HUGE_PAGE: usize = 2 << 20;
 
 /// Bytes with no particular initial value, aligned to 256.
 pub struct Block {
@@ -28,21 +28,17 @@ impl Block {
     pub fn new(bytes: u64) -> Result<Self> {
         let refusal = || Reason::Memory.because(format!("the host cannot spare {bytes} bytes"));
         let length = bytes as usize;
-        let huge = length >= 2 * HUGE_PAGE;
-        let layout =
-            Layout::from_size_align(length.max(1), if huge { HUGE_PAGE } else { ALIGNMENT });
+        let huge = bytes >= huge_pages::LEAST_BYTES;
+        let layout = Layout::from_size_align(
+            length.max(1),
+            if huge { HUGE_PAGE as usize } else { ALIGNMENT },
+        );
         let layout = layout.map_err(|_| refusal())?;
         let start = allocator::try_allocate(layout).ok_or_else(refusal)?;
         if huge {
             // Faulting in small pages would cost more than the copy that the block is for.
-            // SAFETY: advice about this block's own pages.
-            unsafe {
-                libc::madvise(
-                    start.as_ptr().cast(),
-                    length & !(HUGE_PAGE - 1),
-                    libc::MADV_HUGEPAGE,
-                )
-            };
+            let first = start.as_ptr() as u64;
+            huge_pages::request(&(first..first + bytes / HUGE_PAGE * HUGE_PAGE));
         }
         Ok(Self {
             start,

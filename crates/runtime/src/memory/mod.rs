@@ -3,6 +3,7 @@
 mod access;
 pub mod allocator;
 mod block;
+pub mod huge_pages;
 pub mod mappings;
 mod overlap;
 pub mod program;

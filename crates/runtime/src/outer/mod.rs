@@ -28,6 +28,7 @@ use self::workspace::{Job, Workspace};
 use crate::guest::escape::OnEscape;
 use crate::guest::{Errno, signals};
 use crate::host::{FloatMode, LEAST_SHARE, Pool};
+use crate::memory::huge_pages;
 use crate::outcome::{Outcome, Reason, Result, Site, Tally};
 use crate::region::{Call, array};
 use crate::run::Written;
@@ -279,6 +280,7 @@ fn try_to_run(call: &Call, code: &OuterLoop, means: Means, work: &mut u64) -> Re
     {
         return Err(Reason::Guard.because("a part of its scratch that it may read is not mapped"));
     }
+    plan.filled.iter().for_each(huge_pages::request_for);
     let shield = plan.is_speculative.then(|| memory.shield());
 
     let start = Instant::now();

@@ -1,6 +1,7 @@
 //! Decides whether a call's iterations are independent, with as little effort as will do.
 
 mod clusters;
+mod filled;
 mod overlap;
 mod plan;
 mod scratch;
@@ -276,6 +277,7 @@ fn plan_of(
         shares_shifted_array: spans
             .iter()
             .any(|span| summary.array(span.array).shift.is_some() && !is_private(span)),
+        filled: filled::ranges(trace),
         writes,
         scratch,
     })

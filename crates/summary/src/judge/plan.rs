@@ -25,6 +25,8 @@ pub struct Plan {
     pub shares_shifted_array: bool,
     /// What the iterations write in place, in the order of the stretches.
     pub writes: Vec<Span>,
+    /// Long ranges in every page of which the iterations are certain to write.
+    pub filled: Vec<Range<u64>>,
     /// Sorted ranges that hold all that the parallel part writes, scratch included.
     pub written: Vec<Range<u64>>,
     /// The same for all that it touches, or that the plan rests on.

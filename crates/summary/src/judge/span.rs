@@ -57,7 +57,7 @@ pub struct Key {
 }
 
 impl Span {
-    fn of(touch: &Touch, stretch: &Stretch, trace: &Trace) -> Self {
+    pub(super) fn of(touch: &Touch, stretch: &Stretch, trace: &Trace) -> Self {
         let mut span = Self {
             array: touch.array,
             is_write: touch.is_write,

@@ -135,10 +135,14 @@ impl Vectoriser {
                     place: self.place(stmt, *place),
                     result: self.define(*result),
                 }),
-                Kind::Store { place, value } => masked(Kind::Store {
-                    place: self.place(stmt, *place),
-                    value: self.wide(*value),
-                }),
+                Kind::Store { place, value } => {
+                    let store = Kind::Store {
+                        place: self.place(stmt, *place),
+                        value: self.wide(*value),
+                    };
+                    let is_needed = uniform & self.may_pass(stmt.guard);
+                    b.when(is_needed, |b| b.extend([Stmt::new(mask, store)]));
+                }
                 Kind::Accumulate { fold, operands } => {
                     masked(Kind::Accumulate {
                         fold: *fold,
@@ -170,6 +174,18 @@ impl Vectoriser {
             }
         }
         b.finish()
+    }
+
+    /// Whether any lane passes the tests of data in a guard. Such tests often fail in all, and a masked store of nothing
+    /// costs AMD's cores as much as twenty ordinary ones.
+    fn may_pass(&mut self, guard: Value) -> Value {
+        let mut tests = logic::conjuncts(guard);
+        let index = self.along.index;
+        tests.retain(|test| test.uses_any(|&own| own != index && self.along.varies(own)));
+        if tests.is_empty() {
+            return true.into();
+        }
+        self.wide(logic::all(tests)).any()
     }
 
     /// A rare update of one place for all lanes.
