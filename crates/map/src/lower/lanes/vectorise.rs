@@ -3,6 +3,7 @@
 //! What is the same for all points stays scalar. A condition that differs becomes a mask, and a loop that points
 //! leave at different times runs until the last has left.
 
+use std::cmp::Ordering;
 use std::collections::HashMap;
 
 use gridlift_ir::{
@@ -12,6 +13,17 @@ use gridlift_ir::{
 use crate::shape::at;
 use crate::shape::spill::{Spilled, for_each_lane};
 use crate::shape::strides::{Along, Stride};
+
+/// An integer with a gentler slope cannot wrap round twice within a vector.
+const MOST_SLOPE: i64 = 1024;
+
+/// An integer that moves evenly along the lanes.
+struct Ends {
+    first: Value,
+    last: Value,
+    /// Whether it does not wrap round between them.
+    is_straight: Value,
+}
 
 struct Vectoriser {
     along: Along,
@@ -140,8 +152,7 @@ impl Vectoriser {
                         place: self.place(stmt, *place),
                         value: self.wide(*value),
                     };
-                    let is_needed = uniform & self.may_pass(stmt.guard);
-                    b.when(is_needed, |b| b.extend([Stmt::new(mask, store)]));
+                    b.when(uniform, |b| self.store(b, store, stmt.guard, outer, own));
                 }
                 Kind::Accumulate { fold, operands } => {
                     masked(Kind::Accumulate {
@@ -176,16 +187,82 @@ impl Vectoriser {
         b.finish()
     }
 
-    /// Whether any lane passes the tests of data in a guard. Such tests often fail in all, and a masked store of nothing
-    /// costs AMD's cores as much as twenty ordinary ones.
-    fn may_pass(&mut self, guard: Value) -> Value {
-        let mut tests = logic::conjuncts(guard);
+    /// A masked store costs AMD's cores as much as twenty plain ones, so it is avoided where a branch is likely to be foreseen.
+    /// A test of data often fails in all lanes, and a test of the position mostly gives the same in all.
+    fn store(&mut self, b: &mut Builder, store: Kind, guard: Value, outer: Value, own: Value) {
         let index = self.along.index;
-        tests.retain(|test| test.uses_any(|&own| own != index && self.along.varies(own)));
-        if tests.is_empty() {
-            return true.into();
+        let mut data_tests = logic::conjuncts(guard);
+        data_tests.retain(|test| test.uses_any(|&used| used != index && self.along.varies(used)));
+        let is_needed = if !data_tests.is_empty() {
+            self.wide(logic::all(data_tests)).any()
+        } else if !own.is_true() && outer.is_true() {
+            let tests = logic::conjuncts(guard).into_iter();
+            let varying = logic::all(tests.filter(|&test| self.along.varies(test)));
+            let leaves_some_out = match self.in_all_lanes(varying, true) {
+                Some(holds) => !holds,
+                None => (!own).any(),
+            };
+            b.when(!leaves_some_out, |b| {
+                b.extend([Stmt::new(outer, store.clone())])
+            });
+            leaves_some_out & own.any()
+        } else {
+            true.into()
+        };
+        b.when(is_needed, |b| b.extend([Stmt::new(outer & own, store)]));
+    }
+
+    /// A scalar test under which a test of the position is certain to have this outcome in all lanes.
+    fn in_all_lanes(&self, test: Value, outcome: bool) -> Option<Value> {
+        let having = |test: Value| if outcome { test } else { !test };
+        if !self.along.varies(test) {
+            return Some(having(test));
         }
-        self.wide(logic::all(tests)).any()
+        let (op, operands) = test.operation()?;
+        match (op, &*operands) {
+            (Op::Not, &[inner]) => self.in_all_lanes(inner, !outcome),
+            (Op::And | Op::Or, &[a, b]) => {
+                let a = self.in_all_lanes(a, outcome)?;
+                let b = self.in_all_lanes(b, outcome)?;
+                let needs_both = (op == Op::And) == outcome;
+                Some(if needs_both { a & b } else { a | b })
+            }
+            (Op::Eq | Op::SLt | Op::ULt, &[a, b]) => {
+                let order = if op == Op::Eq { Op::SLt } else { op };
+                let a = self.ends(a, order)?;
+                let b = self.ends(b, order)?;
+                let is_less = |a: &Ends, b: &Ends| {
+                    [a.first.binary(order, b.first), a.last.binary(order, b.last)]
+                };
+                let at_both_ends = match op {
+                    Op::Eq if outcome => a.first.equals(b.first) & a.last.equals(b.last),
+                    Op::Eq => logic::all(is_less(&a, &b)) | logic::all(is_less(&b, &a)),
+                    _ => logic::all(is_less(&a, &b).map(having)),
+                };
+                Some(at_both_ends & a.is_straight & b.is_straight)
+            }
+            _ => None,
+        }
+    }
+
+    /// `order` is the comparison for which the value must not wrap round.
+    fn ends(&self, value: Value, order: Op) -> Option<Ends> {
+        let is_wide = value.ty().is_integer() && value.ty().bits() >= 32;
+        let slope = is_wide.then(|| self.along.slope(value))??;
+        let slope = slope.to_value(Type::I64).signed()?;
+        (slope.abs() <= MOST_SLOPE).then_some(())?;
+        let first = self.in_first_lane(value);
+        let last = first + slope * (i64::from(self.lanes) - 1);
+        let is_straight = match slope.cmp(&0) {
+            Ordering::Less => !first.binary(order, last),
+            Ordering::Equal => true.into(),
+            Ordering::Greater => !last.binary(order, first),
+        };
+        Some(Ends {
+            first,
+            last,
+            is_straight,
+        })
     }
 
     /// A rare update of one place for all lanes.
