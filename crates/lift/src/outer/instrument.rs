@@ -9,12 +9,12 @@ use gridlift_summary::{ArrayId, LoopId};
 use llvm_sys::LLVMIntPredicate::{LLVMIntEQ, LLVMIntNE};
 use llvm_sys::LLVMOpcode::*;
 
-use super::arrays::{Arrays, Treatment};
+use super::arrays::{Arrays, Placement, Treatment};
 use super::frame::WORD;
 use super::order::Split;
 use super::tape::{Reading, Tape};
 use super::task::Draft;
-use super::watches::Watches;
+use super::watches::{Subscript, Watches};
 use super::{Body, calls};
 use crate::align_short_loops;
 use crate::llvm::{self, Builder, Item};
@@ -161,18 +161,22 @@ fn watch(body: &Body, split: &Split, arrays: &Arrays) {
         body.task.parameters().workspace,
         arrays,
     );
+    let at_end = Builder::before(body.done().terminator());
     for (access, placement) in body.accesses.list.iter().zip(&arrays.placements) {
         if let Treatment::Watched(number) = placement.treatment
             && !split.ordered.contains(&access.pointer())
         {
-            watches.see(
-                &Builder::before(access.instruction),
-                number,
-                access.pointer(),
-            );
+            let builder = Builder::before(access.instruction);
+            let shares_watch = |other: &&Placement| matches!(other.treatment, Treatment::Watched(own) if own == number);
+            match Subscript::of(&body.task, access.pointer()) {
+                Some(subscript) if arrays.placements.iter().filter(shares_watch).count() == 1 => {
+                    watches.see_subscript(&body.task, &builder, &at_end, number, subscript);
+                }
+                _ => watches.see(&builder, number, access.pointer()),
+            }
         }
     }
-    watches.close(&Builder::before(body.done().terminator()));
+    watches.close(&at_end);
 }
 
 /// Only the access moves, so the program's pointers keep the values that it compares and stores.

@@ -1,13 +1,13 @@
 //! The tape, on which iterations record the operands of the ordered part, and the function that replays it.
 //!
-//! Each run of a block with ordered instructions adds one record: the block's number, if there are several such
-//! blocks, and then a word for each operand.
+//! Each run of a block with ordered instructions adds one record: the number of its kind, if there are several
+//! kinds, and then a word for each operand. Blocks that the optimiser has made as copies of each other are of one kind.
 
 use std::collections::{BTreeMap, HashMap};
 
 use gridlift_abi::workspace;
 use llvm_sys::LLVMIntPredicate::LLVMIntEQ;
-use llvm_sys::LLVMOpcode::*;
+use llvm_sys::LLVMOpcode::{self, *};
 
 use super::Body;
 use super::arrays::{Arrays, Treatment};
@@ -15,7 +15,7 @@ use super::frame::WORD;
 use super::order::Split;
 use super::task::Draft;
 use super::watches::Watches;
-use crate::llvm::{Builder, Item};
+use crate::llvm::{Builder, Item, Ty};
 
 /// The ordered instructions of one block.
 pub struct Fragment {
@@ -23,6 +23,27 @@ pub struct Fragment {
     /// Without the phis.
     instructions: Vec<Item>,
     operands: Vec<Item>,
+    /// Its position in [`Tape::kinds`].
+    kind: usize,
+}
+
+/// An ordered instruction, without what differs between copies of its block.
+#[derive(PartialEq)]
+struct Pattern {
+    opcode: Option<LLVMOpcode>,
+    ty: Ty,
+    flags: u32,
+    operands: Vec<Origin>,
+    cell: Option<usize>,
+}
+
+/// Where a replay gets an operand from.
+#[derive(PartialEq)]
+enum Origin {
+    Record(usize),
+    EarlierInstruction(usize),
+    Cell(usize),
+    Fixed(Item),
 }
 
 /// A store of an ordered value into the state.
@@ -33,6 +54,8 @@ pub struct Output {
 
 pub struct Tape {
     pub fragments: Vec<Fragment>,
+    /// The position of the first fragment of each kind.
+    kinds: Vec<usize>,
     pub outputs: Vec<Output>,
 }
 
@@ -45,10 +68,38 @@ pub enum Reading {
     Rehearsal,
 }
 
+impl Fragment {
+    /// `None` unless it is all floating-point arithmetic, in which nothing else can tell two instructions apart.
+    fn patterns(&self, split: &Split) -> Option<Vec<Pattern>> {
+        let origin = |operand: Item| {
+            let position_in = |items: &[Item]| items.iter().position(|&item| item == operand);
+            (position_in(&self.operands).map(Origin::Record))
+                .or(position_in(&self.instructions).map(Origin::EarlierInstruction))
+                .or(split.cells.get(&operand).copied().map(Origin::Cell))
+                .unwrap_or(Origin::Fixed(operand))
+        };
+        let pattern = |&instruction: &Item| {
+            let opcode = instruction.opcode();
+            let is_arithmetic = matches!(opcode, Some(LLVMFAdd | LLVMFSub | LLVMFMul | LLVMFNeg))
+                || instruction.calls("llvm.fmuladd.")
+                || instruction.calls("llvm.fma.");
+            is_arithmetic.then(|| Pattern {
+                opcode,
+                ty: instruction.ty(),
+                flags: instruction.fast_math_flags(),
+                operands: instruction.operands().into_iter().map(origin).collect(),
+                cell: split.cells.get(&instruction).copied(),
+            })
+        };
+        self.instructions.iter().map(pattern).collect()
+    }
+}
+
 impl Tape {
     pub fn of(body: &Body, split: &Split) -> Self {
         let mut tape = Self {
             fragments: Vec::new(),
+            kinds: Vec::new(),
             outputs: Vec::new(),
         };
         for (block, handle) in body.control.flow.blocks.iter().enumerate() {
@@ -56,6 +107,7 @@ impl Tape {
                 block,
                 instructions: Vec::new(),
                 operands: Vec::new(),
+                kind: 0,
             };
             for instruction in handle.instructions() {
                 if let Some(offset) = body.task.output_offset(instruction) {
@@ -73,15 +125,32 @@ impl Tape {
                     }
                 }
             }
-            tape.fragments
-                .extend((!fragment.instructions.is_empty()).then_some(fragment));
+            if !fragment.instructions.is_empty() {
+                tape.add(fragment, split);
+            }
         }
         tape
     }
 
+    fn add(&mut self, fragment: Fragment, split: &Split) {
+        let patterns = fragment.patterns(split);
+        let is_alike = |&first: &usize| {
+            patterns.is_some() && self.fragments[first].patterns(split) == patterns
+        };
+        let kind = self
+            .kinds
+            .iter()
+            .position(is_alike)
+            .unwrap_or(self.kinds.len());
+        if kind == self.kinds.len() {
+            self.kinds.push(self.fragments.len());
+        }
+        self.fragments.push(Fragment { kind, ..fragment });
+    }
+
     /// The words of a record before its operands. An empty record could not be counted.
     fn heading_words(&self, fragment: &Fragment) -> usize {
-        usize::from(self.fragments.len() > 1 || fragment.operands.is_empty())
+        usize::from(self.kinds.len() > 1 || fragment.operands.is_empty())
     }
 
     fn record_bytes(&self, fragment: &Fragment) -> usize {
@@ -108,7 +177,8 @@ impl Tape {
     /// The values in a record of the fragment with this number.
     pub fn words_of(&self, number: usize, builder: &Builder) -> Vec<Item> {
         let fragment = &self.fragments[number];
-        let heading = (self.heading_words(fragment) > 0).then(|| builder.word(number as i64));
+        let heading =
+            (self.heading_words(fragment) > 0).then(|| builder.word(fragment.kind as i64));
         heading
             .into_iter()
             .chain(fragment.operands.iter().copied())
@@ -205,7 +275,7 @@ impl Tape {
         record.add_incoming(entry, start);
         builder.branch(builder.compare(LLVMIntEQ, record, stop), end, choice);
         let blocks: Vec<_> = self
-            .fragments
+            .kinds
             .iter()
             .map(|_| function.add_block("record"))
             .collect();
@@ -215,7 +285,8 @@ impl Tape {
             &blocks,
         );
 
-        for (fragment, &block) in self.fragments.iter().zip(&blocks) {
+        for (&first, &block) in self.kinds.iter().zip(&blocks) {
+            let fragment = &self.fragments[first];
             let builder = Builder::at_end(block);
             let mut copies: HashMap<Item, Item> = HashMap::new();
             for (position, &operand) in fragment.operands.iter().enumerate() {
