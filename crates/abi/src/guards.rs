@@ -38,13 +38,13 @@ pub struct Spot {
     /// Its line, or 0.
     pub line: u32,
     /// What it does.
-    pub deed: Deed,
+    pub action: Action,
 }
 
 /// What a [`Spot`] does.
 #[repr(u32)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Deed {
+pub enum Action {
     /// It loads or stores, itself or through a function whose accesses are known.
     Access = 0,
     /// It is a loop whose addresses are not known beforehand.

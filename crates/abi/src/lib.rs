@@ -14,7 +14,7 @@ mod region;
 mod services;
 
 pub use guards::{
-    Allocate, Deed, GUARDS_SYMBOL, Guards, Heap, LEAST_BULK_BYTES, Manner, Release, Spot,
+    Action, Allocate, GUARDS_SYMBOL, Guards, Heap, LEAST_BULK_BYTES, Manner, Release, Spot,
     TWIN_SECTION, Touch, Twin,
 };
 pub use memory::{Cut, Reach, USE_DIMENSIONS, Use};

@@ -21,7 +21,7 @@ pub struct OuterLoop {
     /// Runs the ordered part, if there is one.
     pub replay: Option<Replay>,
     /// Goes through the ordered part without writing, if only that can find its addresses for the watches.
-    pub rehearse: Option<Replay>,
+    pub dry_run: Option<Replay>,
     /// There is one if it is likely to gain.
     pub vector_task: Option<&'static VectorTask>,
 }

@@ -9,10 +9,12 @@ mod doctor;
 mod front_end;
 mod installation;
 mod link;
+mod link_inputs;
 mod process;
 mod profile;
 mod recompile;
 mod relift;
+mod remarks;
 mod report;
 mod tune;
 
@@ -72,7 +74,7 @@ fn wrap(tool: &str, arguments: &[OsString]) -> Option<Result<ExitCode>> {
 
 fn run(line: Gridlift) -> Result<ExitCode> {
     match line.command {
-        None => println!("{}", link::runtime::install()?.display()),
+        None => println!("{}", installation::runtime::install()?.display()),
         Some(Subcommand::Profile(request)) => return Ok(profile::run(&request)),
         Some(Subcommand::Report(request)) => report::run(&request)?,
         Some(Subcommand::Tune { command }) => return tune::run(&command),

@@ -53,6 +53,18 @@ pub struct Span {
 }
 
 impl Verdict {
+    /// `None` if the line is no verdict.
+    pub fn from_line(line: &[u8]) -> Option<Self> {
+        let verdict: Self = serde_json::from_slice(line).ok()?;
+        (verdict.lifted || !verdict.code.is_empty()).then_some(verdict)
+    }
+
+    /// Those in a file from `--gridlift-report`, or in the section of an object that holds them.
+    pub fn all_in(bytes: &[u8]) -> impl Iterator<Item = Self> {
+        let lines = bytes.split(|byte| b"\n\0".contains(byte));
+        lines.filter_map(Self::from_line)
+    }
+
     /// One line of JSON, with its end.
     pub fn to_line(&self) -> String {
         serde_json::to_string(self).expect("strings and numbers always serialise") + "\n"

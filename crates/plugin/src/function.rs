@@ -10,9 +10,10 @@ use gridlift_map::Character;
 use gridlift_options::{BlockedLoop, Options, Target};
 use gridlift_pipeline::contained;
 
-use crate::outer::{self, Choice, Chosen, Standing};
+use crate::location::file_of;
+use crate::outer::{self, Choice, Chosen, Pending, Standing};
 use crate::stages::{self, Analysed, Compiled, Cores};
-use crate::verdicts::{Explanation, Fates, RegionReport, Verdicts, file_of};
+use crate::verdicts::{Explanation, Fates, RegionReport, Verdicts};
 use crate::{host, injection};
 
 struct Selection<'a> {
@@ -42,12 +43,6 @@ pub struct Scheduled {
 pub struct Lifted {
     pub regions: Vec<Compiled>,
     pub outer_loops: Vec<Pending>,
-}
-
-/// An outer loop that waits to be put in place.
-pub struct Pending {
-    pub chosen: Chosen,
-    pub standing: Standing,
 }
 
 /// Returns `None` for a function without loops.

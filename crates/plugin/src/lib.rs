@@ -6,6 +6,7 @@ mod function;
 mod hints;
 mod host;
 mod injection;
+mod location;
 mod metering;
 mod outer;
 mod stages;
@@ -26,7 +27,8 @@ use gridlift_lift::outer::remove_unused_declarations;
 use gridlift_options::{Options, Relift, Target};
 use gridlift_pipeline::contained;
 
-use function::{Lifted, Pending};
+use function::Lifted;
+use outer::Pending;
 use verdicts::Verdicts;
 
 const PLUGIN_API_VERSION: u32 = 2;

@@ -16,7 +16,7 @@ use gridlift_options::{Options, VERDICT_SECTION, Verdict};
 use gridlift_pipeline::{Dump, contained};
 
 use crate::hints::Hints;
-use crate::verdicts;
+use crate::location;
 
 /// At most this many loops within each other get tasks.
 const MOST_LEVELS: usize = 4;
@@ -66,6 +66,12 @@ pub enum Standing {
     Fallback,
 }
 
+/// An outer loop that waits to be put in place.
+pub struct Pending {
+    pub chosen: Chosen,
+    pub standing: Standing,
+}
+
 /// The outcome for one function.
 #[derive(Default)]
 pub struct Choice {
@@ -113,7 +119,7 @@ impl Context {
         let holds_region = around(|_| true);
         let mut choice = Choice::default();
         for &id in candidates {
-            let place = verdicts::about(function, survey.location(id));
+            let place = location::about(function, survey.location(id));
             let is_taken = matches!(
                 characters.get(&id),
                 Some(Character::Plain | Character::Skewed | Character::Shaped)

@@ -12,7 +12,7 @@ use gridlift_map::Division;
 use gridlift_options::{Options, VERDICT_SECTION, Verdict};
 use gridlift_pipeline::{Artefacts, Dump, Request};
 
-use crate::{host, injection, verdicts};
+use crate::{host, injection, location};
 
 /// Only the late part of the user's pipeline still lies ahead, so generated code is tidied on its own first.
 const CLEAN_UP: &CStr =
@@ -97,7 +97,7 @@ pub fn compile(
         location,
         number,
     } = place;
-    let mut verdict = verdicts::about(function, location);
+    let mut verdict = location::about(function, location);
     assert!(
         !injection::is_requested("panic", &verdict.function),
         "a fault is injected"

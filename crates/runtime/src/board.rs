@@ -45,7 +45,7 @@ pub fn create(folder: &Path) -> Option<&'static Board> {
 }
 
 /// One call on the board. Its thread counts as being in the region until this is dropped.
-pub struct Posting {
+pub struct BoardEntry {
     board: &'static Board,
     region: &'static Region,
     thread: u32,
@@ -53,7 +53,7 @@ pub struct Posting {
     is_first: bool,
 }
 
-impl Posting {
+impl BoardEntry {
     /// `None` if the board is full.
     pub fn begin(board: &'static Board, call: &Call) -> Option<Self> {
         let number = call.record().id as usize;
@@ -113,7 +113,7 @@ impl Posting {
     }
 }
 
-impl Drop for Posting {
+impl Drop for BoardEntry {
     fn drop(&mut self) {
         self.board.leave(self.thread);
     }

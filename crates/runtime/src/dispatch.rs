@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use gridlift_abi::{Plan, Region};
 
-use crate::board::Posting;
+use crate::board::BoardEntry;
 use crate::choice::{Attempt, BIG_WORK, History, LEAST_WORK, Machine, Placement};
 use crate::gpu::{Directory, Gpu, Gpus};
 use crate::guest::Errno;
@@ -169,18 +169,18 @@ impl Dispatch<'_> {
                 )),
             }
         }
-        let posting = self
+        let board_entry = self
             .process
             .board()
-            .and_then(|board| Posting::begin(board, self.call));
+            .and_then(|board| BoardEntry::begin(board, self.call));
         let start = Instant::now();
         let outcome = self.place();
         let elapsed = outcome.time_since(start);
         let ran = outcome.site != Site::Original;
-        if let Some(posting) = &posting {
-            posting.count(&outcome, elapsed);
+        if let Some(board_entry) = &board_entry {
+            board_entry.count(&outcome, elapsed);
         }
-        self.record(&outcome, elapsed, posting.as_ref());
+        self.record(&outcome, elapsed, board_entry.as_ref());
         if let Some((witness, written)) = witness.zip(
             self.written
                 .take()
@@ -212,7 +212,7 @@ impl Dispatch<'_> {
     }
 
     /// Writes the log, after the original loops if they are to run. Where they may end the program it does so at once.
-    fn record(&self, outcome: &Outcome, elapsed: Duration, posting: Option<&Posting>) {
+    fn record(&self, outcome: &Outcome, elapsed: Duration, board_entry: Option<&BoardEntry>) {
         let log = self
             .process
             .settings()
@@ -238,7 +238,9 @@ impl Dispatch<'_> {
         let is_baseline = self
             .on_trial
             .is_some_and(|trial| trial.place == Placement::Original);
-        let baseline = posting.filter(|_| is_baseline).and_then(Posting::baseline);
+        let baseline = board_entry
+            .filter(|_| is_baseline)
+            .and_then(BoardEntry::baseline);
         original::time(self.call, move |time| {
             if let Some((post, time)) = baseline.zip(time) {
                 post(time);
@@ -397,11 +399,11 @@ impl Dispatch<'_> {
     fn on_named_gpu(&mut self) -> Result<Outcome> {
         self.gpu_plan()?;
         let mut gpus = self.process.gpus.lock();
-        Ok(self.on_gpu(self.wished_gpu(&mut gpus)?))
+        Ok(self.on_gpu(self.requested_gpu(&mut gpus)?))
     }
 
     /// The device that the user has named, or else the one that is open.
-    fn wished_gpu<'g>(&self, gpus: &'g mut Gpus) -> Result<&'g mut Gpu> {
+    fn requested_gpu<'g>(&self, gpus: &'g mut Gpus) -> Result<&'g mut Gpu> {
         static WARNED: AtomicBool = AtomicBool::new(false);
         let DeviceRequest::Gpu(api, card) = self.process.settings().request else {
             return gpus

@@ -86,8 +86,8 @@ pub struct Tally {
     pub device_time: Duration,
     /// The user's statements on a single thread.
     pub serial_time: Duration,
-    /// What the rehearsals of `gridlift tune` took, which is no part of the run.
-    pub rehearsal_time: Duration,
+    /// What the trial runs of `gridlift tune` took, which is no part of the run.
+    pub tuning_time: Duration,
     /// When the first kernel was queued.
     pub first_launch: Option<Instant>,
     /// Kernels or task sets.
@@ -132,7 +132,7 @@ pub struct Outcome {
 impl Outcome {
     /// The time of a call that began at `start` and ends now.
     pub fn time_since(&self, start: Instant) -> Duration {
-        start.elapsed().saturating_sub(self.tally.rehearsal_time)
+        start.elapsed().saturating_sub(self.tally.tuning_time)
     }
 }
 

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::assert_refuses;
 
-/// It adds to what it reads, so a rehearsal that reached the program's memory would show.
+/// It adds to what it reads, so a trial run that reached the program's memory would show.
 const PRODUCT: &str = r#"
     #include <stdio.h>
     #include <stdlib.h>

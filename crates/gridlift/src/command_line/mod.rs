@@ -1,7 +1,9 @@
 //! Reads command lines: Gridlift's own flags, GCC's, Polly-ACC's, and response files.
 
 pub mod gnu;
+pub mod intent;
 pub mod own_flags;
+pub mod plugin_flags;
 pub mod polly_acc;
 pub mod response_file;
 

@@ -7,16 +7,13 @@ use std::process::{Command, ExitCode};
 use anyhow::Result;
 use gridlift_options::Options;
 
-use super::intent::{Intent, Lto};
 use super::{fortran, plugin_or_warn};
+use crate::command_line::intent::{Intent, Lto};
+use crate::command_line::plugin_flags::plugin_flags;
 use crate::command_line::{gnu, own_flags, polly_acc, response_file, strip_prefix};
 use crate::front_end::FrontEnd;
 use crate::relift::Drafts;
 use crate::{installation, link, process};
-
-/// Asking for remarks makes the compiler track source lines without emitting them. No pass has an empty name, so
-/// nothing is printed, and a later flag of the user's replaces this one.
-const TRACK_LINES: &str = "-Rpass-missed=^$";
 
 /// Runs the front end, with the plugin loaded and `gridlift-ld` as its linker.
 pub fn run(front_end: FrontEnd, arguments: &[OsString]) -> Result<ExitCode> {
@@ -90,17 +87,6 @@ pub fn run(front_end: FrontEnd, arguments: &[OsString]) -> Result<ExitCode> {
     Ok(status)
 }
 
-/// The flags that load the plugin into a plain compiler, which is to get these arguments.
-pub fn plugin_flags_for(compiler: &str, arguments: &[OsString], plugin: &Path) -> Vec<OsString> {
-    let is_fortran = compiler == FrontEnd::Fortran.program();
-    let front_end = if is_fortran {
-        FrontEnd::Fortran
-    } else {
-        FrontEnd::C
-    };
-    plugin_flags(front_end, &Intent::of(arguments), plugin)
-}
-
 /// Splits a command line into what it asks of Gridlift and what it asks of the front end.
 fn take_options(front_end: FrontEnd, arguments: &[OsString]) -> Result<(Options, Vec<OsString>)> {
     let gnu = gnu::Translator::new(front_end);
@@ -125,23 +111,6 @@ fn take_options(front_end: FrontEnd, arguments: &[OsString]) -> Result<(Options,
         eprintln!("gridlift: note: {note}");
     }
     Ok((options, arguments))
-}
-
-fn plugin_flags(front_end: FrontEnd, intent: &Intent, plugin: &Path) -> Vec<OsString> {
-    let mut flags = vec![joined("-fpass-plugin=", plugin)];
-    if front_end != FrontEnd::Fortran {
-        flags.push("-fno-discard-value-names".into());
-    }
-    // Tracked lines show in objects for OpenMP and for some other systems, which must stay the plain compiler's.
-    if !intent.openmp
-        && intent
-            .target
-            .as_ref()
-            .is_none_or(|target| target.contains("linux"))
-    {
-        flags.push(TRACK_LINES.into());
-    }
-    flags
 }
 
 /// Turns `-flto=full` into `-flto=thin`. The first vectorises a file's loops before the linker sees their callees.

@@ -3,14 +3,12 @@
 pub mod cargo;
 pub mod clang;
 mod fortran;
-mod intent;
-pub mod remarks;
 pub mod rustc;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use crate::command_line::response_file;
+use crate::command_line::{intent, response_file};
 use crate::front_end::FrontEnd;
 use crate::installation;
 

@@ -9,10 +9,10 @@ use gridlift_options::Options;
 use serde::{Deserialize, Serialize};
 
 use super::plugin_or_warn;
-use super::remarks::Remarks;
 use crate::command_line::{own_flags, response_file};
+use crate::installation::runtime::Architecture;
 use crate::installation::{self, LLVM_VERSION};
-use crate::link::runtime::Architecture;
+use crate::remarks::Remarks;
 use crate::{link, process};
 
 /// Names the compiler to wrap, where it is not `rustc`.

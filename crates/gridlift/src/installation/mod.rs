@@ -1,6 +1,7 @@
 //! Finds Gridlift's own parts, and the vendors' optional libraries.
 
 mod bundle;
+pub mod runtime;
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::ErrorKind;

@@ -4,8 +4,6 @@
 //! out of an archive, so the runtime is added as an object, and only if an input refers to it.
 
 mod attempts;
-pub mod inputs;
-pub mod runtime;
 
 use std::env;
 use std::ffi::{OsStr, OsString};
@@ -15,9 +13,9 @@ use std::process::{Command, ExitCode};
 use anyhow::{Context, Result};
 
 use self::attempts::Attempt;
-use self::inputs::Survey;
-use self::runtime::Architecture;
 use crate::command_line::response_file;
+use crate::installation::runtime::Architecture;
+use crate::link_inputs::Survey;
 use crate::{installation, process, relift};
 
 /// The variable in which a wrapper names the linker that `gridlift-ld` stands in for.

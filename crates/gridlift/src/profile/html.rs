@@ -1,10 +1,10 @@
 //! The profile as one page, with no script and nothing to fetch.
 
-use maud::{DOCTYPE, Markup, PreEscaped, html};
+use maud::{DOCTYPE, Markup, html};
 
 use super::rows::{Kind, Row};
 use super::summary::{Node, Profile, percent};
-use crate::report::{PAGE_STYLE, duration};
+use crate::report::{duration, head};
 
 /// A narrower box could not be seen.
 const LEAST_DRAWN_SHARE: f64 = 0.001;
@@ -21,12 +21,7 @@ pub fn page(profile: &Profile) -> Markup {
     html! {
         (DOCTYPE)
         html lang="en" {
-            head {
-                meta charset="utf-8";
-                meta name="viewport" content="width=device-width";
-                title { "Gridlift profile" }
-                style { (PreEscaped(PAGE_STYLE)) (PreEscaped(include_str!("page.css"))) }
-            }
+            (head("Gridlift profile", include_str!("page.css")))
             body {
                 p.command { (profile.command.join(" ")) }
                 h1 { (profile.headline()) }

@@ -13,8 +13,6 @@ use gridlift_options::{VERDICT_SECTION, Verdict};
 use memmap2::Mmap;
 use object::{Object, ObjectSection, ObjectSegment, ObjectSymbol, SegmentFlags, SymbolKind};
 
-use crate::report::verdicts_in;
-
 /// What `/proc` calls the code that the kernel maps into each process, which holds the clocks.
 const KERNELS_CODE: &str = "[vdso]";
 
@@ -147,7 +145,7 @@ impl Image {
 
     /// Those of its files that have a lifted loop.
     pub fn verdicts(&self) -> impl Iterator<Item = Verdict> {
-        verdicts_in(self.section(VERDICT_SECTION).unwrap_or_default())
+        Verdict::all_in(self.section(VERDICT_SECTION).unwrap_or_default())
     }
 
     /// Whether it has lifted loops, and was linked by a driver that has not added the runtime.

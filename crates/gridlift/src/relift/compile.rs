@@ -16,12 +16,13 @@ use object::{Object, ObjectSection, ObjectSymbol};
 use super::program::ObjectId;
 use super::store::Shelf;
 use super::units::{Stored, defines};
-use crate::compile::clang;
-use crate::compile::remarks::{self, Remarks};
+use crate::command_line::intent::Intent;
+use crate::command_line::plugin_flags::plugin_flags;
+use crate::front_end::FrontEnd;
 use crate::installation::{self, digest};
 use crate::process;
 use crate::recompile::Recompilation;
-use crate::report::verdicts_in;
+use crate::remarks::{self, Remarks};
 
 /// A compile that a link wants.
 pub struct Job<'a> {
@@ -111,9 +112,19 @@ impl Job<'_> {
             }),
             ..unit.options.clone()
         };
+        let is_fortran = *compiler == FrontEnd::Fortran.program();
+        let front_end = if is_fortran {
+            FrontEnd::Fortran
+        } else {
+            FrontEnd::C
+        };
         let output = process::capture(
             Command::new(compiler)
-                .args(clang::plugin_flags_for(compiler, &again.arguments, plugin))
+                .args(plugin_flags(
+                    front_end,
+                    &Intent::of(&again.arguments),
+                    plugin,
+                ))
                 .args(again.arguments)
                 .args(["-w", "-c", "-o"])
                 .arg(&object)
@@ -129,7 +140,7 @@ impl Job<'_> {
         let file = object::File::parse(&*bytes)?;
         let section = file.section_by_name(VERDICT_SECTION);
         let notes = section.map(|section| section.data()).transpose()?;
-        let verdicts: Vec<Verdict> = verdicts_in(notes.unwrap_or_default()).collect();
+        let verdicts: Vec<Verdict> = Verdict::all_in(notes.unwrap_or_default()).collect();
         let unblocked = verdicts
             .iter()
             .filter(|verdict| verdict.lifted && self.imports_for(verdict));

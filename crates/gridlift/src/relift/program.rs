@@ -5,7 +5,7 @@ use std::ffi::OsString;
 
 use object::{Object, ObjectKind, ObjectSymbol, SymbolScope};
 
-use crate::link::inputs::{self, Contents, Input, Member};
+use crate::link_inputs::{self, Contents, Input, Member};
 
 /// The starts of flags that change what a symbol means, or that leave the decision to a later link.
 const REDIRECTING: [&str; 12] = [
@@ -72,7 +72,7 @@ impl Program {
             makes_shared_library: has("-shared") || has("-Bshareable"),
             takes_whole_archives: has("--whole-archive") || has("-whole-archive"),
         };
-        for input in inputs::input_files(words) {
+        for input in link_inputs::input_files(words) {
             let Some(contents) = Contents::of(&input.path) else {
                 continue;
             };

@@ -12,7 +12,7 @@ use ar_archive_writer::{ArchiveKind, DEFAULT_OBJECT_READER, NewArchiveMember};
 use super::compile::Replacement;
 use super::program::{ObjectId, Program};
 use crate::command_line::response_file;
-use crate::link::inputs::Contents;
+use crate::link_inputs::Contents;
 
 /// The new bytes for some members of an archive by their positions, or for a file as a whole.
 type Changes<'a> = BTreeMap<Option<usize>, &'a [u8]>;

@@ -106,6 +106,7 @@ impl Stored {
     fn is_like(&self, other: &Self) -> bool {
         let requests = |stored: &Self| Options {
             plain_command: Vec::new(),
+            backend: None,
             ..stored.unit.options.clone()
         };
         self.arithmetic() == other.arithmetic() && requests(self) == requests(other)

@@ -10,8 +10,6 @@ use super::drawing;
 use super::loops::{Loop, Report, duration};
 use super::runs::Record;
 
-/// The style sheet of this page, on which that of a profile builds.
-pub const PAGE_STYLE: &str = include_str!("page.css");
 /// The lines shown before and after the first line of a loop.
 const CONTEXT: (u32, u32) = (2, 12);
 const PHASES: [&str; 5] = ["copy-in", "kernels", "copy-out", "cores", "original"];
@@ -26,12 +24,7 @@ pub fn page(report: &Report) -> Markup {
     html! {
         (DOCTYPE)
         html lang="en" {
-            head {
-                meta charset="utf-8";
-                meta name="viewport" content="width=device-width";
-                title { "Gridlift report" }
-                style { (PreEscaped(PAGE_STYLE)) }
-            }
+            (head("Gridlift report", ""))
             body {
                 h1 { (report.headline()) }
                 @for note in &report.notes { p.note { (note) } }
@@ -40,6 +33,18 @@ pub fn page(report: &Report) -> Markup {
                 @if !report.longest_runs.is_empty() { (time_line(&report.longest_runs)) }
                 @for file in files { (listing(report, file)) }
             }
+        }
+    }
+}
+
+/// The head of this page, or of one that adds rules to its style sheet.
+pub fn head(title: &str, further_style: &'static str) -> Markup {
+    html! {
+        head {
+            meta charset="utf-8";
+            meta name="viewport" content="width=device-width";
+            title { (title) }
+            style { (PreEscaped(include_str!("page.css"))) (PreEscaped(further_style)) }
         }
     }
 }

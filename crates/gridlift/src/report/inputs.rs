@@ -112,7 +112,7 @@ impl Inputs {
                     .iter_mut()
                     .try_for_each(|trace| trace.add(&record))?;
                 self.findings.runs.add(record);
-            } else if let Some(verdict) = parse_verdict(&line) {
+            } else if let Some(verdict) = Verdict::from_line(&line) {
                 self.findings.verdicts.insert(verdict);
             } else if !line.trim_ascii().is_empty() {
                 skipped += 1;
@@ -143,7 +143,9 @@ impl Inputs {
             ));
             return Ok(());
         };
-        self.findings.verdicts.extend(verdicts_in(section.data()?));
+        self.findings
+            .verdicts
+            .extend(Verdict::all_in(section.data()?));
         if lacks_runtime(&file) {
             self.findings.notes.push(missing_runtime_note(path));
         }
@@ -234,12 +236,12 @@ impl Inputs {
             .arg(scratch.path().join("output"))
             .current_dir(&compilation.folder);
         if tool != "rustc" {
-            command.args(["-c", "-fno-lto"]);
+            command.args(["-c", "-fno-lto", "--gridlift-separate-files"]);
         }
         process::output_of(
             command.arg([OsStr::new("--gridlift-report="), verdicts.as_ref()].join(OsStr::new(""))),
         )?;
-        for verdict in verdicts_in(&fs::read(verdicts).unwrap_or_default()) {
+        for verdict in Verdict::all_in(&fs::read(verdicts).unwrap_or_default()) {
             // flang names a file without its folder.
             let path = if source.ends_with(&verdict.file) {
                 source.to_owned()
@@ -267,13 +269,6 @@ fn take_refused_flags(arguments: &mut Vec<OsString>, complaint: &str) -> Vec<Str
     refused.map(|flag| flag.display().to_string()).collect()
 }
 
-/// The verdicts in a file from `--gridlift-report`, or in the section of an object that holds them.
-pub fn verdicts_in(bytes: &[u8]) -> impl Iterator<Item = Verdict> {
-    bytes
-        .split(|byte| b"\n\0".contains(byte))
-        .filter_map(parse_verdict)
-}
-
 /// Whether a linked file calls the runtime, and does not hold it.
 pub fn lacks_runtime(file: &object::File) -> bool {
     let mut symbols = file.symbols().chain(file.dynamic_symbols());
@@ -288,10 +283,4 @@ pub fn missing_runtime_note(path: &Path) -> String {
          add $(gridlift --print-link-flags) to its link",
         path.display()
     )
-}
-
-fn parse_verdict(line: &[u8]) -> Option<Verdict> {
-    serde_json::from_slice(line)
-        .ok()
-        .filter(|verdict: &Verdict| verdict.lifted || !verdict.code.is_empty())
 }

@@ -15,9 +15,9 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
-pub use self::html::PAGE_STYLE;
+pub use self::html::head;
 use self::inputs::Inputs;
-pub use self::inputs::{lacks_runtime, missing_runtime_note, verdicts_in};
+pub use self::inputs::{lacks_runtime, missing_runtime_note};
 use self::loops::Report;
 pub use self::loops::{count, demangle, duration, flag_in, source_name};
 pub use self::runs::Record;

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::mem::offset_of;
 
-use gridlift_abi::{Deed, Guards, Heap, Manner, TWIN_SECTION, Touch, USE_DIMENSIONS};
+use gridlift_abi::{Action, Guards, Heap, Manner, TWIN_SECTION, Touch, USE_DIMENSIONS};
 use llvm_sys::LLVMLinkage::LLVMExternalWeakLinkage;
 use llvm_sys::LLVMOpcode::{LLVMAlloca, LLVMMul, LLVMRet};
 
@@ -109,7 +109,7 @@ impl Body {
         };
         for (position, (nest, plan)) in nests.iter().zip(plans).enumerate() {
             let Some(plan) = plan else {
-                writer.close(nest.start, nest.steps[0].instruction, Deed::Loop);
+                writer.close(nest.start, nest.steps[0].instruction, Action::Loop);
                 continue;
             };
             if let Some(&choice) = choices.get(&position) {
@@ -288,8 +288,8 @@ impl Point<'_> {
 }
 
 impl Writer<'_> {
-    fn point(&mut self, before: Item, about: Item, deed: Deed) -> Point<'_> {
-        let spot = self.runtime.spot(&self.body.name, about, deed);
+    fn point(&mut self, before: Item, about: Item, action: Action) -> Point<'_> {
+        let spot = self.runtime.spot(&self.body.name, about, action);
         Point {
             builder: Builder::before(before),
             spot,
@@ -297,14 +297,14 @@ impl Writer<'_> {
         }
     }
 
-    fn close(&mut self, before: Item, about: Item, deed: Deed) {
-        self.point(before, about, deed)
+    fn close(&mut self, before: Item, about: Item, action: Action) {
+        self.point(before, about, action)
             .tell(offset_of!(Guards, close), &[]);
     }
 
     fn choose_copy(&mut self, choice: Item, about: Item) {
         let flag = self.runtime.module.integer_type(1);
-        choice.set_condition(self.point(choice, about, Deed::Loop).ask(
+        choice.set_condition(self.point(choice, about, Action::Loop).ask(
             offset_of!(Guards, needs_checks),
             flag,
             &[],
@@ -319,7 +319,7 @@ impl Writer<'_> {
             sweep,
         }: &Hoisted,
     ) {
-        let point = self.point(sweep.before, *instruction, Deed::Access);
+        let point = self.point(sweep.before, *instruction, Action::Access);
         let address = point
             .builder
             .displace(sweep.base, point.builder.word(sweep.offset));
@@ -343,7 +343,7 @@ impl Writer<'_> {
     ) {
         match *effect {
             Effect::Accesses(ref accesses) => {
-                let point = self.point(instruction, instruction, Deed::Access);
+                let point = self.point(instruction, instruction, Action::Access);
                 for &Access {
                     address,
                     bytes,
@@ -363,7 +363,7 @@ impl Writer<'_> {
             }
             Effect::Bulk(_) => self.bulk(instruction),
             Effect::Library(ref needs) => {
-                let point = self.point(instruction, instruction, Deed::Access);
+                let point = self.point(instruction, instruction, Action::Access);
                 needs.iter().for_each(|&need| point.need(need));
             }
             Effect::Region { frame_bytes, .. } => {
@@ -383,18 +383,18 @@ impl Writer<'_> {
                 self.look_up(instruction)
             }
             Effect::CallByAddress | Effect::CallElsewhere => {
-                self.close(instruction, instruction, Deed::Call)
+                self.close(instruction, instruction, Action::Call)
             }
             Effect::Allocates(heap) => self.allocate(instruction, heap),
             Effect::Clears(size) => {
                 let after = instruction
                     .next_instruction()
                     .expect("a call does not end its block");
-                let point = self.point(after, instruction, Deed::Access);
+                let point = self.point(after, instruction, Action::Access);
                 point.touch(Touch::Overwrite, instruction, point.bytes(size));
             }
             Effect::Releases(heap) => {
-                let point = self.point(instruction, instruction, Deed::Call);
+                let point = self.point(instruction, instruction, Action::Call);
                 let block = instruction.operand(0);
                 let bytes = instruction.arguments().get(1).copied();
                 let bytes = bytes.unwrap_or(point.builder.word(0));
@@ -409,25 +409,25 @@ impl Writer<'_> {
                 instruction.redirect(instruction.callee());
             }
             Effect::EndsLife { address, bytes } => {
-                let point = self.point(instruction, instruction, Deed::Return);
+                let point = self.point(instruction, instruction, Action::Return);
                 point.tell(
                     offset_of!(Guards, end_life),
                     &[address, point.builder.word(bytes)],
                 );
             }
             Effect::CutsStack(top) => {
-                let point = self.point(instruction, instruction, Deed::Return);
+                let point = self.point(instruction, instruction, Action::Return);
                 point.tell(
                     offset_of!(Guards, leave),
                     &[point.builder.word(Manner::HandedOver as i64), top],
                 );
             }
-            Effect::Closes(deed) => self.close(instruction, instruction, deed),
+            Effect::Closes(action) => self.close(instruction, instruction, action),
         }
     }
 
     fn bulk(&mut self, call: Item) {
-        let point = self.point(call, call, Deed::Access);
+        let point = self.point(call, call, Action::Access);
         let service = if call.calls("llvm.memset") {
             offset_of!(Guards, fill)
         } else {
@@ -443,7 +443,7 @@ impl Writer<'_> {
 
     fn call(&mut self, call: Item, callee: Item) {
         let Some(&guarded) = self.guarded.get(&callee) else {
-            return self.close(call, call, Deed::Call);
+            return self.close(call, call, Action::Call);
         };
         self.read_arguments(call);
         if guarded == callee {
@@ -462,7 +462,7 @@ impl Writer<'_> {
         let module = self.runtime.module;
         let [first, end] = ["start", "stop"]
             .map(|side| module.weak_symbol(&format!("__{side}_{TWIN_SECTION}"), true));
-        let point = self.point(call, call, Deed::Call);
+        let point = self.point(call, call, Action::Call);
         call.redirect(point.ask(
             offset_of!(Guards, resolve),
             module.pointer_type(),
@@ -475,7 +475,7 @@ impl Writer<'_> {
         for (position, argument) in call.arguments().into_iter().enumerate() {
             let bytes = call.bytes_by_value(position);
             if bytes > 0 {
-                let point = self.point(call, call, Deed::Access);
+                let point = self.point(call, call, Action::Access);
                 point.touch(Touch::Read, argument, point.builder.word(bytes));
             }
         }
@@ -487,7 +487,7 @@ impl Writer<'_> {
         for (position, parameter) in function.parameters().into_iter().enumerate() {
             let bytes = function.bytes_by_value(position);
             if bytes > 0 {
-                let point = self.point(before, before, Deed::Return);
+                let point = self.point(before, before, Action::Return);
                 point.tell(
                     offset_of!(Guards, end_life),
                     &[parameter, point.builder.word(bytes)],
@@ -507,7 +507,7 @@ impl Writer<'_> {
             Heap::Objects => without_throwing("_ZnwmRKSt9nothrow_t"),
             Heap::Arrays => without_throwing("_ZnamRKSt9nothrow_t"),
         };
-        let point = self.point(call, call, Deed::Call);
+        let point = self.point(call, call, Action::Call);
         let arguments = [
             point.builder.word(heap as i64),
             call.operand(0),
@@ -524,7 +524,7 @@ impl Writer<'_> {
         if manner.is_none() && !shares_stack {
             return;
         }
-        let point = self.point(leaving, leaving, Deed::Return);
+        let point = self.point(leaving, leaving, Action::Return);
         let top = if shares_stack {
             leaving.top_of_frame()
         } else {

@@ -1,6 +1,6 @@
 //! What each instruction of the host's means to an open transaction.
 
-use gridlift_abi::{Deed, ENTRY_SYMBOL, Heap, LEAST_BULK_BYTES, Touch};
+use gridlift_abi::{Action, ENTRY_SYMBOL, Heap, LEAST_BULK_BYTES, Touch};
 use llvm_sys::LLVMOpcode::*;
 
 use super::library::{self, Need, Size};
@@ -66,7 +66,7 @@ pub enum Effect {
     },
     /// The stack is cut back to this address.
     CutsStack(Item),
-    Closes(Deed),
+    Closes(Action),
 }
 
 /// Reads the instructions of one module.
@@ -122,9 +122,9 @@ impl Reader {
             }
             LLVMCall | LLVMInvoke => self.effect_of_call(instruction),
             LLVMFence | LLVMAtomicRMW | LLVMAtomicCmpXchg | LLVMVAArg => {
-                Some(Effect::Closes(Deed::Synchronisation))
+                Some(Effect::Closes(Action::Synchronisation))
             }
-            LLVMResume => Some(Effect::Closes(Deed::Return)),
+            LLVMResume => Some(Effect::Closes(Action::Return)),
             _ => None,
         }
     }
@@ -135,7 +135,7 @@ impl Reader {
         let is_out_of_reach = is_private && base_of(address).is(LLVMAlloca);
         let is_sign = !instruction.is_plain_access() && !is_out_of_reach;
         if is_sign || address.ty().address_space() != 0 || value.ty().is_scalable() {
-            return Some(Effect::Closes(Deed::Synchronisation));
+            return Some(Effect::Closes(Action::Synchronisation));
         }
         let bytes = self
             .module
@@ -153,7 +153,7 @@ impl Reader {
     pub fn effect_of_call(&mut self, call: Item) -> Option<Effect> {
         let callee = call.callee();
         if callee.is_inline_assembly() {
-            return Some(Effect::Closes(Deed::Synchronisation));
+            return Some(Effect::Closes(Action::Synchronisation));
         }
         if !callee.is_function() {
             let is_hook = |&(state, _): &(Item, bool)| {
@@ -280,7 +280,7 @@ impl Reader {
     }
 }
 
-const UNKNOWN: Effect = Effect::Closes(Deed::Call);
+const UNKNOWN: Effect = Effect::Closes(Action::Call);
 
 /// The effect of a call that makes or releases a block.
 fn allocator(call: Item, name: &str) -> Option<Effect> {

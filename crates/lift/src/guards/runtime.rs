@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::mem::offset_of;
 
-use gridlift_abi::{Deed, GUARDS_SYMBOL, Guards, Manner};
+use gridlift_abi::{Action, GUARDS_SYMBOL, Guards, Manner};
 use llvm_sys::LLVMOpcode::{LLVMPtrToInt, LLVMSExt};
 
 use crate::llvm::{Builder, Crossing, Global, Item, Location, Module, Ty};
@@ -15,7 +15,7 @@ struct Spot {
     file: String,
     callee: String,
     line: u32,
-    deed: Deed,
+    action: Action,
 }
 
 /// The runtime, as one module sees it.
@@ -52,7 +52,7 @@ impl Runtime {
     }
 
     /// Describes an instruction of the function with this symbol.
-    pub fn spot(&mut self, function: &str, instruction: Item, deed: Deed) -> Item {
+    pub fn spot(&mut self, function: &str, instruction: Item, action: Action) -> Item {
         // The optimiser leaves some instructions without a line, and then a neighbour's is the best there is.
         let neighbours = instruction
             .block()
@@ -62,7 +62,7 @@ impl Runtime {
         let own = instruction.location().filter(has_line);
         let location = own.or_else(|| neighbours.filter_map(Item::location).find(has_line));
         let is_named =
-            deed != Deed::Loop && instruction.is_call() && instruction.callee().is_function();
+            action != Action::Loop && instruction.is_call() && instruction.callee().is_function();
         let spot = Spot {
             function: function.to_owned(),
             file: location.map_or_else(|| self.module.source_file(), Location::file),
@@ -72,13 +72,13 @@ impl Runtime {
                 String::new()
             },
             line: location.map_or(0, Location::line),
-            deed,
+            action,
         };
         if let Some(&known) = self.spots.get(&spot) {
             return known;
         }
         let texts = [&spot.function, &spot.file, &spot.callee].map(|text| self.text(text));
-        let numbers = [spot.line, deed as u32]
+        let numbers = [spot.line, action as u32]
             .map(|number| self.module.integer_type(32).constant(number.into()));
         let made = constant(
             self.module,

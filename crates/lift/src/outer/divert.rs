@@ -245,7 +245,7 @@ impl OuterLoop {
             vector_task,
             self.companions.advance,
             self.companions.replay,
-            self.companions.rehearse,
+            self.companions.dry_run,
         ]
         .into_iter()
         .flatten()
@@ -325,7 +325,7 @@ impl OuterLoop {
             self.task.function(),
             companion(&self.companions.advance),
             companion(&self.companions.replay),
-            companion(&self.companions.rehearse),
+            companion(&self.companions.dry_run),
             vector_task,
             add(
                 "notes",

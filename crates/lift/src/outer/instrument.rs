@@ -29,7 +29,7 @@ const LEAST_CLEAN_UP: &CStr = c"sroa,simplifycfg";
 pub struct Companions {
     pub advance: Option<Draft>,
     pub replay: Option<Draft>,
-    pub rehearse: Option<Draft>,
+    pub dry_run: Option<Draft>,
 }
 
 /// The analyses in `body` no longer hold afterwards.
@@ -43,7 +43,7 @@ pub fn instrument(
     let companions = Companions {
         advance: (!split.early.is_empty()).then(|| advance(body, split)),
         replay: (!tape.fragments.is_empty()).then(|| reader(Reading::Replay)),
-        rehearse: Tape::needs_rehearsal(body, split, arrays).then(|| reader(Reading::Rehearsal)),
+        dry_run: Tape::needs_dry_run(body, split, arrays).then(|| reader(Reading::DryRun)),
     };
     watch(body, split, arrays);
     shift(body, arrays);
@@ -52,13 +52,9 @@ pub fn instrument(
     count_iterations(body);
     leave_at_stops(body, arrays);
 
-    let others = [
-        &companions.advance,
-        &companions.replay,
-        &companions.rehearse,
-    ]
-    .into_iter()
-    .flatten();
+    let others = [&companions.advance, &companions.replay, &companions.dry_run]
+        .into_iter()
+        .flatten();
     for function in others.map(Draft::function).chain([body.task.function()]) {
         function.strip_debug_info();
         if !function.is_valid() {

@@ -173,7 +173,7 @@ impl Split {
                 );
             }
         }
-        // A rehearsal finds addresses without writing, so none may come from memory.
+        // A dry run finds addresses without writing, so none may come from memory.
         let mut loaded: Vec<Item> = self
             .ordered
             .iter()
@@ -350,7 +350,7 @@ fn can_be_replayed(instruction: Item, body: &Body) -> bool {
             calls::effect(instruction) == Effect::Computes && instruction.only_computes()
         }
         Some(LLVMBr | LLVMAlloca | LLVMRet) => false,
-        // A rehearsal must not trap.
+        // A dry run must not trap.
         _ => !may_trap(instruction),
     }
 }

@@ -65,7 +65,7 @@ pub enum Reading {
     /// It runs the ordered part.
     Replay,
     /// It only shows the watches the addresses that the ordered part computes for itself.
-    Rehearsal,
+    DryRun,
 }
 
 impl Fragment {
@@ -218,7 +218,7 @@ impl Tape {
     }
 
     /// Whether the ordered part computes addresses that a watch must see.
-    pub fn needs_rehearsal(body: &Body, split: &Split, arrays: &Arrays) -> bool {
+    pub fn needs_dry_run(body: &Body, split: &Split, arrays: &Arrays) -> bool {
         body.accesses
             .list
             .iter()
@@ -235,7 +235,7 @@ impl Tape {
         let suffix = if reading == Reading::Replay {
             "replay"
         } else {
-            "rehearse"
+            "dry_run"
         };
         let draft = Draft::new(
             task.host,
@@ -306,7 +306,7 @@ impl Tape {
                         }
                         (None, None) => operand,
                     };
-                if reading == Reading::Rehearsal
+                if reading == Reading::DryRun
                     && let Some(access) = body.accesses.of_instruction(instruction).next()
                 {
                     if let Treatment::Watched(number) = arrays.placements[access.position].treatment

@@ -236,7 +236,7 @@ impl Meter {
 }
 
 /// Follows a region's first iterations, and makes early those of its loads that cannot fault.
-struct Rehearsal<'a> {
+struct Estimator<'a> {
     b: &'a mut Builder,
     meter: Meter,
     /// What variables really hold, for those that no write can have changed.
@@ -276,7 +276,7 @@ pub fn of_region(b: &mut Builder, subject: &Subject) -> Estimate {
         ref transients,
         ..
     } = subject.region.surroundings;
-    let mut rehearsal = Rehearsal {
+    let mut estimator = Estimator {
         b,
         meter,
         certain,
@@ -285,24 +285,24 @@ pub fn of_region(b: &mut Builder, subject: &Subject) -> Estimate {
         has_written,
         traffic: Vec::new(),
     };
-    let mut estimate = rehearsal.parts(&subject.division.parts, true.into());
+    let mut estimate = estimator.parts(&subject.division.parts, true.into());
     let stays = |(array, writes)| {
         transients
             .iter()
             .any(|own| own.start == array && (writes || own.is_blank))
     };
-    let crossing = rehearsal.traffic.iter().filter(|entry| !stays(entry.0));
+    let crossing = estimator.traffic.iter().filter(|entry| !stays(entry.0));
     let bytes = crossing.fold(0.0.into(), |sum, entry| plus(sum, entry.1));
     // The prelude writes arrays of the body's, whose bytes are counted already.
     estimate = sum(
         estimate,
-        rehearsal.parts(&subject.division.prelude, false.into()),
+        estimator.parts(&subject.division.prelude, false.into()),
     );
     estimate.bytes = bytes;
     estimate
 }
 
-impl Rehearsal<'_> {
+impl Estimator<'_> {
     fn certainly(&self, value: Value) -> Option<Value> {
         let pairs: Option<Vec<_>> = value
             .variables()

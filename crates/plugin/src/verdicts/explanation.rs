@@ -9,8 +9,9 @@ use gridlift_map::{Fate, Member};
 use gridlift_options::{Span, Verdict};
 
 use super::wording::{self, Loops};
-use super::{Verdicts, about, declined};
-use crate::function::Pending;
+use super::{Verdicts, declined};
+use crate::location::about;
+use crate::outer::Pending;
 use crate::outer::{Standing, lineage};
 use gridlift_pipeline::contained;
 

@@ -11,7 +11,7 @@ use std::io::Write;
 
 use gridlift_ir::{Cause, Decline};
 use gridlift_lift::Position;
-use gridlift_lift::llvm::{Item, is_linking};
+use gridlift_lift::llvm::is_linking;
 use gridlift_options::{BuildRecord, Options, Verdict};
 
 pub use self::explanation::{Explanation, Fates, RegionReport};
@@ -36,22 +36,6 @@ struct Line<'a> {
     chief: &'a Entry,
     message: String,
     entries: Vec<&'a Entry>,
-}
-
-pub fn file_of(function: Item, position: Position) -> String {
-    Some(position.file())
-        .filter(|file| !file.is_empty())
-        .unwrap_or_else(|| function.module().source_file())
-}
-
-/// A verdict that only names its loop.
-pub fn about(function: Item, position: Position) -> Verdict {
-    Verdict {
-        file: file_of(function, position),
-        line: position.line(),
-        function: function.name(),
-        ..Verdict::default()
-    }
 }
 
 /// The verdict that a loop is not lifted.

@@ -11,7 +11,7 @@ use super::{Dispatch, Trial};
 use crate::choice::{
     self, Attempt, BIG_WORK, Claim, Code, GpuOffer, History, LEAST_WORK, Machine, Placement,
 };
-use crate::gpu::early::{self, Patience};
+use crate::gpu::early::{self, Wait};
 use crate::gpu::{Gpus, HeldGpus};
 use crate::host;
 use crate::outcome::{Outcome, Reason, Site};
@@ -200,9 +200,9 @@ impl Dispatch<'_> {
         if !self.get_ready(
             gpus,
             if must_wait {
-                Patience::UntilReady
+                Wait::UntilReady
             } else {
-                Patience::None
+                Wait::Never
             },
         ) {
             return self.choose(None);
@@ -215,10 +215,10 @@ impl Dispatch<'_> {
         }
     }
 
-    pub(super) fn get_ready(&self, gpus: &mut Gpus, patience: Patience) -> bool {
+    pub(super) fn get_ready(&self, gpus: &mut Gpus, wait: Wait) -> bool {
         gpus.get_ready(
             self.call,
-            patience,
+            wait,
             host::Copier {
                 pool: self.process.pool(),
                 threads: self.threads(),
@@ -337,7 +337,7 @@ impl Dispatch<'_> {
         if claim == Claim::Near
             && let Some(mut gpus) = self.process.gpus.try_lock()
         {
-            self.get_ready(&mut gpus, Patience::None);
+            self.get_ready(&mut gpus, Wait::Never);
         }
         (claim == Claim::Earned).then(|| self.process.gpus.lock())
     }

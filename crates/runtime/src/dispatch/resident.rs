@@ -56,12 +56,15 @@ impl Dispatch<'_> {
 
     fn joins_transaction(&self) -> bool {
         let settings = self.process.settings();
-        let is_wished = || match settings.request {
+        let is_requested = || match settings.request {
             DeviceRequest::Gpu(..) => true,
             DeviceRequest::Auto => self.has_earned_gpu(),
             DeviceRequest::Off | DeviceRequest::Cpu => false,
         };
-        settings.keeps_residents() && !self.mode.traps() && is_wished() && self.gpu_plan().is_ok()
+        settings.keeps_residents()
+            && !self.mode.traps()
+            && is_requested()
+            && self.gpu_plan().is_ok()
     }
 
     /// The open transaction or a new one. `None` if the call needs one that ends with it.
@@ -87,7 +90,7 @@ impl Dispatch<'_> {
         let process = self.process;
         open.run_region(call, frame_bytes, self.mode, |directory, stays_open| {
             let mut gpus = process.gpus.lock();
-            let gpu = self.wished_gpu(&mut gpus)?;
+            let gpu = self.requested_gpu(&mut gpus)?;
             self.transact(gpu, directory, stays_open)
         })
     }

@@ -8,7 +8,7 @@ use gridlift_abi::Region;
 
 use super::Dispatch;
 use crate::choice::{BIG_WORK, Claim, Member, Meter, Sequence, Stage};
-use crate::gpu::early::{self, Patience};
+use crate::gpu::early::{self, Wait};
 use crate::region::Call;
 use crate::{guards, host};
 
@@ -99,7 +99,7 @@ impl Dispatch<'_> {
         let claim = with_sequence(|sequence| sequence.count_unguarded(&self.member()))
             .unwrap_or(Claim::None);
         if claim != Claim::None && self.call.region.gpu_plan.is_some() {
-            self.prepare_gpu(Patience::None);
+            self.prepare_gpu(Wait::Never);
         }
         if claim == Claim::Earned {
             // A machine without a GPU has said so long ago, and never runs guarded code.
@@ -126,9 +126,9 @@ impl Dispatch<'_> {
         }
         self.note_hidden_calls();
         match with_sequence(|sequence| sequence.count(&self.member(), meter())) {
-            Some(Claim::Earned) => !is_outer_loop && self.prepare_gpu(Patience::UntilReady),
+            Some(Claim::Earned) => !is_outer_loop && self.prepare_gpu(Wait::UntilReady),
             Some(Claim::Near) if !is_outer_loop => {
-                self.prepare_gpu(Patience::None);
+                self.prepare_gpu(Wait::Never);
                 false
             }
             _ => false,
@@ -136,15 +136,15 @@ impl Dispatch<'_> {
     }
 
     /// Returns whether the GPU can take the call.
-    fn prepare_gpu(&self, patience: Patience) -> bool {
+    fn prepare_gpu(&self, wait: Wait) -> bool {
         let gpus = &self.process.gpus;
-        let gpus = if patience == Patience::UntilReady {
+        let gpus = if wait == Wait::UntilReady {
             Some(gpus.lock())
         } else {
             gpus.try_lock()
         };
         gpus.is_some_and(|mut gpus| {
-            self.get_ready(&mut gpus, patience) && gpus.offer(self.call).is_some()
+            self.get_ready(&mut gpus, wait) && gpus.offer(self.call).is_some()
         })
     }
 }

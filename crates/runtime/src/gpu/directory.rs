@@ -121,12 +121,12 @@ impl Directory {
 }
 
 /// A directory, with its device in reach.
-pub struct Attendance<'a> {
+pub struct DeviceAccess<'a> {
     pub(super) mirror: Mirror<'a>,
     pub(super) changes: &'a mut Changes,
 }
 
-impl Attendance<'_> {
+impl DeviceAccess<'_> {
     /// Makes the host's bytes current in some ascending ranges. `undo` gets the way back, even after a failure.
     pub fn bring_home(&mut self, ranges: &[Range<u64>], undo: &mut Vec<Undo>) -> Result<()> {
         // SAFETY: the changes are those that the plans have declared, and the host has announced each end of a life.

@@ -20,9 +20,9 @@ const MOST_COMPILES: usize = 2;
 
 /// How long a call is prepared to wait for the GPU.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Patience {
+pub enum Wait {
     /// It runs elsewhere until the GPU is ready for it.
-    None,
+    Never,
     /// It needs the GPU, or gains more than the wait costs.
     UntilReady,
 }
@@ -46,11 +46,11 @@ thread_local! {
 impl Gpus {
     /// Takes the next steps towards running a call on the best GPU: the driver's start, the measuring of the rates, and
     /// the compile. Returns `false` while the call must run elsewhere. Otherwise [`Gpus::offer`] now tells the truth.
-    pub fn get_ready(&mut self, call: &Call, patience: Patience, copier: Copier) -> bool {
+    pub fn get_ready(&mut self, call: &Call, wait: Wait, copier: Copier) -> bool {
         let process = Process::current();
         self.close_if_reset();
         if !self.is_open() {
-            if drivers::is_left_to_the_program() || patience == Patience::None && start(process) {
+            if drivers::is_left_to_the_program() || wait == Wait::Never && start(process) {
                 return false;
             }
             self.open_best(process.settings().card);
@@ -60,7 +60,7 @@ impl Gpus {
         };
         let _hold = signals::hold_handlers();
         gpu.probe.measure(&mut *gpu.device, copier);
-        patience == Patience::UntilReady
+        wait == Wait::UntilReady
             || gpu.programs.contains_key(&call.record().id)
             || gpu.device.compile_early(call)
     }

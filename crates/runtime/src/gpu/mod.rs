@@ -28,7 +28,7 @@ use gridlift_abi::Region;
 pub use self::changes::Undo;
 use self::device::{Device, Function};
 use self::directory::Keeper;
-pub use self::directory::{Attendance, Directory};
+pub use self::directory::{DeviceAccess, Directory};
 pub use self::lock::{HeldGpus, SharedGpus};
 use self::mirror::Mirror;
 use self::stock::Stock;
@@ -199,7 +199,7 @@ impl Gpu {
             (*device).leave();
         });
         let start = Instant::now();
-        let mut rehearsal_time = Default::default();
+        let mut tuning_time = Default::default();
         let Directory {
             copies,
             changes,
@@ -224,12 +224,12 @@ impl Gpu {
                     break Err(refusal);
                 }
                 Ending { .. } if transaction.variants.end_rehearsal(call) => {
-                    rehearsal_time = start.elapsed()
+                    tuning_time = start.elapsed()
                 }
                 Ending { own_time, .. } => {
                     let whole = |tally: Tally| Tally {
                         serial_time: tally.serial_time + own_time,
-                        rehearsal_time,
+                        tuning_time,
                         ..tally
                     };
                     break if stays_open {
@@ -259,7 +259,7 @@ impl Gpu {
         &mut self,
         directory: &mut Directory,
         copier: Copier,
-        work: impl FnOnce(&mut Attendance) -> Result<()>,
+        work: impl FnOnce(&mut DeviceAccess) -> Result<()>,
     ) -> Result<Tally> {
         self.check_keeper(directory)?;
         self.device.enter()?;
@@ -269,16 +269,16 @@ impl Gpu {
             &mut directory.copies,
             copier,
         );
-        let mut attendance = Attendance {
+        let mut access = DeviceAccess {
             mirror,
             changes: &mut directory.changes,
         };
-        let result = work(&mut attendance);
+        let result = work(&mut access);
         let Mirror {
             bytes_in,
             bytes_out,
             ..
-        } = attendance.mirror;
+        } = access.mirror;
         if result.is_err() {
             // A queued copy must not land in a staging buffer that the next transaction is using.
             _ = self.device.finish();

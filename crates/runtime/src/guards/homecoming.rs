@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use gridlift_abi::{Deed, Region, Spot};
+use gridlift_abi::{Action, Region, Spot};
 
 use crate::region::text;
 
@@ -10,7 +10,7 @@ use crate::region::text;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Cause {
     /// Guarded code does this.
-    Deed(Deed),
+    Action(Action),
     /// A region runs on the host, or cannot share a transaction.
     Region,
     /// The journal has reached its bound.
@@ -18,7 +18,7 @@ pub enum Cause {
     /// A signal waits for its handler.
     Signal,
     /// The host has made so many small accesses that bringing everything home is cheaper.
-    Patience,
+    TooManyChecks,
     /// The device has failed, so the cores have run the journal.
     Failure,
 }
@@ -50,7 +50,7 @@ impl Occasion {
     /// One in guarded code.
     pub fn at(spot: &'static Spot) -> Self {
         Self {
-            cause: Cause::Deed(spot.deed),
+            cause: Cause::Action(spot.action),
             origin: Origin::Spot(spot),
         }
     }
@@ -97,33 +97,33 @@ pub struct Wording {
 
 impl Cause {
     /// A call that the runtime cannot follow.
-    pub const CALL: Self = Self::Deed(Deed::Call);
+    pub const CALL: Self = Self::Action(Action::Call);
 
     /// What the log says of it.
     pub fn wording(self) -> Wording {
         let (name, detail, advice) = match self {
-            Self::Deed(Deed::Access) => (
+            Self::Action(Action::Access) => (
                 "access",
                 "the host needs these bytes",
                 "if they are many, do this less often, or see why this line is not in a lifted loop",
             ),
-            Self::Deed(Deed::Loop) | Self::Patience => (
+            Self::Action(Action::Loop) | Self::TooManyChecks => (
                 "loop",
                 "the host runs a long loop whose addresses are not known beforehand",
                 "see why the loop is not lifted, or move it out of the time loop",
             ),
-            Self::Deed(Deed::Call) => (
+            Self::Action(Action::Call) => (
                 "call",
                 "it calls a function that may touch any memory",
                 "if the function is the program's own, build every file with --gridlift-whole-program; \
                  otherwise call it less often",
             ),
-            Self::Deed(Deed::Synchronisation) => (
+            Self::Action(Action::Synchronisation) => (
                 "synchronisation",
                 "another thread may look at memory after an atomic or volatile access",
                 "make that access less often",
             ),
-            Self::Deed(Deed::Return) => (
+            Self::Action(Action::Return) => (
                 "return",
                 "it returns to code that is not guarded",
                 "if the caller repeats this call, build every file with --gridlift-whole-program",

@@ -13,7 +13,7 @@ use super::heap::Blocks;
 use super::homecoming::{Cause, Occasion};
 use super::journal::{Journal, Rerun};
 use super::stress;
-use crate::gpu::{Attendance, Directory, Undo};
+use crate::gpu::{DeviceAccess, Directory, Undo};
 use crate::guest::signals::{self, Postponed};
 use crate::host::{self, Copier, FloatMode};
 use crate::log::{self, Homecoming};
@@ -186,7 +186,7 @@ impl Open {
                 .zip(Some(cause)),
             Stop::Lost => None,
         };
-        if let (Some((_, Cause::Patience)), Some(spot)) = (brought, self.checked_loop) {
+        if let (Some((_, Cause::TooManyChecks)), Some(spot)) = (brought, self.checked_loop) {
             mark_troublesome(spot);
         }
         let mut directory = mem::take(&mut self.directory);
@@ -213,7 +213,7 @@ impl Open {
 
     fn on_device(
         &mut self,
-        work: impl FnOnce(&mut Attendance, &mut Vec<Undo>) -> Result<()>,
+        work: impl FnOnce(&mut DeviceAccess, &mut Vec<Undo>) -> Result<()>,
     ) -> Result<Moved, Stop> {
         if stress::is_loss_due() {
             return Err(Stop::Lost);
@@ -236,7 +236,7 @@ impl Open {
     fn logged(
         &mut self,
         occasion: Occasion,
-        work: impl FnOnce(&mut Attendance, &mut Vec<Undo>) -> Result<()>,
+        work: impl FnOnce(&mut DeviceAccess, &mut Vec<Undo>) -> Result<()>,
     ) -> Result<(), Stop> {
         let start = Instant::now();
         let moved = self.on_device(work)?;

@@ -114,7 +114,7 @@ fn check(
     match ask(|open| open.count_check().then(|| is_concerned(open))) {
         None | Some(Some(false)) => {}
         Some(Some(true)) => _ = attend(Occasion::at(spot), work),
-        Some(None) => super::close(Occasion::at(spot).because(Cause::Patience)),
+        Some(None) => super::close(Occasion::at(spot).because(Cause::TooManyChecks)),
     }
 }
 

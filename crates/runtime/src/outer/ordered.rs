@@ -328,10 +328,10 @@ impl Run<'_> {
             code,
             ..
         } = *self.job;
-        if let Some(rehearse) = code.rehearse {
+        if let Some(dry_run) = code.dry_run {
             // SAFETY: it only reads the tape and the frame.
             unsafe {
-                rehearse(
+                dry_run(
                     self.job.frame,
                     workspace.tape_start as *const u8,
                     workspace.words(),

@@ -43,7 +43,7 @@ impl Variants {
         }
     }
 
-    /// The position of the candidate to launch. Under `gridlift tune`, a new point makes the run a rehearsal.
+    /// The position of the candidate to launch. Under `gridlift tune`, a new point makes the run a trial run.
     pub fn choose(&mut self, candidates: &[Candidate]) -> usize {
         let ([first, _, ..], settings) = (candidates, Process::current().settings()) else {
             return 0;
@@ -80,7 +80,7 @@ impl Variants {
         self.trial.clock_of(kernel)
     }
 
-    /// Follows a run of the plan to its end. Returns whether that was a rehearsal, which is to be discarded.
+    /// Follows a run of the plan to its end. Returns whether that was a trial run, which is to be discarded.
     pub fn end_rehearsal(&mut self, call: &Call) -> bool {
         let Some(contests) = self.trial.end_round() else {
             return false;

@@ -1,4 +1,4 @@
-//! The rehearsals of one call under `gridlift tune`. Each takes the next variant at every point that has no winner yet.
+//! The trial runs of one call under `gridlift tune`. Each takes the next variant at every point that has no winner yet.
 
 use std::collections::{BTreeMap, HashMap};
 use std::mem;

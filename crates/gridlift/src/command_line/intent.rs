@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 
 use crate::command_line::{strip_prefix, takes_a_value};
-use crate::link::runtime::Architecture;
+use crate::installation::runtime::Architecture;
 
 const STOP_BEFORE_CODE: [&str; 5] = ["-E", "-M", "-MM", "-fsyntax-only", "--precompile"];
 
