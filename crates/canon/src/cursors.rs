@@ -199,15 +199,18 @@ fn wrapping_last(flat: &Loop) -> Loop {
 
 /// The comparisons that choose among the alternatives of a value.
 fn choosing_tests(value: Value) -> Vec<Value> {
-    let Some([test, chosen, otherwise]) = value.operands_of(Op::Select) else {
-        return Vec::new();
-    };
-    [
-        logic::atoms(test),
-        choosing_tests(chosen),
-        choosing_tests(otherwise),
-    ]
-    .concat()
+    let mut tests = Vec::new();
+    let mut seen = HashSet::new();
+    let mut pending = vec![value];
+    while let Some(choice) = pending.pop() {
+        if let Some([test, chosen, otherwise]) = choice.operands_of(Op::Select)
+            && seen.insert(choice)
+        {
+            tests.extend(logic::atoms(test));
+            pending.extend([otherwise, chosen]);
+        }
+    }
+    tests
 }
 
 impl<'a> Cursor<'a> {

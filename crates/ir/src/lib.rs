@@ -6,6 +6,7 @@
 mod builder;
 mod complex;
 mod decline;
+mod effort;
 mod facts;
 mod fold;
 pub mod logic;
@@ -24,6 +25,7 @@ mod verify;
 pub use builder::{Builder, Cell};
 pub use complex::Complex;
 pub use decline::{Cause, Decline, at_line, quoted};
+pub use effort::{Effort, EffortSpent};
 pub use facts::{Facts, VariableFacts};
 pub use fold::{Choice, Fold, Law};
 pub use op::{FloatOrder, Op, Tie};

@@ -10,7 +10,7 @@ use std::{fmt, ops};
 
 use rustc_hash::FxHashMap;
 
-use crate::{Op, Scalar, Type, simplify};
+use crate::{Op, Scalar, Type, effort, simplify};
 
 /// A pure expression over constants and variables.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -196,6 +196,7 @@ impl Value {
 
     /// The outermost form.
     pub fn node(self) -> Node {
+        effort::take_step();
         self.inspect(|entry| entry.node.clone())
     }
 
@@ -221,6 +222,7 @@ impl Value {
 
     /// The operation and its operands, unless this is a leaf.
     pub fn operation(self) -> Option<(Op, Rc<[Self]>)> {
+        effort::take_step();
         self.inspect(|entry| match &entry.node {
             Node::Apply(op, operands) => Some((*op, operands.clone())),
             _ => None,
@@ -229,6 +231,7 @@ impl Value {
 
     /// The operands, if the operation is `op`.
     pub fn operands_of<const N: usize>(self, op: Op) -> Option<[Self; N]> {
+        effort::take_step();
         self.inspect(|entry| match &entry.node {
             Node::Apply(found, operands) if *found == op => (**operands).try_into().ok(),
             _ => None,

@@ -16,7 +16,7 @@ use gridlift_options::{Options, Target};
 use gridlift_poly::Analysis;
 
 use crate::checking::checked;
-pub use crate::containment::contained;
+pub use crate::containment::{bounded, contained};
 pub use crate::dump::Dump;
 
 /// What is known about a region whose nests are scheduled.
@@ -117,7 +117,7 @@ pub fn compile(
         .then(|| checked(subject.for_cpu(vector_bytes), "5-cpu", dump));
     let for_cores = for_cores.transpose()?;
     let wants_gpu = options.targets.iter().any(|target| *target != Target::Cpu);
-    let for_gpu = match wants_gpu.then(|| contained(|| compile_for_gpu(&subject, request))) {
+    let for_gpu = match wants_gpu.then(|| bounded(|| compile_for_gpu(&subject, request))) {
         None => None,
         Some(Ok((mapping, code))) => {
             artefacts.images = code.images;

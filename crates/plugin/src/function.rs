@@ -8,7 +8,7 @@ use gridlift_lift::outer::Passages;
 use gridlift_lift::{BlockOwners, Extent, LoopId, Survey};
 use gridlift_map::Character;
 use gridlift_options::{BlockedLoop, Options, Target};
-use gridlift_pipeline::contained;
+use gridlift_pipeline::{bounded, contained};
 
 use crate::location::file_of;
 use crate::outer::{self, Choice, Chosen, Pending, Standing};
@@ -243,7 +243,7 @@ impl Scheduled {
                 vector_bytes,
                 preferred,
             };
-            let compiled = contained(|| {
+            let compiled = bounded(|| {
                 stages::surround(&mut analysed, survey, &extent, &owners);
                 stages::compile(analysed, place, cores, options)
             });
@@ -327,9 +327,8 @@ impl Selection<'_> {
         if self.accepted.contains_key(extent) {
             return;
         }
-        let analysed = match contained(|| {
-            stages::analyse(self.survey, extent, owners, self.options)
-        }) {
+        let analysed = match bounded(|| stages::analyse(self.survey, extent, owners, self.options))
+        {
             Ok(analysed) => analysed,
             Err(decline) => return self.bar(extent.loops.iter().map(|&id| (id, decline.clone()))),
         };

@@ -149,9 +149,14 @@ fn plain_values(stmt: &Stmt) -> Vec<Value> {
             .expect("an address is an operand");
         values.swap_remove(position);
     }
+    // A pointer that moves on under many conditions is a choice of choices, whose arms share their bases.
+    let mut bases = HashSet::new();
     while let Some(address) = pending.pop() {
         let (base, offset) = address.base_and_offset();
         values.push(offset);
+        if !bases.insert(base) {
+            continue;
+        }
         match base.operands_of(Op::Select) {
             Some([test, chosen, otherwise]) => {
                 values.push(test);
