@@ -51,6 +51,8 @@ impl Job<'_> {
         let built = plugin.metadata()?;
         let shelf = Shelf::of(self.key());
         let variant = digest((&plugin, built.len(), built.modified()?));
+        // The programs of a project share their libraries, and are often linked at the same time.
+        let _lock = shelf.as_ref().map(Shelf::lock);
         let kept = shelf.as_ref().and_then(|shelf| {
             let path = shelf.path(variant);
             shelf.files().contains(&path).then(|| fs::read(path).ok())?

@@ -60,15 +60,27 @@ impl Shelf {
 
     /// Stores a file, whole or not at all.
     pub fn put(&self, variant: u64, bytes: &[u8]) -> io::Result<()> {
-        DirBuilder::new()
-            .recursive(true)
-            .mode(0o700)
-            .create(&self.folder)?;
+        self.create_folder()?;
         self.make_room(bytes.len() as u64)?;
         let draft = NamedTempFile::new_in(&self.folder)?;
         fs::write(&draft, bytes)?;
         draft.persist(self.path(variant))?;
         Ok(())
+    }
+
+    /// Waits until no other process holds this shelf, and holds it until the result is dropped.
+    pub fn lock(&self) -> io::Result<File> {
+        self.create_folder()?;
+        let file = File::create(self.folder.join(format!("lock-{}", self.prefix)))?;
+        file.lock()?;
+        Ok(file)
+    }
+
+    fn create_folder(&self) -> io::Result<()> {
+        DirBuilder::new()
+            .recursive(true)
+            .mode(0o700)
+            .create(&self.folder)
     }
 
     fn make_room(&self, wanted_bytes: u64) -> io::Result<()> {
