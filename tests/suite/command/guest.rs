@@ -278,3 +278,34 @@ fn a_call_that_is_too_small_makes_no_system_call() -> Result<()> {
     );
     Ok(())
 }
+
+#[test]
+fn only_arrays_that_are_filled_and_never_remapped_get_huge_pages() -> Result<()> {
+    let sandbox = Sandbox::new()?;
+    sandbox.import("tests/projects/guest")?;
+    sandbox.build_both("pages.c".as_ref(), "-O2", "--gridlift-targets=cpu")?;
+    let job = sandbox.job("strace -f -e trace=madvise -o calls ./lifted");
+    same_output(
+        &on_three_threads(job, "cpu")?,
+        &sandbox.job("./plain").succeed()?,
+        None,
+    )?;
+    let mebibytes = |call: &str| {
+        let bytes: u64 = call.split(", ").nth(1)?.parse().ok()?;
+        Some((bytes + (1 << 19)) >> 20)
+    };
+    let calls = sandbox.text("calls")?;
+    let advised: Vec<u64> = calls
+        .lines()
+        .filter(|call| call.contains("MADV_HUGEPAGE"))
+        .filter_map(mebibytes)
+        .collect();
+    // The runtime's own buffers get them too.
+    let is_programs = |size: &u64| [8, 10, 12, 16, 20, 24, 26, 28].contains(size);
+    assert_eq!(
+        Vec::from_iter(advised.into_iter().filter(is_programs)),
+        [8, 12, 16],
+        "{calls}"
+    );
+    Ok(())
+}

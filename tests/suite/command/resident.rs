@@ -242,3 +242,21 @@ fn each_call_of_the_driver_fails_in_a_long_transaction() -> Result<()> {
     assert!(fail_calls_of_shallow_water(1)? > 300);
     Ok(())
 }
+
+#[test]
+fn the_log_ends_with_a_run_and_not_with_its_data_coming_home() -> Result<()> {
+    let sandbox = project()?;
+    let build = format!(
+        "gridlift cc -O2 -fno-inline {TARGETS} --gridlift-whole-program driver.c kernels.c gauge.c -o lifted"
+    );
+    sandbox.job(&build).succeed()?;
+    sandbox
+        .job(&format!("env GRIDLIFT_LOG=own.log ./lifted {CELLS} 2"))
+        .on("opencl")
+        .succeed()?;
+    let log = sandbox.text("own.log")?;
+    let is_homecoming = |line: &str| line.contains(r#""device":"host""#);
+    assert!(log.lines().any(is_homecoming), "{log}");
+    assert_eq!(log.lines().last().map(is_homecoming), Some(false), "{log}");
+    Ok(())
+}
