@@ -4,7 +4,7 @@ use std::ops::Range;
 
 /// Three programs of each family. The flags of the first let the compilers fuse as they like.
 const SEEDS: Range<u64> = 48..96;
-/// Five points below the share that `docs/reliability.md` states.
+/// Within five points of the share that `docs/reliability.md` states.
 const LEAST_LIFTED_PERCENT: u64 = 73;
 
 #[test]
