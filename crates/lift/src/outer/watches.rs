@@ -10,6 +10,9 @@ use super::roots::{self, Part};
 use super::task::Task;
 use crate::llvm::{Builder, Item};
 
+/// Times an index of 32 bits, this still fits a signed word.
+const MOST_ELEMENT_BYTES: i64 = 1 << 30;
+
 /// One end of a watch's range.
 struct Extreme {
     variable: Item,
@@ -44,7 +47,7 @@ impl Subscript {
                 .ty()
                 .integer_bits()
                 .is_some_and(|bits| bits <= 32);
-        (is_fixed && is_extended && (1..1 << 30).contains(&bytes)).then_some(Self {
+        (is_fixed && is_extended && (1..MOST_ELEMENT_BYTES).contains(&bytes)).then_some(Self {
             start,
             index,
             bytes,
