@@ -21,6 +21,7 @@ mod packing;
 mod passes;
 mod positions;
 mod promotion;
+mod recomputation;
 mod reductions;
 mod reloads;
 mod rows;

@@ -6,8 +6,8 @@ use crate::invariants::Reach;
 use crate::reloads::Totals;
 use crate::{
     Nest, Permissions, Scatters, bulk, choices, cursors, errno, fatal, first_iterations,
-    inductions, invariants, large, nest, packing, positions, promotion, reductions, reloads, rows,
-    scratch, steady, strides, tidy, trips, updates,
+    inductions, invariants, large, nest, packing, positions, promotion, recomputation, reductions,
+    reloads, rows, scratch, steady, strides, tidy, trips, updates,
 };
 
 /// What a nest's last passes may do.
@@ -44,6 +44,7 @@ pub(crate) fn on_region(region: &mut Region, observe: &mut dyn FnMut(&str, &Bloc
     run.pass("tidy", tidy_all);
     run.pass("first_iterations", first_iterations::merge);
     run.pass("tidy", tidy_all);
+    run.pass("recomputation", recomputation::replace_temporaries);
     run.pass("pointers", inductions::rebase_pointers);
     let condition = run.pass("large_sizes", large::assume);
     run.pass("tidy", tidy_all);

@@ -108,6 +108,23 @@ impl Fold {
         [operands, &[restarts.like(1), restarts]].concat()
     }
 
+    /// Whether a contribution replaces the holder of a state that has one, if the law has a quick test for that.
+    ///
+    /// A law that lets ties win has none, as equal keys would then count as a change.
+    pub fn is_strictly_beaten(&self, state: &[Value], operands: &[Value]) -> Option<Value> {
+        let Law::Best(choice) = &self.law else {
+            return None;
+        };
+        let wins = |candidate: Value, holder: Value| {
+            in_lanes(
+                choice.wins,
+                &[(choice.candidate, candidate), (choice.holder, holder)],
+            )
+        };
+        let key = choice.holder.like(0);
+        (!choice.nan_restarts && wins(key, key).is_false()).then(|| wins(operands[0], state[0]))
+    }
+
     /// The state of one stretch followed by another.
     pub fn combine(&self, earlier: &[Value], later: &[Value]) -> Vec<Value> {
         let count = self.results.len();

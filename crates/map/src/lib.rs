@@ -85,7 +85,11 @@ impl Subject<'_> {
 
     /// Maps the region to all cores, with tasks for each size of vector register.
     pub fn for_cpu(&self, vector_bytes: &[u32]) -> Mapping {
-        cpu::map(self, vector_bytes).with_short_routines(&self.symbols.cpu_plan())
+        let subject = Subject {
+            division: &self.division.for_cores(self.region),
+            ..*self
+        };
+        cpu::map(&subject, vector_bytes).with_short_routines(&self.symbols.cpu_plan())
     }
 
     /// Maps the region to a GPU, or says why none can run it.

@@ -1,6 +1,7 @@
 // Shortest paths and transitive closures in blocks of pivots, on each side of a block's edge and of a tile's.
 // lifts: paths reach bottleneck
 // mapped as: contraction in paths reach bottleneck
+// mapped as: blocks of pivots in paths reach bottleneck
 // falls back: paths flag
 // variants: 2
 // also runs: cards
@@ -32,7 +33,7 @@ KERNEL void bottleneck(int pivots, int n, int m, double w[n][m]) {
 }
 
 int main(void) {
-  EACH(n, 1, 31, 32, 33, 70, 131) {
+  EACH(n, 1, 31, 32, 33, 64, 65, 131) {
     int *d = indices(n * n, 1000);
     paths(n, d);
     SHOW(d, n * n);
@@ -50,4 +51,13 @@ int main(void) {
   d[38 * 40 + 39] = d[39 * 40 + 38] = -1;
   paths(opaque(40), d);
   SHOW(d, 40 * 40);
+  // The cores run only the block with such a pivot pass by pass. Here that is the last of three.
+  d = indices(140 * 140, 1000);
+  d[139 * 140 + 139] = -1;
+  paths(opaque(140), d);
+  SHOW(d, 140 * 140);
+  // More pivots than rows read rows that no pass writes.
+  double *w = doubles(90 * 90);
+  bottleneck(opaque(90), opaque(70), opaque(90), (void *)w);
+  SHOW(w, 90 * 90);
 }

@@ -1,6 +1,7 @@
 // Factorisations and triangular solves, at sizes on each side of a block of pivots.
 // lifts: by_pivots by_rows from_the_end cholesky_by_columns solve_many cholesky_in_place
 // mapped as: contraction in by_pivots by_rows from_the_end cholesky_by_columns solve_many cholesky_in_place
+// mapped as: short runs in by_pivots from_the_end cholesky_in_place
 #include "../check.h"
 
 KERNEL void by_pivots(int n, int lda, double *a) {

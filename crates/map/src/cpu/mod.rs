@@ -1,5 +1,6 @@
 //! The mapping to all cores. Each kernel becomes a task, whose tiles are the items of the thread pool.
 
+mod pivot_blocks;
 mod task;
 mod wavefront;
 
@@ -14,7 +15,7 @@ use crate::host::estimate;
 use crate::host::plan::{self, NestRun, Platform, errno_address};
 use crate::host::services::Services;
 use crate::lower::lower;
-use crate::recipes::{self, Context, Recipe, cores};
+use crate::recipes::{self, Context, Recipe, Repetition, cores};
 use crate::schedule::{Method, Schedule};
 use crate::shape::bands::{self, Rows, Subscripts};
 use crate::shape::scatters::Scatter;
@@ -29,6 +30,8 @@ struct Cpu<'a> {
     threads: Value,
     /// The iterations of the loop around the present step, if all its steps can be deferred.
     queued_rounds: Option<Value>,
+    /// The present step is inside a repetition.
+    is_repeated: bool,
     tasks: Vec<Routine>,
     descriptions: Vec<String>,
     schedules: Printer,
@@ -46,6 +49,7 @@ pub fn map(subject: &Subject, vector_bytes: &[u32]) -> Mapping {
         vector_bytes,
         threads: Value::variable(Type::I64),
         queued_rounds: None,
+        is_repeated: false,
         tasks: Vec::new(),
         descriptions: Vec::new(),
         schedules: Printer::default(),
@@ -133,10 +137,11 @@ impl Platform for Cpu<'_> {
                 );
             }
             Step::Repeat(dimension, steps) => {
-                let outer = self.queued_rounds;
-                self.queued_rounds = can_be_queued(steps).then_some(dimension.count);
-                plan::repeat(self, b, *dimension, steps, nest);
-                self.queued_rounds = outer;
+                let repetition = Repetition {
+                    rounds: *dimension,
+                    steps: steps.clone(),
+                };
+                self.repeat(b, &repetition, step, nest);
             }
             Step::Parallel(kernel) if scatters_fit(kernel) => {
                 let kernel = cores::forwards(kernel, &self.context(nest));
@@ -178,8 +183,30 @@ impl<'a> Cpu<'a> {
             threads: self.threads,
             vector_bytes: self.vector_bytes,
             queued_rounds: self.queued_rounds,
-            is_repeated: false,
+            is_repeated: self.is_repeated,
         }
+    }
+
+    fn repeat(
+        &mut self,
+        b: &mut Builder,
+        repetition: &Repetition,
+        step: &Step,
+        nest: &mut NestRun,
+    ) {
+        let decision = recipes::decide(cores::REPETITION, repetition, &self.context(nest));
+        let was_repeated = std::mem::replace(&mut self.is_repeated, true);
+        if let [case] = &decision.proposal.cases[..] {
+            decision.print(step, &mut self.schedules);
+            self.run_schedule(b, &case.variants[0], nest);
+        } else {
+            let Repetition { rounds, steps } = repetition;
+            let outer = self.queued_rounds;
+            self.queued_rounds = can_be_queued(steps).then_some(rounds.count);
+            plan::repeat(self, b, *rounds, steps, nest);
+            self.queued_rounds = outer;
+        }
+        self.is_repeated = was_repeated;
     }
 
     /// Runs a step's kernel as the first recipe that applies says.
@@ -201,8 +228,12 @@ impl<'a> Cpu<'a> {
     }
 
     fn run_schedule(&mut self, b: &mut Builder, schedule: &Schedule, nest: &mut NestRun) {
-        match schedule.method {
-            Method::Front(front) => return wavefront::run(self, b, schedule, front, nest),
+        match &schedule.method {
+            Method::Front(front) => return wavefront::run(self, b, schedule, *front, nest),
+            Method::PivotBlocks { closure, pivots } => {
+                self.descriptions.push(schedule.description.clone());
+                return pivot_blocks::run(self, b, closure, *pivots, nest);
+            }
             Method::PackedProduct(_) => self.flags |= Region::PACKS_OPERANDS,
             _ => {}
         }

@@ -4,11 +4,12 @@
 
 mod character;
 mod fates;
-mod for_gpu;
+mod forwarding;
 mod fusion;
 mod passes;
 mod reasons;
 mod temporaries;
+mod whole_loops;
 
 use gridlift_canon::{Context, Permissions, Scatters, weight};
 use gridlift_ir::text::Printer;

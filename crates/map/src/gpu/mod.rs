@@ -24,8 +24,8 @@ use self::time_tiles::Tiled;
 use crate::host::plan::{self, NestRun, Platform};
 use crate::host::services::Services;
 use crate::lower::{matrix_tiles, overlap};
-use crate::recipes::gpu::{Fronts, Repetition};
-use crate::recipes::{self, Context, Proposal, Recipe};
+use crate::recipes::gpu::Fronts;
+use crate::recipes::{self, Context, Proposal, Recipe, Repetition};
 use crate::schedule::{Method, Schedule};
 use crate::{Mapping, Subject};
 

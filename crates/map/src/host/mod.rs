@@ -4,7 +4,7 @@ pub mod arguments;
 pub mod entry;
 pub mod estimate;
 pub mod flags;
-mod in_place;
+pub mod in_place;
 mod narrow;
 pub mod outline;
 pub mod plan;

@@ -7,7 +7,7 @@ use gridlift_ir::{Builder, Fold, Stmt, Substitution, Value, logic};
 use gridlift_poly::Dimension;
 
 use super::staging::{Before, Stage, tidy_addresses};
-use super::{Worker, inner_loops, lanes, slide, stretches};
+use super::{Worker, inner_loops, lanes, own_run, slide, stretches};
 use crate::schedule::{Binding, Level, Schedule, Staging, span};
 use crate::shape::jam::jammed;
 use crate::shape::lanes::Sweep;
@@ -56,7 +56,10 @@ pub fn write(b: &mut Builder, schedule: &Schedule, worker: &Worker, folds: &[Fol
 
 impl Tile<'_> {
     fn write_whole_points(&self, b: &mut Builder) {
-        let mut body = self.schedule.kernel.body.clone();
+        let mut body = match &self.schedule.own_run {
+            Some(buffered) => own_run::through_buffer(self, buffered),
+            None => self.schedule.kernel.body.clone(),
+        };
         if let Some(staging) = &self.schedule.staging {
             let stage = self.stage(staging);
             stage.fill(

@@ -2,19 +2,26 @@
 //!
 //! `cores` and `gpu` list the recipes for each kind of step, from the most particular to the most general.
 
+mod closure;
 pub mod cores;
 pub mod gpu;
 
 use gridlift_ir::text::Printer;
 use gridlift_ir::{Fold, Value};
-use gridlift_poly::{Footprint, Step};
+use gridlift_poly::{Dimension, Footprint, Step};
 
 use crate::schedule::Schedule;
-use crate::shape::Reason;
+use crate::shape::{Reason, require};
 
 pub struct Recipe<Input> {
     name: &'static str,
     propose: fn(&Input, &Context) -> Result<Proposal, Reason>,
+}
+
+/// A loop around steps.
+pub struct Repetition {
+    pub rounds: Dimension,
+    pub steps: Vec<Step>,
 }
 
 /// What a recipe knows beside its step.
@@ -77,6 +84,14 @@ pub fn decide<Input>(recipes: &[Recipe<Input>], input: &Input, context: &Context
         chosen: None,
         proposal: Proposal::default(),
     }
+}
+
+/// For the recipes that make their own arrays before the nest starts.
+fn require_fixed_sizes(context: &Context) -> Result<(), Reason> {
+    require(
+        !context.is_repeated,
+        "it lies in another loop, so its sizes may change",
+    )
 }
 
 impl From<Schedule> for Proposal {

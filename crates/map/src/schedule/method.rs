@@ -115,8 +115,10 @@ pub struct Exchange {
 #[derive(Clone, Copy)]
 pub struct Front {
     pub order: FrontOrder,
-    /// The rows that advance together, each one point behind the row above.
+    /// The rows that advance together, each some points behind the row above.
     pub rows_together: i64,
+    /// How many points.
+    pub lag: i64,
     /// They do so in the lanes of vectors.
     pub in_lanes: bool,
 }

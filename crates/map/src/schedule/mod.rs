@@ -16,6 +16,7 @@ pub use method::{
 };
 
 use crate::shape::followers::Follower;
+use crate::shape::own_run::OwnRun;
 
 #[derive(Clone)]
 pub struct Schedule {
@@ -26,6 +27,7 @@ pub struct Schedule {
     pub levels: Vec<Level>,
     pub stretches: Option<Stretches>,
     pub staging: Option<Staging>,
+    pub own_run: Option<BufferedRun>,
     /// The loads whose values the innermost level, which is a loop, keeps in registers from its previous iteration.
     pub followers: Vec<Follower>,
     /// If the independent loops inside a point run in vectors: how many registers each of their values fills.
@@ -93,6 +95,13 @@ pub struct StagedLoad {
     pub buffer: Buffer,
 }
 
+/// A run of each point's row, which lies in a column of the buffer while the point works on it.
+#[derive(Clone)]
+pub struct BufferedRun {
+    pub run: OwnRun,
+    pub buffer: Buffer,
+}
+
 /// What a CPU's vector registers do for a kernel.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Vectors {
@@ -136,6 +145,7 @@ impl Schedule {
             levels: Vec::new(),
             stretches: None,
             staging: None,
+            own_run: None,
             followers: Vec::new(),
             inner_registers: None,
             method: Method::Points,

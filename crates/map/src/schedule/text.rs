@@ -24,6 +24,13 @@ impl Schedule {
             let loads = staging.loads.len();
             printer.line(&format!("stage {loads} loads over {}", sides.join(", ")));
         }
+        if let Some(buffered) = &self.own_run {
+            let cells = &buffered.run.cells;
+            printer.line(&format!(
+                "buffer {} cells of each row",
+                cells.end - cells.start
+            ));
+        }
         if !self.followers.is_empty() {
             printer.line(&format!("slide {} loads", self.followers.len()));
         }
@@ -123,7 +130,7 @@ impl Method {
                 let lanes = if front.in_lanes { " in lanes" } else { "" };
                 vec![
                     format!("order the tiles in {order}"),
-                    format!("skew {} rows{lanes}", front.rows_together),
+                    format!("skew {} rows by {}{lanes}", front.rows_together, front.lag),
                 ]
             }
             Self::FrontInThreads { windows, .. } => {

@@ -1,16 +1,21 @@
 //! Passes over a table, in which pass `k` updates each cell from its row's cell in column `k` and its column's cell in row
 //! `k`. Shortest paths and transitive closures are of this kind.
 
-use gridlift_ir::{Kind, Place, Polynomial, Stmt, Substitution, Type, Value};
+use gridlift_ir::{Kind, Place, Polynomial, Stmt, Substitution, Type, Value, logic};
 use gridlift_poly::{Dimension, Kernel};
 
 use super::strides::lane_dimension;
 
 pub struct Closure {
     pub pivots: Dimension,
+    pub pass: Kernel,
     /// Rows and columns.
     pub dimensions: [Dimension; 2],
     pub ty: Type,
+    /// A pass writes each cell, even if that does not change it.
+    pub stores_always: bool,
+    /// One of its loads has no condition, so all passes together read each cell of a square table.
+    loads_always: bool,
     cell: Place,
     /// A cell's next value, and the variables for its row's pivot, its column's pivot and itself.
     update: Value,
@@ -57,8 +62,11 @@ impl Closure {
         let update = named.value(guard).select(named.value(value), operands[2]);
         (is_level && roles[0] && roles[1]).then_some(Self {
             pivots,
+            pass: kernel.clone(),
             dimensions,
             ty,
+            stores_always: guard.is_true(),
+            loads_always: loads.iter().any(|load| load.guard.is_true()),
             cell,
             update,
             operands,
@@ -70,6 +78,15 @@ impl Closure {
         self.pivots
             .count
             .at_most(self.dimensions[0].count.min(self.dimensions[1].count))
+    }
+
+    /// Whether those are in the table, and the source itself touches all of it.
+    pub fn holds_and_is_readable(&self) -> Value {
+        let has_all_pivots = |side: Dimension| side.count.equals(self.pivots.count);
+        let is_square = logic::all(self.dimensions.map(has_all_pivots));
+        let is_covered =
+            is_square & Value::from(self.loads_always) | Value::from(self.stores_always);
+        self.holds() & is_covered
     }
 
     pub fn cell(&self, position: [Value; 2]) -> Place {

@@ -155,13 +155,17 @@ impl<'a> States<'a> {
                 Type::integer(value.ty().bits()).unwrap_or(Type::I64),
             )
         };
-        let changes = in_a_row.iter().flat_map(|own| {
+        let may_change = |own: &Contribution| {
+            if let Some(wins) = law.is_strictly_beaten(&before, &own.operands) {
+                return (mask & wins).any() | !before[law.results.len()].lane(0);
+            }
             let after = law.combine(&before, &law.state_of(&own.operands));
-            before
-                .iter()
-                .zip(after)
-                .map(|(&before, after)| (mask & !bits(before).equals(bits(after))).any())
-        });
+            let differs = |(&before, after): (&Value, Value)| {
+                (mask & !bits(before).equals(bits(after))).any()
+            };
+            logic::any(before.iter().zip(after).map(differs))
+        };
+        let changes = in_a_row.iter().map(may_change);
         let operands: Vec<_> = in_a_row
             .iter()
             .flat_map(|own| own.operands.clone())

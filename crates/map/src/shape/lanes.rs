@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use gridlift_ir::{Callee, Fold, Kind, Loop, Stmt, Value, walk};
+use gridlift_ir::{Callee, Fold, Kind, Loop, Memory, Stmt, Value, walk};
 use gridlift_poly::Kernel;
 
 use super::accumulation::Accumulation;
@@ -139,11 +139,12 @@ fn can_vectorise(body: &[Stmt], folds: &[Fold]) -> bool {
     })
 }
 
-/// Run-time strides along the lanes, of accesses that are contiguous in no other direction.
+/// Run-time strides along the lanes, which no access uses beside a contiguous direction.
 fn likely_units(body: &[Stmt], index: Value) -> Vec<(Value, Value)> {
     let along = Along::new(body, index);
     let outer = gridlift_ir::free_variables(body);
     let mut found = Vec::new();
+    let mut pitches = HashSet::new();
     for_each_access(body, 0, &mut |stmt, _| {
         let (Stride::UnitIf { value, is, .. }, Some((place, ty))) =
             (along.stride(stmt), stmt.access())
@@ -156,13 +157,15 @@ fn likely_units(body: &[Stmt], index: Value) -> Vec<(Value, Value)> {
         let has_unit = offset.terms().any(|(atoms, factor)| {
             factor == ty.bytes() && matches!(atoms[..], [atom] if is_counter(atom) && atom != value)
         });
-        if !has_unit
-            && !value.uses_any(|variable| !outer.contains(variable))
+        if has_unit {
+            pitches.insert(value);
+        } else if !value.uses_any(|variable| !outer.contains(variable))
             && found.iter().all(|known: &(Value, Value)| known.0 != value)
         {
             found.push((value, value.like(is)));
         }
     });
+    found.retain(|(value, _)| !pitches.contains(value));
     found
 }
 
@@ -235,9 +238,22 @@ fn width(body: &[Stmt], index: Value) -> Option<Width> {
         is_spread |= !matches!(along.stride(stmt), Stride::Zero | Stride::Unit)
             && (depth > 0 || !has_loop(body));
     });
+    let writes_scratch = |stmt: &Stmt| {
+        stmt.written()
+            .is_some_and(|place| place.memory == Memory::Private)
+    };
     let registers = match chains {
         1 => 4,
         2 => 2,
+        // The calls of one lane wait for each other, and for the slow operations between them.
+        _ if body
+            .iter()
+            .any(|stmt| matches!(stmt.kind, Kind::Call { .. })) =>
+        {
+            2
+        }
+        // So do steps that pass their values on through scratch memory.
+        _ if gridlift_ir::any_stmt(body, writes_scratch) => 2,
         _ if has_loop(body) || size(body) > 8 => 1,
         _ => 2,
     };

@@ -19,6 +19,7 @@ pub mod jam;
 pub mod lanes;
 pub mod masks;
 pub mod neighbours;
+pub mod own_run;
 pub mod periodic;
 pub mod pipeline;
 pub mod ragged;

@@ -1,4 +1,4 @@
-//! A wavefront whose skewed rows lie in the lanes of a vector: at step `s`, lane `l` is in row `l` and column `s - l`.
+//! A wavefront whose skewed rows lie in the lanes of a vector: at step `s`, lane `l` is in row `l` and column `s - lag * l`.
 //! Most of what a point reads is then already in its own lane or in the one before, from the step before.
 
 use gridlift_ir::{Kind, Polynomial, Stmt, Substitution, Type, Value, defined_variables};
@@ -16,6 +16,8 @@ pub enum Source {
     SameLane(usize),
     /// The first lane has none before it, and loads its own.
     LaneBefore(usize),
+    /// It depends on the column alone, so the lane before has loaded the same, as many steps ago as the lag is.
+    Column,
 }
 
 pub struct Neighbours {
@@ -33,7 +35,7 @@ struct Distance {
 }
 
 impl Neighbours {
-    pub fn of(kernel: &Kernel) -> Result<Self, Reason> {
+    pub fn of(kernel: &Kernel, lag: i64) -> Result<Self, Reason> {
         let body = &kernel.body;
         let [row, column] = [0, 1].map(|side| kernel.dimensions[side].index);
         let (last, loads) = body.split_last().ok_or("it does nothing")?;
@@ -82,7 +84,7 @@ impl Neighbours {
                 .ok_or("it reads a cell that is not at a short, fixed distance")?;
             distances.push(Some(Distance {
                 lanes: down,
-                steps: down + along,
+                steps: down * lag + along,
             }));
         }
         let source = |(position, load): (usize, &Stmt)| match (distances[position], load.access()) {
@@ -93,19 +95,26 @@ impl Neighbours {
                         .address
                         .uses_any(|used| *used == row || data.contains(used)) =>
             {
-                Source::LaneBefore(position)
+                Source::Column
             }
             _ => Source::Memory,
         };
         let sources: Vec<_> = loads.iter().enumerate().map(source).collect();
-        require(
-            sources.contains(&Source::LaneBefore(loads.len())),
-            "no point reads what the row above has just stored",
-        )?;
         let steps = distances.iter().flatten().map(|own| own.steps.abs());
-        let shortest_row = (steps.max().unwrap_or(0) + 3) * bytes;
+        let shortest_row = (steps.max().unwrap_or(0) + lag + 2) * bytes;
         let condition = !pitch.to_value(Type::I64).abs().less(shortest_row);
         Ok(Self { sources, condition })
+    }
+
+    /// Whether a point reads what the row above has stored in the step before.
+    pub fn takes_from_row_above(&self) -> bool {
+        let store = self.sources.len();
+        self.sources.contains(&Source::LaneBefore(store))
+    }
+
+    pub fn loads_from_memory(&self) -> usize {
+        let is_memory = |source: &&Source| **source == Source::Memory;
+        self.sources.iter().filter(is_memory).count()
     }
 }
 

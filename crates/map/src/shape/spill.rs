@@ -1,14 +1,14 @@
 //! Vectors in memory, for what must be done one lane at a time.
 
-use gridlift_ir::{Builder, Memory, Op, Type, Value};
+use gridlift_ir::{Builder, Loop, Memory, Op, Type, Value};
 
 /// Loops over the lanes of a mask. `visit` gets the lane's number and its share of each vector.
-pub fn for_each_lane(
-    b: &mut Builder,
+pub fn for_each_lane<'a>(
+    b: &'a mut Builder,
     mask: Value,
     vectors: &[Value],
     visit: impl FnOnce(&mut Builder, Value, &[Value]),
-) {
+) -> &'a mut Loop {
     let all: Vec<_> = vectors
         .iter()
         .chain([&mask])
@@ -21,6 +21,7 @@ pub fn for_each_lane(
         });
     });
     each.unroll = Some(1);
+    each
 }
 
 /// A vector in memory, where a variable can pick its lanes.

@@ -85,6 +85,10 @@ impl Along {
         }
     }
 
+    pub fn add_varying(&mut self, variable: Value) {
+        self.varying.insert(variable);
+    }
+
     pub fn varies(&self, value: Value) -> bool {
         value.uses_any(|variable| self.varying.contains(variable))
     }

@@ -23,11 +23,11 @@ use crate::memory::{length, meet, span};
 use crate::outcome::{Reason, Result};
 
 /// A chunk is meant to take this long: enough to repay its hand-over, and short enough to balance.
-const CHUNK_TIME: Duration = Duration::from_micros(150);
+const CHUNK_TIME: Duration = Duration::from_micros(300);
 /// The first chunks have about this many operations.
 const FIRST_CHUNK_WORK: u64 = 400_000;
 /// Its tape and its undo log are meant to stay in the cache.
-const CHUNK_BYTES: u64 = 128 << 10;
+const CHUNK_BYTES: u64 = 512 << 10;
 const CHUNKS_PER_THREAD: u64 = 8;
 const MOST_GROWTH: u64 = 8;
 /// One iteration's undo log is at most this long.

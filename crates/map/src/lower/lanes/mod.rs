@@ -1,6 +1,7 @@
 //! A loop over consecutive points, in vectors where that pays.
 
 mod cursors;
+mod divergent;
 mod vectorise;
 
 use gridlift_ir::{Builder, Stmt, Value, logic};

@@ -16,6 +16,8 @@ use crate::shape::strides::{Along, Stride};
 
 /// An integer with a gentler slope cannot wrap round twice within a vector.
 const MOST_SLOPE: i64 = 1024;
+/// Unrolled calls put their results together in a register. A vector that is loaded from several stores must wait for them.
+const MOST_UNROLLED_CALLS: u16 = 8;
 
 /// An integer that moves evenly along the lanes.
 struct Ends {
@@ -25,12 +27,12 @@ struct Ends {
     is_straight: Value,
 }
 
-struct Vectoriser {
-    along: Along,
+pub(super) struct Vectoriser {
+    pub along: Along,
     /// The index of the first lane's point.
     first: Value,
-    lanes: u16,
-    vectors: HashMap<Value, Value>,
+    pub lanes: u16,
+    pub vectors: HashMap<Value, Value>,
 }
 
 /// The points from `first` on, as far as `mask` has true lanes. It has at least one.
@@ -55,7 +57,7 @@ pub fn all_lanes(lanes: u16) -> Value {
 }
 
 impl Vectoriser {
-    fn wide(&mut self, value: Value) -> Value {
+    pub fn wide(&mut self, value: Value) -> Value {
         if let Some(&known) = self.vectors.get(&value) {
             return known;
         }
@@ -119,7 +121,7 @@ impl Vectoriser {
         }
     }
 
-    fn block(&mut self, block: &[Stmt], outer: Value) -> Block {
+    pub fn block(&mut self, block: &[Stmt], outer: Value) -> Block {
         let mut b = Builder::default();
         for stmt in block {
             let (varying, uniform): (Vec<_>, Vec<_>) = logic::conjuncts(stmt.guard)
@@ -307,7 +309,7 @@ impl Vectoriser {
             .iter()
             .map(|result| Spilled::of(b, result.like(0).splat(self.lanes)))
             .collect();
-        for_each_lane(b, mask, &arguments, |b, lane, own| {
+        let each = for_each_lane(b, mask, &arguments, |b, lane, own| {
             b.push(Kind::Call {
                 callee: callee.clone(),
                 arguments: own.to_vec(),
@@ -318,6 +320,9 @@ impl Vectoriser {
                 .zip(results)
                 .for_each(|(output, &result)| output.set(b, lane, result));
         });
+        if mask.is_true() && self.lanes <= MOST_UNROLLED_CALLS {
+            each.unroll = Some(self.lanes.into());
+        }
         self.vectors.extend(
             results
                 .iter()
@@ -364,38 +369,6 @@ impl Vectoriser {
                 body,
                 ..inner.clone()
             })),
-        )]);
-    }
-
-    fn divergent(&mut self, b: &mut Builder, inner: &Loop, guard: Value, mask: Value) {
-        let limit = inner.limit.filter(|&limit| !self.along.varies(limit));
-        let own_limit = inner.limit.filter(|&limit| self.along.varies(limit));
-        let allows = |count: Value| own_limit.map_or(true.into(), |limit| count.less(limit));
-        let mut active = Carried::new(mask & self.wide(allows(0.into())));
-        let start = |old: &Carried| Carried {
-            initial: self.wide(old.initial),
-            current: self.define(old.current),
-            result: self.define(old.result),
-            ..*old
-        };
-        let mut carried: Vec<_> = inner.carried.iter().map(start).collect();
-        let body = self.block(&inner.body, active.current);
-        carried.iter_mut().for_each(|value| {
-            value.next = active.current.select(self.wide(value.next), value.current)
-        });
-        active.next = active.current & self.wide(inner.repeat & allows(inner.counter + 1));
-        carried.push(active);
-        let built = Loop {
-            counter: inner.counter,
-            limit,
-            repeat: active.next.any(),
-            carried,
-            body,
-            unroll: Some(1),
-        };
-        b.extend([Stmt::new(
-            guard & active.initial.any(),
-            Kind::Loop(Box::new(built)),
         )]);
     }
 }

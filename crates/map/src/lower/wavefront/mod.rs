@@ -1,4 +1,4 @@
-//! One tile of a wavefront. Its rows advance together, each one point behind the row above.
+//! One tile of a wavefront. Its rows advance together, each a point or two behind the row above.
 
 pub mod rows;
 mod skewed;

@@ -61,16 +61,20 @@ impl Rows {
     }
 
     fn band(&self, b: &mut Builder, top: Value, height: Value) {
+        let lag = self.front.lag;
         // While the rows advance together, the first is at a column between these two.
         let ends = b.fold(height, &self.columns_of(top), |_, row, so_far| {
             let [begin, end] = self.columns_of(top + row);
-            vec![so_far[0].max(begin + row), so_far[1].min(end + row)]
+            vec![
+                so_far[0].max(begin + row * lag),
+                so_far[1].min(end + row * lag),
+            ]
         });
         let start = ends[0];
-        let position = |row: Value, step: Value| [top + row, start + step - row];
+        let position = |row: Value, step: Value| [top + row, start + step - row * lag];
         let steady = self.steady(position);
-        // Lanes load their first values one step early, and that step must exist.
-        let length = ends[1] - start - i64::from(self.front.in_lanes);
+        // Lanes load their first values some steps early, and those steps must exist.
+        let length = ends[1] - start - if self.front.in_lanes { lag } else { 0 };
         let is_whole = height.equals(self.front.rows_together);
         let steps = (is_whole & steady.condition).select(length.max(0), 0);
         let reached = |row: Value, step: Value| {
@@ -108,7 +112,7 @@ impl Rows {
     fn steady(&self, position: impl Fn(Value, Value) -> [Value; 2]) -> Reuse {
         let together = self.front.rows_together;
         if self.front.in_lanes {
-            return skewed::in_lanes(&self.ragged.kernel, together as u16, position);
+            return skewed::in_lanes(&self.ragged.kernel, self.front, position);
         }
         let step = Value::variable(Type::I64);
         let points = (0..together).map(|row| self.point(position(row.into(), step)));

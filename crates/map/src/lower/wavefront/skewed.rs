@@ -4,17 +4,20 @@ use gridlift_ir::{Block, Carried, Kind, Loop, Op, Stmt, Type, Value};
 use gridlift_poly::Kernel;
 
 use crate::lower::lanes::{all_lanes, vectorise};
+use crate::schedule::Front;
 use crate::shape::at;
 use crate::shape::neighbours::{Neighbours, Source};
 use crate::shape::reuse::Reuse;
 
-/// The loop over the steps, given the point of a lane at a step. It reads one step ahead.
+/// The loop over the steps, given the point of a lane at a step. It reads as many steps ahead as the lag is.
 pub fn in_lanes(
     kernel: &Kernel,
-    lanes: u16,
+    front: Front,
     position: impl Fn(Value, Value) -> [Value; 2],
 ) -> Reuse {
-    let neighbours = Neighbours::of(kernel).expect("the recipe has found the neighbours");
+    let lanes = front.rows_together as u16;
+    let neighbours =
+        Neighbours::of(kernel, front.lag).expect("the recipe has found the neighbours");
     let lane = Value::variable(Type::I64);
     let step = Value::variable(Type::I64);
     let point = |block: &[Stmt], lane: Value, step: Value| {
@@ -46,17 +49,33 @@ pub fn in_lanes(
     let mut first = Block::new();
     let mut inner = Loop::counted(step, 0.into(), Block::new());
     for (load, &source) in neighbours.sources.iter().enumerate() {
+        let mut shifted = |vector: Value, steps_ahead: i64| {
+            let ahead = point(&kernel.body[load..=load], 0.into(), step + steps_ahead);
+            let entering = ahead[0].definitions()[0].splat(lanes);
+            inner.body.extend(ahead);
+            vector.binary(Op::ShiftIn, entering)
+        };
         let next = match source {
             Source::Memory => {
                 inner.body.push(steady[load].clone());
                 continue;
             }
             Source::SameLane(holder) => held_by(holder),
-            Source::LaneBefore(holder) => {
-                let ahead = point(&kernel.body[load..=load], 0.into(), step + 1);
-                let entering = ahead[0].definitions()[0].splat(lanes);
-                inner.body.extend(ahead);
-                held_by(holder).binary(Op::ShiftIn, entering)
+            Source::LaneBefore(holder) => shifted(held_by(holder), 1),
+            Source::Column => {
+                // Each vector waits in a queue until its step comes.
+                let mut next = shifted(held_by(load), front.lag);
+                for due in (1..front.lag).rev() {
+                    let early = in_vectors(due.into()).swap_remove(load);
+                    let waiting = Carried {
+                        next,
+                        ..Carried::new(early.definitions()[0])
+                    };
+                    first.push(early);
+                    inner.carried.push(waiting);
+                    next = waiting.current;
+                }
+                next
             }
         };
         first.push(at_start[load].clone());

@@ -2,6 +2,7 @@
 
 mod columns;
 mod inner_loops;
+mod own_runs;
 mod product;
 mod sweeps;
 mod wavefront;
@@ -11,7 +12,7 @@ use gridlift_poly::Kernel;
 
 pub use sweeps::{MOST_PIECES, schedule as sweeps};
 
-use super::{Context, Recipe};
+use super::{Context, Recipe, Repetition};
 use crate::schedule::{Schedule, Vectors};
 use crate::shape::strides::runs_backwards;
 use crate::shape::{at, folds, has_loop};
@@ -36,6 +37,10 @@ pub const PARALLEL: &[Recipe<Kernel>] = &[
         propose: columns::propose,
     },
     Recipe {
+        name: "own runs",
+        propose: own_runs::propose,
+    },
+    Recipe {
         name: "inner lanes",
         propose: inner_loops::propose,
     },
@@ -44,6 +49,12 @@ pub const PARALLEL: &[Recipe<Kernel>] = &[
         propose: sweeps::propose,
     },
 ];
+
+/// Where none applies, the host repeats the steps.
+pub const REPETITION: &[Recipe<Repetition>] = &[Recipe {
+    name: "pivot blocks",
+    propose: super::closure::on_cores,
+}];
 
 pub const WAVEFRONT: &[Recipe<Kernel>] = &[
     Recipe {

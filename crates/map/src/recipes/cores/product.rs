@@ -23,7 +23,16 @@ const TILES_PER_THREAD: i64 = 4;
 const THINNEST_SIDE: i64 = 3;
 const FEWEST_POINTS: i64 = 25;
 /// The rows and the vectors that a register tile may have, the largest first.
-const REGISTER_TILES: [[i64; 2]; 7] = [[8, 3], [6, 3], [4, 3], [4, 2], [3, 2], [2, 2], [2, 1]];
+const REGISTER_TILES: [[i64; 2]; 8] = [
+    [8, 3],
+    [6, 3],
+    [4, 3],
+    [6, 2],
+    [4, 2],
+    [3, 2],
+    [2, 2],
+    [2, 1],
+];
 
 pub fn propose(kernel: &Kernel, context: &Context) -> Result<Proposal, Reason> {
     let contraction = Contraction::of(kernel).ok_or(NOT_A_CONTRACTION)?;

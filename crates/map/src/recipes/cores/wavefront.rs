@@ -1,4 +1,4 @@
-//! Wavefronts. Within a tile a few rows advance together, each one point behind the row above. Their points are
+//! Wavefronts. Within a tile a few rows advance together, each a point or two behind the row above. Their points are
 //! independent, which hides the latency of the recurrence along each row.
 
 use gridlift_ir::Value;
@@ -63,6 +63,7 @@ pub fn tiles(kernel: &Kernel, context: &Context) -> Result<Proposal, Reason> {
             } else {
                 1
             },
+            lag: 1,
             in_lanes: false,
         };
         let width = columns
@@ -118,7 +119,8 @@ fn is_heavy(kernel: &Kernel) -> bool {
 fn front(kernel: &Kernel, order: FrontOrder) -> Front {
     let mut accesses = kernel.body.iter().filter_map(|stmt| stmt.access());
     let is_slow = accesses.any(|(_, ty)| ty.is_float());
-    let in_lanes = !is_heavy(kernel) && Neighbours::of(&Ragged::of(kernel).kernel).is_ok();
+    let lag = lag_in_lanes(&Ragged::of(kernel).kernel).filter(|_| !is_heavy(kernel));
+    let in_lanes = lag.is_some();
     let rows_together = match (in_lanes, is_slow) {
         _ if is_heavy(kernel) => 1,
         (true, _) => LANES,
@@ -128,6 +130,19 @@ fn front(kernel: &Kernel, order: FrontOrder) -> Front {
     Front {
         order,
         rows_together,
+        lag: lag.unwrap_or(1),
         in_lanes,
     }
+}
+
+/// A value is slow to move to the next lane. Rows that are two points apart give it two steps for that.
+fn lag_in_lanes(kernel: &Kernel) -> Option<i64> {
+    let close = Neighbours::of(kernel, 1).ok()?;
+    close.takes_from_row_above().then_some(())?;
+    let is_as_good = |wide: Neighbours| wide.loads_from_memory() <= close.loads_from_memory();
+    Some(if Neighbours::of(kernel, 2).is_ok_and(is_as_good) {
+        2
+    } else {
+        1
+    })
 }

@@ -12,19 +12,13 @@ mod transpose;
 mod wavefront;
 
 use gridlift_ir::Block;
-use gridlift_poly::{Dimension, Kernel, Step};
+use gridlift_poly::{Dimension, Kernel};
 
 pub use product::advice;
 pub use time_tiles::applies as has_time_tiles;
 pub use wavefront::TILE as WAVEFRONT_TILE;
 
-use super::Recipe;
-
-/// A loop around steps.
-pub struct Repetition {
-    pub rounds: Dimension,
-    pub steps: Vec<Step>,
-}
+use super::{Recipe, Repetition};
 
 /// A wavefront that runs once for each round.
 pub struct Fronts {
@@ -86,7 +80,7 @@ pub const REPETITION: &[Recipe<Repetition>] = &[
     },
     Recipe {
         name: "pivot blocks",
-        propose: time_loops::pivot_blocks,
+        propose: super::closure::on_gpu,
     },
     Recipe {
         name: "time tiles",

@@ -5,22 +5,10 @@ use std::rc::Rc;
 use gridlift_poly::{Dimension, Kernel, Step};
 
 use super::{GROUP, Repetition};
-use crate::recipes::{Context, Proposal};
+use crate::recipes::{Context, Proposal, require_fixed_sizes};
 use crate::schedule::{Method, Schedule};
-use crate::shape::closure::Closure;
 use crate::shape::copy_back::CopyBack;
-use crate::shape::{Reason, corner, require};
-
-/// A block of more pivots would spend too long on its own rows and columns.
-const PIVOTS: i64 = 32;
-
-/// These recipes make their own arrays before the nest starts.
-pub(super) fn require_fixed_sizes(context: &Context) -> Result<(), Reason> {
-    require(
-        !context.is_repeated,
-        "it lies in another loop, so its sizes may change",
-    )
-}
+use crate::shape::{Reason, corner};
 
 /// The statements of all steps, which tell a launch what its kernel needs.
 pub(super) fn all_statements(repetition: &Repetition, dimensions: &[Dimension]) -> Kernel {
@@ -44,21 +32,6 @@ pub fn one_group(repetition: &Repetition, _: &Context) -> Result<Proposal, Reaso
     .by(Method::OneGroup { rounds, kernels });
     schedule.group_size = GROUP;
     Ok(schedule.into())
-}
-
-pub fn pivot_blocks(repetition: &Repetition, context: &Context) -> Result<Proposal, Reason> {
-    require_fixed_sizes(context)?;
-    let [Step::Wavefront(kernel)] = &repetition.steps[..] else {
-        return Err("its body is not one wavefront");
-    };
-    let closure = Closure::of(repetition.rounds, kernel)
-        .ok_or("a cell does not take its pivot's row and column")?;
-    let holds = closure.holds();
-    let schedule = Schedule::new(kernel, "a closure in blocks of pivots").by(Method::PivotBlocks {
-        closure: Rc::new(closure),
-        pivots: PIVOTS,
-    });
-    Ok(Proposal::when(holds, schedule))
 }
 
 pub fn alternating(repetition: &Repetition, context: &Context) -> Result<Proposal, Reason> {

@@ -6,8 +6,9 @@ use std::rc::Rc;
 use gridlift_ir::{Type, Value, logic};
 use gridlift_poly::Dimension;
 
-use super::time_loops::{all_statements, require_fixed_sizes};
+use super::time_loops::all_statements;
 use super::{GROUP, Repetition, SHARED_BYTES};
+use crate::recipes::require_fixed_sizes;
 use crate::recipes::{Context, Proposal};
 use crate::schedule::{Exchange, LocalMemory, Method, Schedule, TimeTiles};
 use crate::shape::pipeline::Pipeline;

@@ -1,21 +1,37 @@
-//! Loops that the host runs around nests on the cores, but that a GPU does better to take as a whole.
+//! Loops that the division leaves to the host, but that a recipe for one kind of place does better to take as a whole.
 
 use gridlift_canon::{Context, count_by_data};
 use gridlift_ir::{
-    Builder, Callee, Carried, Kind, Loop, Memory, Polynomial, Stmt, Substitution, Type, Value,
-    free_variables, walk_mut,
+    Builder, Callee, Carried, Kind, Loop, Memory, Polynomial, Region, Stmt, Substitution, Type,
+    Value, free_variables, walk_mut,
 };
-use gridlift_poly::Step;
+use gridlift_poly::{CONFLICT, Check, Step};
 
-use super::{Division, Part, schedule};
-use crate::recipes::gpu::{Repetition, has_time_tiles};
+use super::{Division, Part, forwarding, schedule};
+use crate::recipes::Repetition;
+use crate::recipes::gpu::has_time_tiles;
 use crate::shape::closure::Closure;
 use crate::shape::periodic;
 
 /// An equation of second order in time rotates three arrays. With more, two cycles would reach too far for a tile.
 const LONGEST_CYCLE: usize = 3;
 
+/// Gives the parts that replace a host's loop, from the loop and the parts of its body.
+type Rewrite = fn(&Stmt, &[Part], &Context) -> Option<Vec<Part>>;
+
+const FOR_CORES: &[Rewrite] = &[as_closure];
+const FOR_GPU: &[Rewrite] = &[as_closure, in_cycles, with_copies_by_rows];
+
 impl Division {
+    pub(crate) fn for_cores(&self, region: &Region) -> Self {
+        let mut parts = rewritten(&self.parts, &self.context, FOR_CORES);
+        forwarding::forward_copies(&mut parts, region);
+        Self {
+            parts,
+            ..self.clone()
+        }
+    }
+
     pub(crate) fn for_gpu(&self) -> Result<Self, String> {
         if has_survey(&self.parts) {
             return Err(
@@ -23,7 +39,7 @@ impl Division {
             );
         }
         Ok(Self {
-            parts: rewritten(&self.parts, &self.context),
+            parts: rewritten(&self.parts, &self.context, FOR_GPU),
             ..self.clone()
         })
     }
@@ -37,19 +53,18 @@ fn has_survey(parts: &[Part]) -> bool {
     })
 }
 
-fn rewritten(parts: &[Part], context: &Context) -> Vec<Part> {
+fn rewritten(parts: &[Part], context: &Context, ways: &[Rewrite]) -> Vec<Part> {
     let rewrite = |part: &Part| {
         let Part::Loop(stmt, inner) = part else {
             return vec![part.clone()];
         };
-        let whole = inner.iter().all(is_sweep).then(|| {
-            [as_closure, in_cycles, with_copies_by_rows]
-                .into_iter()
-                .find_map(|way| way(stmt, inner, context))
-        });
+        let whole = inner
+            .iter()
+            .all(is_sweep)
+            .then(|| ways.iter().find_map(|way| way(stmt, inner, context)));
         whole
             .flatten()
-            .unwrap_or_else(|| vec![Part::Loop(stmt.clone(), rewritten(inner, context))])
+            .unwrap_or_else(|| vec![Part::Loop(stmt.clone(), rewritten(inner, context, ways))])
     };
     parts.iter().flat_map(rewrite).collect()
 }
@@ -65,7 +80,14 @@ fn is_sweep(part: &Part) -> bool {
 }
 
 fn as_closure(stmt: &Stmt, inner: &[Part], context: &Context) -> Option<Vec<Part>> {
-    matches!(inner, [Part::Nest(_, pass)] if pass.inspector.is_some()).then_some(())?;
+    let [Part::Nest(_, pass)] = inner else {
+        return None;
+    };
+    let rules_out_conflicts = |check: &Check| check.otherwise == CONFLICT;
+    pass.inspected_checks
+        .iter()
+        .any(rules_out_conflicts)
+        .then_some(())?;
     let whole = schedule(stmt, context).ok()?;
     let [Step::Repeat(pivots, steps)] = &whole.steps[..] else {
         return None;
