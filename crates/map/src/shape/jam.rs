@@ -5,7 +5,7 @@ use gridlift_ir::{Block, Carried, Kind, Loop, Stmt, Substitution, Value};
 use super::at;
 
 /// The processor overlaps shorter loops by itself, and one more loop would only cost it a wrong prediction.
-const FEWEST_SHARED_TRIPS: i64 = 16;
+pub const FEWEST_SHARED_TRIPS: i64 = 16;
 
 /// The copies have the same statements in the same order. Their loops become one, for as long as all of them run.
 pub fn jammed(copies: Vec<Block>) -> Block {

@@ -4,14 +4,15 @@ mod cursors;
 mod divergent;
 mod vectorise;
 
-use gridlift_ir::{Builder, Stmt, Value, logic};
+use gridlift_ir::{Builder, Kind, Stmt, Value, logic};
 
 pub use vectorise::{all_lanes, vectorise};
 
 use self::cursors::with_cursors;
 use self::vectorise::first_lanes;
+use crate::shape::accumulation::Accumulation;
 use crate::shape::at;
-use crate::shape::jam::jammed;
+use crate::shape::jam::{FEWEST_SHARED_TRIPS, jammed};
 use crate::shape::lanes::Sweep;
 
 /// Runs `count` points from `first` on.
@@ -59,16 +60,36 @@ fn in_scalars(b: &mut Builder, sweep: &Sweep, first: Value, end: Value) {
 ///
 /// Rows from both halves make two streams that the prefetcher can follow. Neighbours would confuse it.
 fn in_pairs(b: &mut Builder, sweep: &Sweep, first: Value, count: Value) {
-    let half = count / 2;
+    let samples = [first, first + count / 2];
+    let are_long = b.when(!count.less(2), |b| has_long_rows(b, sweep, samples));
+    let half = are_long.select(count / 2, 0);
     let all_pairs = b.repeat(half, |b, step| {
         let points =
             [first + step, first + half + step].map(|point| at(sweep.body, [(sweep.index, point)]));
         b.extend(jammed(points.into()));
     });
     all_pairs.unroll = Some(1);
-    b.when(!(count % 2).equals(0), |b| {
-        b.extend(at(sweep.body, [(sweep.index, first + count - 1)]));
+    b.repeat(count - half * 2, |b, step| {
+        let mut point = at(sweep.body, [(sweep.index, first + half * 2 + step)]);
+        // The remainder of an unrolled loop would be one more wrong prediction in each short row.
+        for stmt in &mut point {
+            if let Kind::Loop(inner) = &mut stmt.kind {
+                inner.unroll = Some(1);
+            }
+        }
+        b.extend(point);
     });
+}
+
+/// Whether some points' loops are so long, on average, that pairs can share them.
+fn has_long_rows(b: &mut Builder, sweep: &Sweep, samples: [Value; 2]) -> Value {
+    let [one, other] = samples.map(|point| {
+        let body = at(sweep.body, [(sweep.index, point)]);
+        let row = Accumulation::of_point(&body).expect("only accumulations go in pairs");
+        b.extend(row.before);
+        row.guard.select(row.trips, 0)
+    });
+    !(one + other).less(2 * FEWEST_SHARED_TRIPS)
 }
 
 fn in_vectors(
