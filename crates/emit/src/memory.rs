@@ -143,9 +143,32 @@ impl Writer<'_> {
         })
     }
 
+    /// If each lane lies just below the one before, the place of all of them in the order of their addresses.
+    fn last_of_descending(place: Place, ty: Type) -> Option<Place> {
+        let is_descending = place.stride?.signed() == Some(-ty.bytes());
+        Self::lane_of(place, ty.lanes - 1).filter(|_| is_descending && ty.is_vector())
+    }
+
+    fn reversed(&mut self, vector: Value) -> Value {
+        let ty = self.module.ty(vector.ty());
+        let operand = self.typed(vector);
+        let name = self.instruction(&format!("call {ty} @llvm.vector.reverse({operand})"));
+        let result = Value::variable(vector.ty());
+        self.bind(result, name);
+        result
+    }
+
     pub fn load(&mut self, place: Place, ty: Type, mask: Option<Value>) -> String {
         let name = self.module.ty(ty);
         let scopes = self.scopes_of(place);
+        if let Some(last) = Self::last_of_descending(place, ty) {
+            let ascending = Value::variable(ty);
+            let mask = mask.map(|mask| self.reversed(mask));
+            let loaded = self.load(last, ty, mask);
+            self.bind(ascending, loaded);
+            let descending = self.reversed(ascending);
+            return self.value(descending);
+        }
         if let Some(mask) = mask {
             let (pointer, is_spread) = self.masked_pointer(place, ty.lanes);
             let mask = self.typed(mask);
@@ -179,6 +202,11 @@ impl Writer<'_> {
 
     pub fn store(&mut self, place: Place, value: Value, mask: Option<Value>) {
         let ty = value.ty();
+        if let Some(last) = Self::last_of_descending(place, ty) {
+            let ascending = self.reversed(value);
+            let mask = mask.map(|mask| self.reversed(mask));
+            return self.store(last, ascending, mask);
+        }
         let scopes = self.scopes_of(place);
         if let Some(mask) = mask {
             let (pointer, is_spread) = self.masked_pointer(place, ty.lanes);

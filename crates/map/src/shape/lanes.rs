@@ -182,6 +182,7 @@ fn costs(block: &[Stmt], along: &Along, is_masked: bool) -> (f64, f64) {
                 CALL_OPERATIONS * (1.0 - 1.0 / TYPICAL_LANES)
             }
             Stride::Zero | Stride::Unit => 0.0,
+            _ if along.descends(stmt) => 1.0 / TYPICAL_LANES,
             _ if stmt.written().is_some() => 2.5,
             Stride::Even(_) | Stride::UnitIf { .. } => 1.5,
             Stride::Irregular => 3.0,
@@ -236,6 +237,7 @@ fn width(body: &[Stmt], index: Value) -> Option<Width> {
     });
     for_each_access(body, 0, &mut |stmt, depth| {
         is_spread |= !matches!(along.stride(stmt), Stride::Zero | Stride::Unit)
+            && !along.descends(stmt)
             && (depth > 0 || !has_loop(body));
     });
     let writes_scratch = |stmt: &Stmt| {

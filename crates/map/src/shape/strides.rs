@@ -135,6 +135,11 @@ impl Along {
         }
     }
 
+    /// Whether each point's element lies just below that of the point before.
+    pub fn descends(&self, stmt: &Stmt) -> bool {
+        matches!((self.stride(stmt), stmt.access()), (Stride::Even(bytes), Some((_, ty))) if bytes.signed() == Some(-ty.bytes()))
+    }
+
     /// What the accesses cost when neighbouring points run side by side.
     fn cost(&self, block: &[Stmt]) -> f64 {
         let mut cost = 0.0;

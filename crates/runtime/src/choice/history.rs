@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use gridlift_abi::Estimate;
 
 use super::pace::Pace;
-use super::{Attempt, BIG_WORK, Code, Machine, Placement};
+use super::{Attempt, BIG_WORK, Code, Machine, Placement, is_piecemeal};
 
 const PLACES: [Placement; 4] = [
     Placement::OneCore,
@@ -27,6 +27,8 @@ const FORGIVING_SECONDS: f64 = 0.1;
 const LEAST_TRIAL_LOSS: f64 = 0.25;
 /// The share of a gain that counts while only nominal rates promise it.
 const TRUST: f64 = 0.15;
+/// Small launches may lose a tenth each. A call of them takes a guess only from about 10 ms on, where it may be the only one.
+const BIG_PIECEMEAL_WORK: f64 = 100.0 * BIG_WORK;
 /// A place's first short calls find cold caches and sleeping threads, so a trial goes on for this long after its first.
 const TRIAL_SECONDS: f64 = 200e-6;
 const SHORT_SECONDS: f64 = 2e-3;
@@ -428,9 +430,14 @@ impl Forecast<'_> {
         self.standing(place).pace.runs() > 0
     }
 
-    /// A small call has too little to gain from a guess.
+    /// A small call has too little to gain from a guess, and so has a larger one that is made of small launches.
     fn is_trusted(&self, place: Placement) -> bool {
-        self.estimate.parallel_work >= BIG_WORK || self.has_run(place)
+        let least_work = if is_piecemeal(self.estimate) {
+            BIG_PIECEMEAL_WORK
+        } else {
+            BIG_WORK
+        };
+        self.estimate.parallel_work >= least_work || self.has_run(place)
     }
 
     /// Whether a place has earned a trial against the best.
