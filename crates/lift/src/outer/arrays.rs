@@ -25,6 +25,8 @@ pub enum Treatment {
     Within { object: Item, bytes: i64 },
     /// From the watch with this number.
     Watched(usize),
+    /// It need not, as the loop writes nothing that the access could meet.
+    Ignored,
 }
 
 pub struct Arrays {
@@ -214,6 +216,9 @@ impl Arrays {
         }
         if let Some(within) = enclosing_variable(access, body) {
             return Ok(within);
+        }
+        if !body.accesses.list.iter().any(|other| other.is_write) {
+            return Ok(Treatment::Ignored);
         }
         let is_parallel_write = |other: &Access| other.is_write && other.group == access.group;
         let clashes = self.list[array.0].role != Role::Ordered

@@ -14,7 +14,7 @@ use super::frame::WORD;
 use super::order::Split;
 use super::tape::{Reading, Tape};
 use super::task::Draft;
-use super::watches::{Subscript, Watches};
+use super::watches::{Record, Subscript, Watches};
 use super::{Body, calls};
 use crate::align_short_loops;
 use crate::llvm::{self, Builder, Item};
@@ -158,17 +158,31 @@ fn watch(body: &Body, split: &Split, arrays: &Arrays) {
         arrays,
     );
     let at_end = Builder::before(body.done().terminator());
-    for (access, placement) in body.accesses.list.iter().zip(&arrays.placements) {
-        if let Treatment::Watched(number) = placement.treatment
-            && !split.ordered.contains(&access.pointer())
-        {
-            let builder = Builder::before(access.instruction);
-            let shares_watch = |other: &&Placement| matches!(other.treatment, Treatment::Watched(own) if own == number);
-            match Subscript::of(&body.task, access.pointer()) {
-                Some(subscript) if arrays.placements.iter().filter(shares_watch).count() == 1 => {
-                    watches.see_subscript(&body.task, &builder, &at_end, number, subscript);
-                }
-                _ => watches.see(&builder, number, access.pointer()),
+    for record in Record::all(body, split, arrays) {
+        let Record {
+            watch,
+            lowest,
+            highest,
+            ..
+        } = record;
+        let shares_watch = |other: &&Placement| other.treatment == Treatment::Watched(watch);
+        let is_alone = arrays.placements.iter().filter(shares_watch).count() == 1;
+        match Subscript::of(&body.task, lowest.pointer()).filter(|_| is_alone) {
+            Some(subscript) => {
+                let builder = Builder::before(lowest.instruction);
+                watches.see_subscript(&body.task, &builder, &at_end, watch, subscript);
+            }
+            None => {
+                watches.see_lowest(
+                    &Builder::before(lowest.instruction),
+                    watch,
+                    lowest.pointer(),
+                );
+                watches.see_highest(
+                    &Builder::before(highest.instruction),
+                    watch,
+                    highest.pointer(),
+                );
             }
         }
     }

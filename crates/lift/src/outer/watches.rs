@@ -1,12 +1,17 @@
 //! The code that keeps the lowest and the highest address of each watch.
 
+use std::collections::HashMap;
+
 use gridlift_abi::workspace;
 use llvm_sys::LLVMIntPredicate::LLVMIntSLT;
 use llvm_sys::LLVMOpcode::*;
 
-use super::arrays::Arrays;
+use super::Body;
+use super::accesses::Access;
+use super::arrays::{Arrays, Treatment};
 use super::frame::WORD;
-use super::roots::{self, Part};
+use super::order::Split;
+use super::roots::{self, Displaced, Part};
 use super::task::Task;
 use crate::llvm::{Builder, Item};
 
@@ -29,6 +34,71 @@ pub struct Subscript {
     /// It is extended from 32 bits or fewer, so the sum cannot wrap round between two addresses that the task has used.
     index: Item,
     bytes: i64,
+}
+
+/// The accesses of one block at constant distances from one address, such as the fields of a structure. A watch only
+/// needs to see the two at the ends.
+pub struct Record<'a> {
+    pub watch: usize,
+    pub lowest: &'a Access,
+    pub highest: &'a Access,
+}
+
+impl<'a> Record<'a> {
+    /// Those that the task shows to its watches. The dry run shows the others.
+    pub fn all(body: &'a Body, split: &Split, arrays: &Arrays) -> Vec<Self> {
+        let place = |access: &Access| without_constants(&body.task, access.pointer());
+        let mut records: Vec<Self> = Vec::new();
+        let mut positions = HashMap::new();
+        for (access, placement) in body.accesses.list.iter().zip(&arrays.placements) {
+            let Treatment::Watched(watch) = placement.treatment else {
+                continue;
+            };
+            if split.ordered.contains(&access.pointer()) {
+                continue;
+            }
+            let own = place(access);
+            let position = *positions
+                .entry((watch, access.home, own.base))
+                .or_insert(records.len());
+            let Some(record) = records.get_mut(position) else {
+                records.push(Self {
+                    watch,
+                    lowest: access,
+                    highest: access,
+                });
+                continue;
+            };
+            if own.offset < place(record.lowest).offset {
+                record.lowest = access;
+            } else if own.offset > place(record.highest).offset {
+                record.highest = access;
+            }
+        }
+        records
+    }
+}
+
+/// Strips the last steps of an address computation, as far as they add small constants.
+fn without_constants(task: &Task, pointer: Item) -> Displaced {
+    let mut found = Displaced {
+        base: pointer,
+        offset: 0,
+        is_indexed: false,
+    };
+    let small = |part: Part| match part {
+        Part::Bytes(bytes) if bytes.unsigned_abs() < MOST_ELEMENT_BYTES as u64 => Some(bytes),
+        Part::Bytes(_) | Part::Scaled { .. } => None,
+    };
+    while found.base.is(LLVMGetElementPtr) {
+        let parts = roots::parts(found.base, task.module().layout());
+        let Some(bytes) = parts.into_iter().map(small).sum::<Option<i64>>() else {
+            break;
+        };
+        found.offset += bytes;
+        found.base = found.base.operand(0);
+    }
+    found
 }
 
 impl Subscript {
@@ -82,16 +152,27 @@ impl Watches {
     }
 
     pub fn see(&self, builder: &Builder, number: usize, pointer: Item) {
+        self.see_lowest(builder, number, pointer);
+        self.see_highest(builder, number, pointer);
+    }
+
+    pub fn see_lowest(&self, builder: &Builder, number: usize, pointer: Item) {
         let word = builder.module.integer_type(64);
         let address = builder.cast(LLVMPtrToInt, pointer, word);
-        let [lowest, highest] = &self.0[number];
+        let [Extreme { variable, .. }, _] = self.0[number];
         builder.store(
-            builder.unsigned_min(builder.load(word, lowest.variable), address),
-            lowest.variable,
+            builder.unsigned_min(builder.load(word, variable), address),
+            variable,
         );
+    }
+
+    pub fn see_highest(&self, builder: &Builder, number: usize, pointer: Item) {
+        let word = builder.module.integer_type(64);
+        let address = builder.cast(LLVMPtrToInt, pointer, word);
+        let [_, Extreme { variable, .. }] = self.0[number];
         builder.store(
-            builder.unsigned_max(builder.load(word, highest.variable), address),
-            highest.variable,
+            builder.unsigned_max(builder.load(word, variable), address),
+            variable,
         );
     }
 
