@@ -49,7 +49,7 @@ pub struct Effects {
     pub folded: Vec<u64>,
 }
 
-fn results_of_inspector(analysis: &Analysis) -> Vec<Value> {
+pub fn results_of_inspector(analysis: &Analysis) -> Vec<Value> {
     analysis
         .inspector
         .iter()

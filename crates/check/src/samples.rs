@@ -8,6 +8,7 @@ use std::collections::BTreeSet;
 use gridlift_ir::{Scalar, Value};
 use gridlift_poly::{Analysis, Dimension, Step};
 
+use crate::expectation::results_of_inspector;
 use crate::interpreter::arithmetic::{all_ones, real_bits};
 use crate::interpreter::code::Code;
 use crate::interpreter::memory::object;
@@ -68,6 +69,10 @@ impl Goals {
         self.checks
             .extend(analysis.checks.iter().map(|check| check.condition));
         self.add_steps(&analysis.steps);
+        // A side that an inspector finds depends on the data, and not on the inputs that are chosen here.
+        let inspected = results_of_inspector(analysis);
+        self.sides
+            .retain(|side| !side.uses_any(|used| inspected.contains(used)));
         match &analysis.inspector {
             Some(inspector) => self.add(inspector),
             None => self

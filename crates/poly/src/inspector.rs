@@ -11,7 +11,7 @@ use gridlift_ir::{
 use crate::freshness::loaded_before_writes;
 use crate::model::{Model, Node, unstable};
 use crate::speculation::CONFLICT;
-use crate::{Aliasing, Analysis, Outcome, analyse_at_depth, decline};
+use crate::{Aliasing, Analysis, Outcome, analyse_at_depth, decline, packed_rows};
 
 /// How many inspectors may serve one another, as for `a[b[c[i]]]`.
 const MOST_INSPECTORS: u32 = 4;
@@ -55,9 +55,13 @@ pub(crate) fn nest_for(model: &mut Model, nest: &Nest, depth: u32) -> Outcome<Op
 
 /// Schedules what [`nest_for`] has given.
 pub(crate) fn schedule(inspection: Option<Nest>, depth: u32) -> Outcome<Option<Box<Analysis>>> {
-    inspection
-        .map(|nest| analyse_at_depth(&nest, Aliasing::Joined, depth + 1).map(Box::new))
-        .transpose()
+    let Some(nest) = inspection else {
+        return Ok(None);
+    };
+    let inspector = analyse_at_depth(&nest, Aliasing::Joined, depth + 1)?;
+    Ok(Some(Box::new(
+        packed_rows::flattened(&inspector).unwrap_or(inspector),
+    )))
 }
 
 /// The nest without its effects, unless a probe depends on a variable that is `changing`.

@@ -16,6 +16,7 @@ mod in_place;
 mod inspector;
 mod legality;
 mod model;
+mod packed_rows;
 mod privatisation;
 mod schedule;
 mod speculation;

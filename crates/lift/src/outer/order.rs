@@ -25,6 +25,8 @@ const MOST_SERIAL_SHARE: f64 = 0.4;
 const OPERAND_WEIGHT: u64 = 2;
 /// An operand on the tape is at most this wide.
 const MOST_OPERAND_BYTES: i64 = 8;
+/// The loops around an update, the outer one included, from which on it is taken for part of a block's work.
+const DEPTH_OF_OWN_BLOCKS: u32 = 3;
 
 /// The instructions that do not run in parallel.
 #[derive(Clone, Default)]
@@ -403,10 +405,24 @@ fn seeds(early: &[Item], irregular: &[Item], body: &Body) -> Option<Vec<Seed>> {
         .collect()
 }
 
+/// Whether an iteration looks up where a block of elements starts, and goes over that in loops within loops. Such blocks
+/// mostly have one owner each, and the updates of one might not fit on the tape.
+fn is_in_own_block(access: &Access, body: &Body) -> bool {
+    let fact = body.address_fact(access);
+    let depth = body.values.graph.depth(body.control.level(access.home));
+    depth >= DEPTH_OF_OWN_BLOCKS
+        && fact.looks_up_at(1)
+        && (2..=depth).any(|inner| fact.changes_at(inner))
+        && (2..=depth).all(|inner| !fact.looks_up_at(inner))
+}
+
 /// Whether many iterations are likely to update the same elements, or to set the same flag.
 fn is_contended(group: Group, members: &[&Access], body: &Body) -> bool {
     let facts = || members.iter().map(|access| body.address_fact(access));
     if facts().any(|fact| fact.changes_with_outer_loop() && fact.lookups == 0) {
+        return false;
+    }
+    if members.iter().all(|access| is_in_own_block(access, body)) {
         return false;
     }
     let (stores, loads): (Vec<&Access>, Vec<&Access>) =
