@@ -141,9 +141,11 @@ fn may_round_differently(analysis: &Analysis) -> bool {
 impl<'a> Specification<'a> {
     pub fn of(analysis: &'a Analysis, outer: &[Value]) -> Self {
         let inputs = [outer, &results_of_inspector(analysis)].concat();
+        // Random tables always leave gaps, and all of a sample's memory can be read.
         let conditions = |checks: &[gridlift_poly::Check]| {
             checks
                 .iter()
+                .filter(|check| check.otherwise != gridlift_poly::GAP_BETWEEN_ROWS)
                 .map(|check| check.condition)
                 .collect::<Vec<_>>()
         };

@@ -31,6 +31,7 @@ pub use dealing::analyse_dealing;
 pub use expansion::with_expanded_scalars;
 pub use footprint::Footprint;
 pub use in_place::with_sums_in_place;
+pub use packed_rows::GAP_BETWEEN_ROWS;
 pub use privatisation::with_private_scratch;
 pub use speculation::{CONFLICT, without_conflicting_stores};
 pub use untiling::analyse_untiled;

@@ -7,7 +7,8 @@ use gridlift_ir::{
 
 use crate::{Analysis, Check, Dimension, Kernel, Step};
 
-const GAP: &str = "its rows do not follow each other";
+/// Why the guard fails where the scan would read between the rows, which may not be mapped.
+pub const GAP_BETWEEN_ROWS: &str = "its rows do not follow each other";
 /// Where a row of these bounds would leave a gap, all rows are taken to do so.
 const SAMPLE_ROWS: [[i64; 2]; 2] = [[100, 110], [100, 100]];
 
@@ -62,7 +63,7 @@ pub(crate) fn flattened(inspector: &Analysis) -> Option<Analysis> {
     let gaps = report_gaps(&mut extents, has_gap)?;
     flat.inspected_checks.push(Check {
         condition: gaps.equals(0),
-        otherwise: GAP,
+        otherwise: GAP_BETWEEN_ROWS,
     });
     flat.inspector = Some(Box::new(extents));
     Some(flat)
