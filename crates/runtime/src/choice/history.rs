@@ -41,7 +41,7 @@ const UNCHALLENGED_RUNS: f64 = 1.5;
 /// Long calls tend to be few, so one is a large part of the gain. Those of an outer loop, whose task is the same code
 /// and so cannot be much slower, get more.
 const UNCHALLENGED_RUNS_OF_SAME_CODE: f64 = 6.0;
-const LONG_SECONDS: f64 = 20e-3;
+const LONG_SECONDS: f64 = 10e-3;
 /// A call that takes this many times as long as the original loops nominally do counts as one call more.
 const SUSPECT_RATIO: f64 = 4.0;
 /// The original loops may need as little as this share of their nominal time, in vectors and in the cache.
