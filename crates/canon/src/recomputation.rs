@@ -50,10 +50,9 @@ fn replace_in(block: &mut Block, needed: &mut [Value]) {
                 .for_each(|(own, next)| own.next = next);
         }
     }
-    let is_allocation = |stmt: &&Stmt| matches!(&stmt.kind, Kind::Call { callee: Callee::Allocate(_), arguments, .. } if arguments.len() == 1);
     let arrays: Vec<_> = block
         .iter()
-        .filter(is_allocation)
+        .filter(|stmt| is_plain_allocation(stmt))
         .flat_map(Stmt::definitions)
         .collect();
     for array in arrays {
@@ -65,6 +64,17 @@ fn replace_in(block: &mut Block, needed: &mut [Value]) {
                 .for_each(|value| *value = rewritten.elements.value(*value));
         }
     }
+}
+
+/// Whether the statement allocates memory by its size alone, as `malloc` does.
+fn is_plain_allocation(stmt: &Stmt) -> bool {
+    let Kind::Call {
+        callee, arguments, ..
+    } = &stmt.kind
+    else {
+        return false;
+    };
+    matches!(callee, Callee::Allocate(_)) && arguments.len() == 1
 }
 
 fn without_array(block: &[Stmt], array: Value) -> Option<Rewritten> {
