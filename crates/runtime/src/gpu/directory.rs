@@ -54,6 +54,14 @@ impl Directory {
         self.changes.dirty.iter()
     }
 
+    /// The parts of a range that are known to hold the program's data, as a nest has touched each of their pages.
+    pub fn certain<'a>(&'a self, range: &'a Range<u64>) -> impl Iterator<Item = Range<u64>> + 'a {
+        self.copies
+            .certain
+            .overlapping(range)
+            .map(|certain| common(certain, range))
+    }
+
     /// The way back from what the latest region has brought home for its plan.
     pub fn take_undo(&mut self) -> Vec<Undo> {
         mem::take(&mut self.changes.undo)

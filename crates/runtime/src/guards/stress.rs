@@ -27,10 +27,12 @@ pub fn protect(directory: &Directory) {
     if setting().is_some() {
         directory
             .present()
-            .for_each(|range| set_access(range, libc::PROT_READ));
+            .flat_map(|range| directory.certain(range))
+            .for_each(|range| set_access(&range, libc::PROT_READ));
         directory
             .stale()
-            .for_each(|range| set_access(range, libc::PROT_NONE));
+            .flat_map(|range| directory.certain(range))
+            .for_each(|range| set_access(&range, libc::PROT_NONE));
     }
 }
 
@@ -40,7 +42,8 @@ pub fn unprotect(directory: &Directory) {
         directory
             .present()
             .chain(directory.stale())
-            .for_each(|range| set_access(range, libc::PROT_READ | libc::PROT_WRITE));
+            .flat_map(|range| directory.certain(range))
+            .for_each(|range| set_access(&range, libc::PROT_READ | libc::PROT_WRITE));
     }
 }
 

@@ -36,6 +36,9 @@ const LONGEST_PITCH: u64 = i32::MAX as u64;
 pub struct Copies {
     /// The addresses whose current value is on the device or on the shelf, or does not matter.
     pub present: RangeSet<u64>,
+    /// Ranges in each page of which a nest is certain to have touched a byte. A mere bound on a nest's accesses may stick
+    /// out of their array, so other ranges may be present that are not the program's data.
+    pub certain: RangeSet<u64>,
     /// Boxes that are present as a whole, the latest first.
     pub recent: VecDeque<Shape>,
     /// By their first address. No two touch.
@@ -52,6 +55,7 @@ impl Copies {
     /// Notes that the values of a range are no longer current. Its home stays.
     pub fn forget(&mut self, range: &Range<u64>) {
         self.present.remove(range.clone());
+        self.certain.remove(range.clone());
         self.shelf.remove(range);
         self.recent.retain(|shape| !meet(&shape.hull(), range));
     }

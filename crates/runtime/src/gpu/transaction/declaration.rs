@@ -37,6 +37,11 @@ pub fn in_program(range: &Range<u64>) -> bool {
     range.start < TEMPORARIES.start
 }
 
+/// A gap shorter than a page lies in the pages of the runs around it.
+fn touches_each_page(access: &Access) -> bool {
+    access.is_exact() && access.shapes().all(|shape| shape.widest_gap() < PAGE)
+}
+
 /// An access, as far as it lies in a window.
 struct Part<'a> {
     access: &'a Access,
@@ -86,6 +91,9 @@ impl Transaction<'_> {
             if in_program(&hull) {
                 self.has_written |= access.writes();
                 self.changes.lend(&hull);
+                if access.rows.is_none() && touches_each_page(access) {
+                    self.mirror.copies.certain.insert(common(&hull, window));
+                }
                 parts.push(Part { access, window });
             }
         }
@@ -168,8 +176,7 @@ impl Transaction<'_> {
 
     fn fetch(&mut self, part: &Part) -> Result<()> {
         let access = part.access;
-        // A gap shorter than a page lies in the pages of the runs around it.
-        let mapped = access.is_exact() && access.shapes().all(|shape| shape.widest_gap() < PAGE);
+        let mapped = touches_each_page(access);
         for range in part.transfers(if access.rows.is_none() { 0 } else { ROW_GAP }) {
             if mapped {
                 // SAFETY: the nest touches a byte in every page of the range.
