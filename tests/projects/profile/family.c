@@ -26,7 +26,7 @@ int main(void) {
   }
   pthread_t thread;
   pthread_create(&thread, NULL, in_thread, NULL);
-  FOR_A_WHILE measure(CELLS, c);
+  FOR_A_WHILE measure(CELLS, CELLS, c);
   pthread_join(thread, NULL);
   wait(NULL);
 

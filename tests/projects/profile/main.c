@@ -15,6 +15,7 @@ int main(int argc, char **argv) {
   if (argc > 1)
     return atoi(argv[1]);
   FOR_A_WHILE smooth(CELLS, b, a);
-  FOR_A_WHILE measure(CELLS, b);
+  FOR_A_WHILE measure(CELLS, 0, b);
+  FOR_A_WHILE measure(0, CELLS, b);
   puts("done");
 }

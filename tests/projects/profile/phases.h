@@ -13,4 +13,4 @@ enum { SHARE = 8 };
 
 void smooth(int n, double *to, const double *from);
 void decay(int n, double *x);
-double measure(int n, double *x);
+double measure(int summed, int redrawn, double *x);
