@@ -16,6 +16,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     build.flags(flags.split_whitespace()).files([
         "shim/shim.cpp",
         "shim/outline.cpp",
+        "shim/edges.cpp",
         "shim/backup.cpp",
         "shim/guards.cpp",
         "shim/units.cpp",

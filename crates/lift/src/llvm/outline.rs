@@ -71,6 +71,7 @@ unsafe extern "C" {
     fn gridlift_shim_mark_cold(call: Item);
     fn gridlift_shim_interpose(to: Block, from: *const Block, count: usize) -> Block;
     fn gridlift_shim_merge(original: Item, copy: Item, users: *const Item, count: usize);
+    fn gridlift_shim_separate_edges(function: Item) -> bool;
     fn gridlift_shim_drop_promises(function: Item);
 }
 
@@ -144,6 +145,8 @@ queries!(Item {
     pub(crate) fn merge(self, copy: Item, users: &[Item]) -> () { gridlift_shim_merge(self, copy, users.as_ptr(), users.len()) }
     /// Removes the attributes that no longer hold for a function that calls the runtime.
     pub(crate) fn drop_promises(self) -> () { gridlift_shim_drop_promises(self) }
+    /// Gives each innermost loop that tests for single iterations a copy for the others. Returns whether there was one.
+    pub(crate) fn separate_edges(self) -> bool { gridlift_shim_separate_edges(self) }
     /// Runs a pipeline of LLVM's on a function.
     pub(crate) fn run_passes(self, pipeline: &CStr) -> () {
         let options = LLVMCreatePassBuilderOptions();

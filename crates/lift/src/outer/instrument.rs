@@ -65,6 +65,9 @@ pub fn instrument(
         } else {
             CLEAN_UP
         });
+        if function == body.task.function() && !body.is_huge() && function.separate_edges() {
+            function.run_passes(CLEAN_UP);
+        }
         align_short_loops(function);
     }
     Ok(companions)

@@ -15,6 +15,7 @@ mod foreign;
 mod frame;
 mod graph;
 mod instrument;
+mod long_sum;
 mod order;
 mod promotion;
 mod recurrences;

@@ -12,6 +12,7 @@ use llvm_sys::LLVMOpcode::{self, *};
 use super::Body;
 use super::arrays::{Arrays, Treatment};
 use super::frame::WORD;
+use super::long_sum::{LongSum, Offsets};
 use super::order::Split;
 use super::task::Draft;
 use super::watches::Watches;
@@ -229,6 +230,32 @@ impl Tape {
             })
     }
 
+    /// The ordered part, if it is nothing but one sum.
+    fn long_sum(&self, body: &Body, split: &Split) -> Option<(LongSum, Offsets)> {
+        let [first] = self.kinds[..] else { return None };
+        let fragment = &self.fragments[first];
+        let [addition] = fragment.instructions[..] else {
+            return None;
+        };
+        let cell = split.cells.get(&addition)?;
+        if split.cells.values().any(|other| other != cell) {
+            return None;
+        }
+        let sum = LongSum::of(addition, &fragment.operands, |operand| {
+            split.ordered.contains(&operand)
+        })?;
+        let task = &body.task;
+        let mut values = task
+            .instructions()
+            .into_iter()
+            .filter(|value| split.cells.contains_key(value));
+        let offsets = Offsets {
+            initial: values.find_map(|value| task.input_offset(value))?,
+            results: self.outputs.iter().map(|output| output.offset).collect(),
+        };
+        Some((sum, offsets))
+    }
+
     pub fn reader(&self, reading: Reading, body: &Body, split: &Split, arrays: &Arrays) -> Draft {
         let task = &body.task;
         let pointer = task.module().pointer_type();
@@ -243,6 +270,10 @@ impl Tape {
             None,
             &[pointer; 3],
         );
+        if let Some((sum, offsets)) = self.long_sum(body, split) {
+            sum.write_replay(&draft, task, &offsets);
+            return draft;
+        }
         let function = draft.function();
         let [frame, start, workspace] = function.parameters()[..] else {
             unreachable!("it was declared with three")
