@@ -3,7 +3,7 @@
 //! That is how the iterators of array and picture libraries work. The loop becomes one over rows around one over
 //! columns, on the assumption that it starts and ends with a whole row.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use gridlift_ir::{
     Carried, Kind, Loop, Op, Polynomial, Stmt, Substitution, Type, Value, any_stmt,
@@ -16,6 +16,7 @@ use crate::{Nest, assumption, inductions};
 const MOST_COLUMNS: i64 = 1 << 40;
 /// The most loops that one is split into.
 const MOST_DIMENSIONS: usize = 6;
+const PARTIAL_ROWS: &str = "a cursor does not cover whole rows";
 
 /// A flat loop, and the test by which it finds the end of a row.
 struct Cursor<'a> {
@@ -60,7 +61,7 @@ pub(crate) fn split(nest: &mut Nest) {
         let Some(root) = nest.body.iter_mut().find(|stmt| stmt.as_loop().is_some()) else {
             return;
         };
-        let flat = without_null_tests(root.as_loop().expect("it is a loop"));
+        let flat = without_limit(without_null_tests(root.as_loop().expect("it is a loop")));
         let split = |flat: &Loop| {
             Cursor::all(flat)
                 .iter()
@@ -71,7 +72,7 @@ pub(crate) fn split(nest: &mut Nest) {
             return;
         };
         root.kind = Kind::Loop(Box::new(rows));
-        nest.require(condition, "a cursor does not cover whole rows");
+        nest.require(condition, PARTIAL_ROWS);
         nest.count_loops();
     }
 }
@@ -147,6 +148,35 @@ fn without_null_tests(flat: &Loop) -> Loop {
         );
     }
     changed
+}
+
+/// A cursor that is zipped with a slice ends with the shorter of the two. This is the loop on the assumption that the
+/// slice is long enough.
+fn without_limit(mut flat: Loop) -> Loop {
+    const TOO_SHORT: &str = "a sequence ends before the cursor beside it";
+    let Some(limit) = flat.limit.filter(|_| !flat.repeat.is_true()) else {
+        return flat;
+    };
+    let finds_end = |test: &Value| {
+        test.operands_of(Op::Eq).is_some_and(|[one, other]| {
+            let is_counted = one.ty().is_integer() && test.uses(flat.counter);
+            is_counted && Polynomial::of((one - other).replaced(flat.counter, limit - 1)).is_zero()
+        })
+    };
+    let guards = flat.body.iter().flat_map(|stmt| logic::atoms(stmt.guard));
+    let end_tests: BTreeSet<_> = guards.filter(finds_end).collect();
+    // Such tests skip most of the last iteration, which only finds that the slice has ended.
+    let elements = if end_tests.is_empty() {
+        limit
+    } else {
+        limit - 1
+    };
+    let never = end_tests.iter().map(|&test| (test, false.into()));
+    inductions::substitute(&mut flat, &mut Substitution::of(never));
+    let fits = assumption(true.into(), flat.counter.less(elements), TOO_SHORT);
+    flat.body.insert(0, fits);
+    flat.limit = None;
+    flat
 }
 
 /// Some cursors wrap at the start of the following step. This is the same loop, carrying the wrapped values as well.
@@ -316,9 +346,20 @@ impl<'a> Cursor<'a> {
     fn walks_rows(&self) -> bool {
         let step = Polynomial::of(self.within_row(self.position.next))
             - Polynomial::atom(self.position.current);
+        let changes_along_row = |variable: &Value| {
+            let holds = |carried: &Carried| {
+                carried.current == *variable && self.within_row(carried.next) == *variable
+            };
+            self.varying.contains(variable) && !self.flat.carried.iter().any(holds)
+        };
         step.as_constant() == Some(1)
             && self.is_fixed(self.restart(&self.position))
-            && logic::minimise(self.within_row(self.flat.repeat)).is_true()
+            && !self.goes_on_within_row().uses_any(changes_along_row)
+    }
+
+    /// Some cursors test their row in every column.
+    fn goes_on_within_row(&self) -> Value {
+        logic::minimise(self.within_row(self.flat.repeat))
     }
 
     fn role(&self, carried: &Carried) -> Role {
@@ -368,6 +409,12 @@ impl<'a> Cursor<'a> {
             inner_variables.extend(matches!(role, Role::Passes(_)).then_some(carried.current));
         }
         let mut columns = Loop::counted(column, width, flat.body.clone());
+        let goes_on = self.goes_on_within_row();
+        if !goes_on.is_true() {
+            columns
+                .body
+                .insert(0, assumption(true.into(), goes_on, PARTIAL_ROWS));
+        }
         in_body.apply(&mut columns.body);
 
         // What a value is in the last column, if the loop over rows can work that out.

@@ -8,15 +8,16 @@ use gridlift_lift::outer::Passages;
 use gridlift_lift::{BlockOwners, Extent, LoopId, Survey};
 use gridlift_map::Character;
 use gridlift_options::{BlockedLoop, Options, Target};
-use gridlift_pipeline::{bounded, contained};
+use gridlift_pipeline::{Dump, bounded, contained};
 
-use crate::location::file_of;
+use crate::location::{self, file_of};
 use crate::outer::{self, Choice, Chosen, Pending, Standing};
 use crate::stages::{self, Analysed, Compiled, Cores};
 use crate::verdicts::{Explanation, Fates, RegionReport, Verdicts};
 use crate::{host, injection};
 
 struct Selection<'a> {
+    function: Item,
     survey: &'a Survey,
     options: &'a Options,
     barred: HashSet<LoopId>,
@@ -52,6 +53,7 @@ pub fn schedule(function: Item, options: &Options) -> Option<Scheduled> {
         .then(|| contained(|| Ok(Survey::of(function))).ok()?)
         .flatten()?;
     let mut selection = Selection {
+        function,
         survey: &survey,
         options,
         barred: HashSet::new(),
@@ -242,6 +244,10 @@ impl Scheduled {
             let cores = Cores {
                 vector_bytes,
                 preferred,
+                are_preferred_serial: replacements.iter().all(|chosen| {
+                    self.characters[&chosen.id] == Character::Dependent
+                        && !survey.outline(chosen.id).has_inner_loop
+                }),
             };
             let compiled = bounded(|| {
                 stages::surround(&mut analysed, survey, &extent, &owners);
@@ -366,6 +372,12 @@ impl Selection<'_> {
         if serial_loops.is_empty() {
             self.accepted.insert(extent.clone(), analysed);
             self.fates.insert(extent.clone(), fates);
+        } else {
+            let place = location::about(self.function, self.survey.location(extent.loops[0]));
+            Dump::new(self.options, &place, self.barred.len())
+                .write(&format!("line{}.no-region.txt", place.line), || {
+                    gridlift_ir::text::region(&analysed.site.region)
+                });
         }
         self.bar(serial_loops.into_iter().map(|id| {
             (

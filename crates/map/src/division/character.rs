@@ -1,7 +1,7 @@
 //! How well a schedule uses the cores, as against sharing out a loop's iterations with its body left alone.
 
 use gridlift_canon::weight;
-use gridlift_ir::{Stmt, Value, any_stmt, walk};
+use gridlift_ir::{Loop, Stmt, Value, any_stmt, walk};
 use gridlift_poly::{Analysis, Step};
 
 use super::{
@@ -41,21 +41,26 @@ impl Character {
 /// A contraction with less weight than this has small, fixed sizes.
 const LEAST_SHAPED_WEIGHT: f64 = 20_000.0;
 
-/// Whether finding the addresses costs about as much as the loop: it follows row pointers, or a chain of indices.
+/// Whether finding the addresses costs about as much as the loop: it follows row pointers or a chain of indices, or it
+/// repeats the loop's sums to test them.
 fn is_costly_to_inspect(analysis: &Analysis) -> bool {
     let has_row_pointers = analysis
         .footprints
         .iter()
         .any(|footprint| footprint.row_offset.is_some());
-    let has_search = |inspector: &Analysis| {
+    let is_costly = |inner: &Loop| {
+        let has_sums = inner.carried.iter().any(|own| own.current.ty().is_float());
+        inner.limit.is_none() || has_sums
+    };
+    let has_costly_loop = |inspector: &Analysis| {
         any_stmt(&inspector.nest.body, |stmt| {
-            stmt.as_loop().is_some_and(|inner| inner.limit.is_none())
+            stmt.as_loop().is_some_and(is_costly)
         })
     };
     analysis
         .inspector
         .as_deref()
-        .is_some_and(|inspector| has_row_pointers || has_search(inspector))
+        .is_some_and(|inspector| has_row_pointers || has_costly_loop(inspector))
 }
 
 /// Rows that are written through pointers must be told apart in either way, and only the scheduler does that in bulk.

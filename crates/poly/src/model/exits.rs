@@ -1,8 +1,8 @@
 //! Shows that a nest takes none of its exits: no bounds check fails, and no assumption is broken.
 
-use gridlift_ir::{Kind, Op, Target, Value, logic};
+use gridlift_ir::{Kind, Op, Polynomial, Target, Value, logic};
 
-use super::{Model, Scope};
+use super::{FAR, Model, Scope};
 use crate::Outcome;
 
 /// How deep alternatives are split.
@@ -80,12 +80,16 @@ impl Model {
             return Ok(None);
         };
         let gap = a.clone() - b.clone();
+        let is_near_top = |side: &Polynomial| side.as_constant().is_some_and(|number| number < 0);
         let mut between = |polynomial, least, greatest| {
             self.stays_between(polynomial, (least, greatest), scope, node)
         };
         Ok(Some(match (op, holds) {
             (Op::SLt, true) => between(&gap, None, Some(-1))?,
             (Op::SLt, false) => between(&gap, Some(0), None)?,
+            // A test for overflow compares with a number near the top of the range, which is read here as negative.
+            (Op::ULt, true) if is_near_top(&b) => between(&a, Some(0), Some(FAR))?,
+            (Op::ULt, false) if is_near_top(&a) => between(&b, Some(0), Some(FAR))?,
             (Op::ULt, true) => between(&gap, None, Some(-1))? & between(&a, Some(0), None)?,
             (Op::ULt, false) => between(&gap, Some(0), None)? & between(&b, Some(0), None)?,
             (_, true) => between(&gap, Some(0), Some(0))?,

@@ -285,15 +285,18 @@ impl History {
         self.streak = None;
     }
 
-    /// Takes note of time that later calls may not need again, and that therefore is no part of a place's pace.
-    pub fn record_investment(&mut self, estimate: &Estimate, seconds: f64) {
+    /// Takes note of time that later calls may not need again, and that therefore is no part of a place's pace. Returns
+    /// whether the gains so far have paid for it.
+    pub fn record_investment(&mut self, estimate: &Estimate, seconds: f64) -> bool {
         self.invested_seconds += seconds;
         let unfunded = (self.invested_seconds - FREE_INVESTMENT_SECONDS).clamp(0.0, seconds);
         self.class(estimate)
             .charge(unfunded, REPAYMENT_OF_INVESTMENT);
-        if self.class(estimate).debt_seconds > 0.0 {
+        let is_paid = self.class(estimate).debt_seconds == 0.0;
+        if !is_paid {
             self.streak = None;
         }
+        is_paid
     }
 
     fn record_run(

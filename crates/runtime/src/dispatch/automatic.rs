@@ -13,8 +13,8 @@ use crate::choice::{
 };
 use crate::gpu::early::{self, Wait};
 use crate::gpu::{Gpus, HeldGpus};
-use crate::host;
 use crate::outcome::{Outcome, Reason, Site};
+use crate::{host, outer};
 
 /// Another thread has the history for well under a microsecond, unless it is interrupted or was left behind by a fork.
 const HISTORY_TRIES: u32 = 200;
@@ -148,8 +148,10 @@ impl Dispatch<'_> {
         } else {
             self.learn(choice, Attempt::Ran { seconds });
         }
-        if let Some(mut history) = self.history().filter(|_| judging_seconds > 0.0) {
-            history.record_investment(self.call.estimate, judging_seconds);
+        if let Some(mut history) = self.history().filter(|_| judging_seconds > 0.0)
+            && !history.record_investment(self.call.estimate, judging_seconds)
+        {
+            outer::preference::withdraw(self.call);
         }
     }
 

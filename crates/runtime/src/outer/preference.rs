@@ -1,4 +1,5 @@
-//! A region may leave the cores to the outer loops in its original code, for as long as those pass their guards.
+//! A region may leave the cores to the outer loops in its original code, for as long as those pass their guards and
+//! repay their judgements.
 
 use std::cell::Cell;
 use std::sync::atomic::Ordering;
@@ -8,6 +9,9 @@ use gridlift_abi::Region;
 use crate::outcome::{Outcome, Reason, Refusal, Site};
 use crate::region::{Call, Record};
 
+/// A plan with less serial work than this, for each parallel operation, needs no help with it.
+const LEAST_SERIAL_SHARE: f64 = 0.01;
+
 thread_local! {
     /// The region whose original code this thread has last been sent into.
     static YIELDED: Cell<Option<&'static Record>> = const { Cell::new(None) };
@@ -15,7 +19,10 @@ thread_local! {
 
 /// Whether a call of a region is to do without its CPU plan.
 pub fn yields(call: &Call) -> bool {
+    let is_little_at_stake = call.has(Region::PREFERS_FOR_SERIAL_WORK)
+        && call.estimate.serial_work < LEAST_SERIAL_SHARE * call.estimate.parallel_work;
     let yields = call.has(Region::PREFERS_OUTER_LOOPS)
+        && !is_little_at_stake
         && !call.record().outer.is_let_down.load(Ordering::Relaxed);
     if yields {
         YIELDED.set(Some(call.record()));
@@ -28,10 +35,14 @@ pub fn report(call: &Call, outcome: &Outcome) {
     let is_failure = |refusal: &Refusal| matches!(refusal.reason, Reason::Guard | Reason::Flag);
     let has_failed =
         outcome.site == Site::Original && outcome.refusal.as_ref().is_some_and(is_failure);
-    if let Some(region) = YIELDED
-        .get()
-        .filter(|_| has_failed && call.has(Region::IS_PREFERRED))
-    {
+    if has_failed {
+        withdraw(call);
+    }
+}
+
+/// Gives the cores back to the region around an outer loop, if that has left them to it.
+pub fn withdraw(call: &Call) {
+    if let Some(region) = YIELDED.get().filter(|_| call.has(Region::IS_PREFERRED)) {
         region.outer.is_let_down.store(true, Ordering::Relaxed);
     }
 }
