@@ -17,6 +17,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         "shim/shim.cpp",
         "shim/outline.cpp",
         "shim/edges.cpp",
+        "shim/shortcut.cpp",
         "shim/backup.cpp",
         "shim/guards.cpp",
         "shim/units.cpp",

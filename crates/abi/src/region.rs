@@ -86,12 +86,18 @@ pub struct RegionState {
     pub after_original: AtomicPtr<()>,
 }
 
+impl RegionState {
+    /// Below this many parallel operations, about a microsecond, nothing beats the original loops. A runtime that raises
+    /// [`Self::least_work`] at all raises it at least to this.
+    pub const LEAST_WORK: f64 = 1e4;
+}
+
 /// Lets the runtime time the original loops, and compare their results with a plan's. It keeps `errno`.
 pub type AfterOriginal = unsafe extern "C" fn(region: &'static Region);
 
 /// The size of one call, worked out from its inputs before it starts.
 #[repr(C)]
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Estimate {
     /// Scalar operations, loads and stores in parallel loops.
     pub parallel_work: f64,

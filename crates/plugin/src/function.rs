@@ -46,6 +46,19 @@ pub struct Lifted {
     pub outer_loops: Vec<Pending>,
 }
 
+impl Lifted {
+    /// The functions that will change, each once.
+    pub fn hosts(&self) -> Vec<Item> {
+        let of_regions = self.regions.iter().map(|region| region.function);
+        let of_outer_loops = self.outer_loops.iter().map(|own| own.chosen.function);
+        let mut seen = HashSet::new();
+        of_regions
+            .chain(of_outer_loops)
+            .filter(|&host| seen.insert(host))
+            .collect()
+    }
+}
+
 /// Returns `None` for a function without loops.
 pub fn schedule(function: Item, options: &Options) -> Option<Scheduled> {
     let survey = function

@@ -14,7 +14,6 @@ mod units;
 mod verdicts;
 
 use std::cell::LazyCell;
-use std::collections::HashSet;
 use std::error::Error;
 use std::ffi::{c_char, c_void};
 
@@ -22,7 +21,7 @@ use gridlift_abi::{ENTRY_SYMBOL, GUARDS_SYMBOL};
 use gridlift_ir::{Cause, ValueScope};
 use gridlift_lift::align_short_loops;
 use gridlift_lift::guards::{self, Scope};
-use gridlift_lift::llvm::{Backup, Imports, Item, Linker, Module, is_linking};
+use gridlift_lift::llvm::{Backup, Imports, Item, Linker, Module, Shortcut, is_linking};
 use gridlift_lift::outer::remove_unused_declarations;
 use gridlift_options::{Options, Relift, Target};
 use gridlift_pipeline::contained;
@@ -165,16 +164,24 @@ fn lift_module(module: Module, options: &Options, imports: Option<Imports>) -> b
     if lifted.regions.is_empty() && lifted.outer_loops.is_empty() {
         verdicts.store(options);
     }
+    let hosts = lifted.hosts();
+    hosts.iter().copied().for_each(align_short_loops);
+    let shortcuts: Vec<_> = hosts.into_iter().filter_map(Shortcut::prepare).collect();
     install(module, lifted, &mut verdicts);
     // Guards must take these calls for what they are in the object, which is calls into other files.
     drop(imports);
-    let is_guarded = contained(|| {
-        add_guards(module, &bodies, options, &mut backup);
-        Ok(())
-    });
+    let roots = contained(|| Ok(add_guards(module, &bodies, options, &mut backup)));
     // The compilers do not verify here, and would make wrong code of it.
-    if is_guarded.is_ok() && (!was_valid || module.is_valid()) {
+    if let Some(roots) = roots.ok().filter(|_| !was_valid || module.is_valid()) {
         verdicts.publish(options);
+        for shortcut in shortcuts {
+            // A root may be entered while results are on a GPU, which its body as it was written would not see.
+            if roots.contains(&shortcut.host) {
+                shortcut.discard();
+            } else {
+                shortcut.install();
+            }
+        }
         module.emit_lines();
         return true;
     }
@@ -195,17 +202,23 @@ fn may_be_guarded(function: Item, options: &Options) -> bool {
     function.is_emitted() && host::vector_bytes(function).is_ok() && !is_skipped()
 }
 
-/// Lets a GPU's transaction stay open through the host code between regions.
-fn add_guards(module: Module, functions: &[Item], options: &Options, backup: &mut Backup) {
+/// Lets a GPU's transaction stay open through the host code between regions. Returns the functions that get a second body.
+fn add_guards(
+    module: Module,
+    functions: &[Item],
+    options: &Options,
+    backup: &mut Backup,
+) -> Vec<Item> {
     // After a GPU has failed, the cores run its regions again.
-    if options.targets.contains(&Target::Cpu) && options.targets.len() > 1 {
-        let scope = if options.whole_program {
-            Scope::Program
-        } else {
-            Scope::Module
-        };
-        guards::add(module, functions, scope, backup);
+    if !options.targets.contains(&Target::Cpu) || options.targets.len() == 1 {
+        return Vec::new();
     }
+    let scope = if options.whole_program {
+        Scope::Program
+    } else {
+        Scope::Module
+    };
+    guards::add(module, functions, scope, backup)
 }
 
 /// Puts regions and outer loops in place. Where that fails, it takes their verdicts back.
@@ -214,12 +227,6 @@ fn install(module: Module, lifted: Lifted, verdicts: &mut Verdicts) {
         regions,
         mut outer_loops,
     } = lifted;
-    let hosts: HashSet<Item> = regions
-        .iter()
-        .map(|region| region.function)
-        .chain(outer_loops.iter().map(|own| own.chosen.function))
-        .collect();
-    hosts.into_iter().for_each(align_short_loops);
     outer_loops
         .iter_mut()
         .for_each(|pending| pending.chosen.hold_inputs());

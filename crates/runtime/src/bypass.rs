@@ -13,6 +13,8 @@ const SIZE_CLASSES: usize = 40;
 const INSTANT: Duration = Duration::from_nanos(600);
 /// After this many such times in a row, calls up to that size no longer come to the runtime.
 const INSTANT_SAMPLES: u32 = 8;
+/// Neither do those that are this many times larger, which would gain nothing either.
+const DISMISSED_FACTOR: f64 = 4.0;
 /// The same size may do more work later, so this is only for calls that would be short even then.
 const MOST_DISMISSED_WORK: f64 = 3e5;
 
@@ -60,7 +62,8 @@ impl Bypass {
         };
         self.instant_samples
             .store(samples % INSTANT_SAMPLES, Relaxed);
-        (samples == INSTANT_SAMPLES).then(|| estimate.parallel_work.next_up())
+        (samples == INSTANT_SAMPLES)
+            .then(|| (DISMISSED_FACTOR * estimate.parallel_work).min(MOST_DISMISSED_WORK.next_up()))
     }
 
     #[inline]
@@ -102,7 +105,7 @@ mod tests {
                 .filter_map(|time| bypass.dismissal(&of_work(work), time))
                 .next()
         };
-        assert_eq!(dismissals(2e4, &[50]), Some(2e4_f64.next_up()));
+        assert_eq!(dismissals(2e4, &[50]), Some(8e4));
         assert_eq!(dismissals(2e4, &[50, 50, 50, 9000]), None);
         assert_eq!(dismissals(2e7, &[50]), None);
     }

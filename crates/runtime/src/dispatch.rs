@@ -95,11 +95,20 @@ fn stays_unnoticed(record: &Record, call: &Call) -> bool {
     // Streaks follow the clock, so they must not hide a call whose size may take it to a GPU.
     let is_counted =
         call.has(Region::BITS_DEPEND_ON_PLACE) && call.estimate.parallel_work >= BIG_WORK;
-    if settings.watches_every_call()
-        || sequences::wants_to_see(call)
-        || is_counted && call.region.gpu_plan.is_some()
-    {
+    if settings.watches_every_call() || is_counted && call.region.gpu_plan.is_some() {
         return false;
+    }
+    if sequences::wants_to_see(call) {
+        let goes_on = |mut history: MutexGuard<History>| {
+            history.is_in_original_streak(call.estimate)
+                && sequences::count_again(call)
+                && history.again(call.estimate).is_some()
+        };
+        let stays = record.history.try_lock().is_ok_and(goes_on);
+        if stays {
+            call.clear_after_original();
+        }
+        return stays;
     }
     let calls = record
         .history

@@ -72,6 +72,13 @@ pub struct Touch {
 }
 
 impl Trace {
+    /// The iterations of the outer loop.
+    pub fn iterations(&self) -> u64 {
+        self.stretches
+            .last()
+            .map_or(0, |stretch| stretch.iterations.end)
+    }
+
     /// The simple operations of all its iterations, roughly.
     pub fn work(&self) -> u64 {
         let of = |stretch: &Stretch| {

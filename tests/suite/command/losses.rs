@@ -55,3 +55,45 @@ fn the_original_loops_are_timed_within_the_first_calls() -> Result<()> {
     );
     Ok(())
 }
+
+#[test]
+fn a_triangular_solve_is_turned_away_after_its_first_iterations() -> Result<()> {
+    assert_stays_because(
+        &log_of("triangular_solve", "4000000 1")?,
+        "two iterations may use the same element",
+    )
+}
+
+/// There is no log here, since that makes every call come to the runtime.
+#[test]
+fn a_short_function_keeps_its_body_for_small_calls_and_still_shares_a_large_one() -> Result<()> {
+    let sandbox = Sandbox::new()?;
+    let source = environment::repository("tests/projects/guest/small_then_large.c");
+    sandbox.build_both(&source, "-O2 -g", "--gridlift-targets=cpu")?;
+    let symbols = sandbox.job("nm lifted").succeed()?.stdout;
+    let functions = [
+        "by_count",
+        "by_bounds",
+        "by_pointers",
+        "by_global",
+        "by_later_global",
+    ];
+    for (number, function) in functions.into_iter().enumerate() {
+        let has_shortcut = symbols.contains(&format!(" {function}.lifted"));
+        ensure!(
+            has_shortcut == (function != "by_later_global"),
+            "{function}: {symbols}"
+        );
+        let mut lifted = sandbox
+            .job(&format!("./lifted {number}"))
+            .env("GRIDLIFT_THREADS", "2");
+        let run = lifted.succeed()?;
+        let plain = sandbox.job(&format!("./plain {number}")).succeed()?;
+        ensure!(
+            run.stdout == plain.stdout && run.stderr == "alone\nshared\n",
+            "{function}: {}",
+            run.stderr
+        );
+    }
+    Ok(())
+}

@@ -30,12 +30,12 @@ pub enum Scope {
     Program,
 }
 
-/// Adds guarded code for some of a module's `functions`, whose regions are in place.
-pub fn add(module: Module, functions: &[Item], scope: Scope, backup: &mut Backup) {
+/// Adds guarded code for some of a module's `functions`, whose regions are in place. Returns the roots.
+pub fn add(module: Module, functions: &[Item], scope: Scope, backup: &mut Backup) -> Vec<Item> {
     let mut reader = Reader::new(module);
     let cast = Cast::choose(functions, scope, &mut reader);
     if cast.roots.is_empty() && cast.twinned.is_empty() {
-        return;
+        return Vec::new();
     }
     // Twins are made first, as they copy plain bodies.
     let twins: Vec<Item> = cast
@@ -62,4 +62,5 @@ pub fn add(module: Module, functions: &[Item], scope: Scope, backup: &mut Backup
         backup.save_function_of(root.function.blocks()[0].terminator());
         Body::of_root(root, &runtime).guard(&cast, &guarded, &mut reader, &mut runtime);
     }
+    cast.roots.iter().map(|root| root.function).collect()
 }

@@ -7,6 +7,7 @@ mod location;
 mod outline;
 mod read;
 mod shim;
+mod shortcut;
 mod units;
 mod vectors;
 
@@ -18,4 +19,5 @@ pub(crate) use outline::{LoopCopy, separate};
 pub use read::{Block, Item, Layout, Module, Ty};
 pub(crate) use shim::{Aliases, Diversion, Edge, RawExit, RawField, RawMemo, RawWaiting};
 pub use shim::{Linker, is_linking, register};
+pub use shortcut::Shortcut;
 pub use units::{Imports, UnitError};

@@ -144,6 +144,15 @@ impl History {
             .map_or(0, |streak| std::mem::take(&mut streak.calls_left))
     }
 
+    /// Whether a call of this size would go to the original loops without a choice.
+    pub fn is_in_original_streak(&self, estimate: &Estimate) -> bool {
+        self.streak.is_some_and(|streak| {
+            streak.size == size(estimate)
+                && streak.place == Placement::Original
+                && streak.calls_left > 0
+        })
+    }
+
     /// The place for a call that needs no choice.
     pub fn again(&mut self, estimate: &Estimate) -> Option<Placement> {
         let goes_on = |streak: &&mut Streak| streak.size == size(estimate) && streak.calls_left > 0;

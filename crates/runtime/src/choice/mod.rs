@@ -15,8 +15,8 @@ pub use history::History;
 pub use sequence::{Member, Meter, Sequence, Stage};
 pub use sizes::{Claim, Savings, by_sizes, repays_start};
 
-/// Below this many parallel operations, about a microsecond, nothing beats the original loops.
-pub const LEAST_WORK: f64 = 1e4;
+/// Smaller calls keep to their original loops.
+pub const LEAST_WORK: f64 = gridlift_abi::RegionState::LEAST_WORK;
 /// A region keeps to its original loops until its calls together have this many.
 pub const BIG_WORK: f64 = 1e6;
 

@@ -4,6 +4,7 @@
 //! only one whose bits do not depend on the place.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use gridlift_abi::Estimate;
 
@@ -69,12 +70,23 @@ struct Lap {
     allowance: f64,
 }
 
+/// A call from plain code, and what it has earned.
+#[derive(Clone, Copy)]
+struct Counted {
+    region: u64,
+    estimate: Estimate,
+    gain: Duration,
+}
+
 /// What one thread's calls have earned.
 pub struct Sequence {
     /// Where it stands.
     pub stage: Stage,
     /// The seconds that the GPU would nominally have saved.
     balance: f64,
+    /// What it would have saved the calls from plain code, at best.
+    best_gain: Duration,
+    latest: Option<Counted>,
     /// For each region, the number of interruptions before its latest call.
     members: BTreeMap<u64, u64>,
     bytes_charged: u64,
@@ -120,12 +132,24 @@ impl Member<'_> {
     }
 }
 
+fn claim_to_watch(gain: Duration) -> Claim {
+    const EARNED: Duration = Duration::from_millis((1e3 * COLD_START_SECONDS) as u64);
+    const NEAR: Duration = Duration::from_millis((1e3 * HEAD_START * COLD_START_SECONDS) as u64);
+    match gain {
+        _ if gain >= EARNED => Claim::Earned,
+        _ if gain >= NEAR => Claim::Near,
+        _ => Claim::None,
+    }
+}
+
 impl Sequence {
     /// One that has seen no call.
     pub const fn new() -> Self {
         Self {
             stage: Stage::Unguarded,
             balance: 0.0,
+            best_gain: Duration::ZERO,
+            latest: None,
             members: BTreeMap::new(),
             bytes_charged: 0,
             tiny_calls: 0,
@@ -146,12 +170,30 @@ impl Sequence {
     /// Counts a call from plain code. Once the calls have earned the driver's start, they are worth watching.
     pub fn count_unguarded(&mut self, member: &Member) -> Claim {
         let times = member.times();
-        self.balance += (times.on_host - times.resident).max(0.0);
-        match self.balance / COLD_START_SECONDS {
-            1.0.. => Claim::Earned,
-            HEAD_START.. => Claim::Near,
-            _ => Claim::None,
-        }
+        let gain = Duration::try_from_secs_f64(
+            (times.on_host - times.resident).clamp(0.0, COLD_START_SECONDS),
+        )
+        .unwrap_or_default();
+        self.latest = Some(Counted {
+            region: member.region,
+            estimate: *member.estimate,
+            gain,
+        });
+        self.best_gain += gain;
+        claim_to_watch(self.best_gain)
+    }
+
+    /// Counts a call from plain code if it is like the latest, and changes no claim. Otherwise it returns `false`. It
+    /// counts in integers, because the program's exception flags are live.
+    pub fn count_again(&mut self, region: u64, estimate: &Estimate) -> bool {
+        let is_alike = |latest: &Counted| {
+            latest.region == region
+                && latest.estimate == *estimate
+                && claim_to_watch(self.best_gain + latest.gain) == claim_to_watch(self.best_gain)
+        };
+        let latest = self.latest.filter(is_alike);
+        self.best_gain += latest.map_or(Duration::ZERO, |latest| latest.gain);
+        latest.is_some()
     }
 
     /// Begins to watch.

@@ -48,6 +48,11 @@ pub fn wants_to_see(call: &Call) -> bool {
         && stage() == Stage::Unguarded
 }
 
+/// Counts such a call if that is quick. It leaves the floating-point flags alone.
+pub fn count_again(call: &Call) -> bool {
+    with_sequence(|sequence| sequence.count_again(call.record().id, call.estimate)) == Some(true)
+}
+
 /// Whether this thread's regions are on the GPU as a whole.
 pub fn is_resident() -> bool {
     with_sequence(|sequence| sequence.stays_resident(meter())) == Some(true)

@@ -15,7 +15,7 @@ use crate::guest::signals;
 use crate::memory::Reservation;
 use crate::outcome::{Reason, Result};
 
-/// The loop's simple operations that earn one step of a judgement, which makes judging about 4% of its time.
+/// The loop's simple operations that earn one step of a judgement. A step takes as long as 10 to 60 of them.
 const WORK_PER_STEP: u64 = 200;
 /// With `GRIDLIFT_DEVICE=cpu`, a loop starts with this many steps however small its calls are.
 const FORCED_STEPS: u64 = 20_000_000;

@@ -104,13 +104,15 @@ impl Evaluator<'_> {
     /// Interrupts the evaluation if the effort allows a loop to make this form more nearly constant.
     pub(super) fn ask_for_constant(&mut self, form: &Linear) -> Step<()> {
         let counters = self.counters(form);
-        self.is_rough |= !counters.is_empty();
         match counters
             .iter()
             .find(|term| self.may_enumerate(term.variable))
         {
             Some(term) => Err(Interruption::Enumerate(term.variable)),
-            None => Ok(()),
+            None => {
+                self.is_rough |= !counters.is_empty();
+                Ok(())
+            }
         }
     }
 

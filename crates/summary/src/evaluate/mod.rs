@@ -40,6 +40,8 @@ pub struct Call<'a> {
     /// Reads the word at an offset in the frame.
     pub input: &'a dyn Fn(usize) -> i64,
     pub memory: &'a dyn Memory,
+    /// If there is a number, only so many of the first iterations are looked at.
+    pub sample: Option<u64>,
 }
 
 /// Why there is no trace.

@@ -51,6 +51,7 @@ impl Evaluator<'_> {
             return Err(Failure::Uncounted);
         }
 
+        count = count.min(self.call.sample.map_or(count, i128::from));
         let mut stretches = self
             .stretches(LoopId::OUTER, course, 0..count as u64)
             .map_err(|_| Failure::OverBudget)?;

@@ -228,7 +228,7 @@ impl Examiner<'_> {
                     .spans
                     .iter()
                     .all(|span| summary.array(span.array).is_dead_afterwards);
-            if !is_complete && !is_dead {
+            if !is_complete && !is_dead && self.call.sample.is_none() {
                 let name = summary.describe(cluster.spans[0].array);
                 return Err(Objection::Dependent(format!(
                     "the iterations write different parts of {name}"

@@ -27,6 +27,11 @@ const MOST_HULL_BYTES: u64 = 1 << 42;
 const MOST_TAPE_BYTES: u64 = 4 << 20;
 /// What sorting and joining one access costs, in steps of the budget.
 const SPAN_STEPS: u64 = 100;
+/// Before the finer attempts, this many iterations are looked at alone, in a loop that has many times more.
+const SAMPLE_ITERATIONS: u64 = 4;
+const LEAST_SAMPLED_ITERATIONS: u64 = 16 * SAMPLE_ITERATIONS;
+/// That may take one part in this many of the budget.
+const SAMPLE_SHARE: u64 = 8;
 
 /// The answer for one call.
 #[derive(Debug)]
@@ -80,6 +85,7 @@ pub fn judge(
         summary,
         input,
         memory,
+        sample: None,
     };
     let mut observations = Observations::default();
     let mut work = None;
@@ -124,6 +130,10 @@ fn with_least_effort(
         };
         match verdict {
             Err(Objection::Dependent(_)) if may_try_harder => {
+                let is_long = trace.iterations() >= LEAST_SAMPLED_ITERATIONS;
+                if effort == Effort::Coarse && is_long {
+                    judge_first_iterations(call, budget, observations)?;
+                }
                 effort = if effort == Effort::Coarse {
                     Effort::Split
                 } else {
@@ -135,6 +145,43 @@ fn with_least_effort(
             verdict => return verdict,
         }
     }
+}
+
+/// Fails if the first iterations certainly depend on each other, as in a triangular solve. A finer attempt would go through
+/// all iterations to find that.
+fn judge_first_iterations(
+    call: Call,
+    budget: &mut Budget,
+    observations: &mut Observations,
+) -> Result<(), Objection> {
+    let sample = Call {
+        sample: Some(SAMPLE_ITERATIONS),
+        ..call
+    };
+    let steps = budget.steps() / SAMPLE_SHARE;
+    let mut share = Budget::new(steps);
+    let mut dependence = || {
+        let trace = evaluate(
+            sample,
+            Effort::Split,
+            &BTreeSet::new(),
+            &mut share,
+            observations,
+        )
+        .ok()?;
+        let spans = spans_of(call.summary, &trace, &mut share).ok()?;
+        let is_exact = !trace.is_rough
+            && overwritten_loads(&spans, observations, &mut share)
+                .ok()?
+                .is_empty();
+        let objection = is_exact
+            .then(|| plan_of(sample, &trace, spans, observations, &mut share))?
+            .err();
+        objection.filter(|objection| *objection != Objection::OverBudget)
+    };
+    let dependence = dependence();
+    budget.spend(steps - share.steps())?;
+    dependence.map_or(Ok(()), Err)
 }
 
 /// The spans of a trace, sorted by the starts of their hulls.
@@ -260,10 +307,7 @@ fn plan_of(
     writes.sort_by_key(|span| span.iterations.start);
     let inductions = summary.induction_offsets.iter().zip(&trace.steps);
     Ok(Plan {
-        iterations: trace
-            .stretches
-            .last()
-            .map_or(0, |stretch| stretch.iterations.end),
+        iterations: trace.iterations(),
         finishes: trace.finishes,
         work: trace.work(),
         tape_bytes,

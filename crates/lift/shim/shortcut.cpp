@@ -1,0 +1,340 @@
+// Has a short function run as it was written while its sizes are small. `src/llvm/shortcut.rs` declares these functions.
+
+#include "llvm/ADT/DepthFirstIterator.h"
+#include "llvm/ADT/SetVector.h"
+#include "llvm/Analysis/ConstantFolding.h"
+#include "llvm/Analysis/Loads.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/MDBuilder.h"
+#include "llvm/IR/Module.h"
+#include "llvm/IR/PatternMatch.h"
+#include "llvm/IR/Verifier.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+
+#include <cmath>
+
+using namespace llvm;
+using namespace llvm::PatternMatch;
+
+// A region or an outer loop of the function.
+struct Gate {
+  GlobalVariable *state;
+  // Whether the runtime only raises its threshold when it raises those of all others.
+  bool speaks_for_all;
+  // Whether it lies in another, whose estimate includes its work.
+  bool is_inner;
+};
+
+namespace {
+
+// A longer function hardly notices its size tests.
+constexpr unsigned MOST_INSTRUCTIONS = 300;
+// More sizes would cost what the shortcut saves.
+constexpr unsigned MOST_SIZES = 4;
+// Limits on the product of the sizes are powers of two in this range. Longer loops do not notice their size tests either.
+constexpr uint64_t LEAST_LIMIT = 8;
+constexpr uint64_t MOST_LIMIT = 1024;
+// The limit for loops whose estimate is high, and which the runtime has found to end at once all the same.
+constexpr uint64_t DISMISSED_LIMIT = 64;
+// A size below this may leave a loop without iterations, whose estimate then means nothing.
+constexpr uint64_t SAFE_SIZE = 4;
+
+// Whether a copy does the same as the original, and the assembler accepts both.
+bool can_be_copied(Instruction &instruction) {
+  auto *call = dyn_cast<CallBase>(&instruction);
+  if (!call)
+    return true;
+  Intrinsic::ID id = call->getIntrinsicID();
+  bool sees_frame = id == Intrinsic::returnaddress || id == Intrinsic::frameaddress ||
+                    id == Intrinsic::addressofreturnaddress || id == Intrinsic::localescape;
+  return !sees_frame && !call->isInlineAsm() && !call->cannotDuplicate() && !call->isMustTailCall() &&
+         !call->hasFnAttr(Attribute::ReturnsTwice);
+}
+
+// Whether tools count its entries, and would then count two.
+bool is_instrumented(Function &function) {
+  return any_of(function.getAttributes().getFnAttrs(), [](Attribute attribute) {
+    StringRef key = attribute.isStringAttribute() ? attribute.getKindAsString() : "";
+    return key.contains("instrument") || key.starts_with("xray") || key.starts_with("patchable") || key == "fentry-call";
+  });
+}
+
+// The work behind a choice between it and none.
+Value *without_choice(Value *estimate) {
+  Value *work;
+  while (match(estimate, m_Select(m_Value(), m_PosZeroFP(), m_Value(work))) ||
+         match(estimate, m_Select(m_Value(), m_Value(work), m_PosZeroFP())))
+    estimate = work;
+  return estimate;
+}
+
+bool is_pure(Instruction &instruction) {
+  return !instruction.mayReadOrWriteMemory() && isSafeToSpeculativelyExecute(&instruction);
+}
+
+// The estimates of a function's gates, as formulas in the integers that it is given or loads.
+struct Estimates {
+  Function *runtime;
+  SmallVector<Value *> work;
+  SetVector<Value *> sizes;
+  SmallPtrSet<Value *, 32> seen;
+
+  // Returns false unless the gate has one estimate, whose sizes are known at the start of `function`.
+  bool add(const Gate &gate, Function &function) {
+    SmallVector<Value *> found;
+    for (User *user : gate.state->users())
+      if (auto *threshold = dyn_cast<LoadInst>(user); threshold && threshold->getFunction() == &function)
+        for (User *test : threshold->users())
+          found.push_back(isa<FCmpInst>(test) ? test->getOperand(test->getOperand(0) == threshold) : nullptr);
+    return found.size() == 1 && found.front() && add_sizes(work.emplace_back(found.front()));
+  }
+
+  bool add_sizes(Value *formula) {
+    Value *value = without_choice(formula);
+    if (isa<ConstantData>(value) || !seen.insert(value).second)
+      return true;
+    bool is_distance = match(value, m_Sub(m_PtrToInt(m_Value()), m_PtrToInt(m_Value())));
+    if (isa<Argument, LoadInst>(value) || is_distance) {
+      sizes.insert(value);
+      auto *type = dyn_cast<IntegerType>(value->getType());
+      bool is_number = type && type->getBitWidth() >= 16 && type->getBitWidth() <= 64;
+      return is_number && sizes.size() <= MOST_SIZES && is_known_at_start(value);
+    }
+    auto *instruction = dyn_cast<Instruction>(value);
+    return instruction && is_pure(*instruction) && all_of(instruction->operands(), [&](Value *operand) {
+             return isa<Function>(operand) || add_sizes(operand);
+           });
+  }
+
+  bool is_known_at_start(Value *value) {
+    auto *instruction = dyn_cast<Instruction>(value);
+    if (!instruction)
+      return true;
+    auto *load = dyn_cast<LoadInst>(instruction);
+    return (load ? is_same_at_start(*load) : is_pure(*instruction)) &&
+           all_of(instruction->operands(), [&](Value *operand) { return is_known_at_start(operand); });
+  }
+
+  bool is_same_at_start(LoadInst &load) {
+    BasicBlock *home = load.getParent();
+    bool is_readable =
+        home->isEntryBlock() || isDereferenceablePointer(load.getPointerOperand(), load.getType(), load.getDataLayout());
+    auto has_change = [&](auto &&range) { return any_of(range, [&](Instruction &own) { return may_change_sizes(own); }); };
+    if (!load.isSimple() || !is_readable || has_change(make_range(home->begin(), load.getIterator())))
+      return false;
+    return none_of(predecessors(home), [&](BasicBlock *before) {
+      return any_of(inverse_depth_first(before), [&](BasicBlock *block) { return has_change(*block); });
+    });
+  }
+
+  // The runtime is not called where the shortcut is taken.
+  bool may_change_sizes(Instruction &instruction) {
+    if (auto *call = dyn_cast<CallBase>(&instruction); call && call->getCalledOperand() == runtime)
+      return false;
+    if (auto *store = dyn_cast<StoreInst>(&instruction))
+      return !isa<AllocaInst>(getUnderlyingObject(store->getPointerOperand()));
+    return instruction.mayWriteToMemory() || !isGuaranteedToTransferExecutionToSuccessor(&instruction);
+  }
+
+  // A gate's greatest estimate while the product of all sizes is below a limit. Each subset of the sizes is tried with an
+  // equal share of the limit.
+  double greatest(Value *estimate, uint64_t limit) const {
+    double most = 0;
+    for (unsigned subset = sizes.empty() ? 0 : 1; subset < 1u << sizes.size(); subset++) {
+      uint64_t side = std::ceil(std::pow(limit - 1, 1.0 / std::max(1, popcount(subset))));
+      auto with_least = [&](uint64_t least) {
+        DenseMap<Value *, Constant *> known;
+        for (auto [position, size] : enumerate(sizes))
+          known[size] = ConstantInt::get(size->getType(), subset >> position & 1 ? std::max(side, least) : least);
+        auto *number = dyn_cast_or_null<ConstantFP>(evaluate(estimate, known));
+        return number ? number->getValueAPF().convertToDouble() : INFINITY;
+      };
+      most = std::max(most, std::min(with_least(1), with_least(SAFE_SIZE)));
+    }
+    return most;
+  }
+
+  static Constant *evaluate(Value *formula, DenseMap<Value *, Constant *> &known) {
+    Value *value = without_choice(formula);
+    if (auto *constant = dyn_cast<Constant>(value))
+      return constant;
+    if (auto found = known.find(value); found != known.end())
+      return found->second;
+    auto *instruction = cast<Instruction>(value);
+    SmallVector<Constant *> operands;
+    for (Value *operand : instruction->operands())
+      operands.push_back(evaluate(operand, known));
+    bool is_known = !is_contained(operands, nullptr);
+    return known[value] = is_known ? ConstantFoldInstOperands(instruction, operands, instruction->getDataLayout()) : nullptr;
+  }
+};
+
+// A gate's threshold must exceed this much work.
+struct Demand {
+  GlobalVariable *state;
+  double work;
+};
+
+// One way to tell that a call is small.
+struct SmallCall {
+  uint64_t limit;
+  SmallVector<Demand> demands;
+};
+
+// `least_work` is the threshold that the runtime gives a gate unless it wants to see all calls.
+SmallVector<SmallCall, 2> small_calls(const Estimates &estimates, ArrayRef<Gate> gates, double least_work) {
+  auto below = [&](uint64_t limit) {
+    SmallCall call{limit};
+    for (auto [gate, estimate] : zip(gates, estimates.work))
+      call.demands.push_back({gate.state, estimates.greatest(estimate, limit)});
+    return call;
+  };
+  auto is_little = [&](const Demand &demand) { return demand.work < least_work; };
+  SmallVector<SmallCall, 2> calls;
+  for (uint64_t limit = LEAST_LIMIT; limit <= MOST_LIMIT; limit *= 2) {
+    SmallCall call = below(limit);
+    if (!all_of(call.demands, is_little))
+      break;
+    if (const Gate *speaker = find_if(gates, std::mem_fn(&Gate::speaks_for_all)); speaker != gates.end())
+      call.demands = {{speaker->state, 0}};
+    calls = {call};
+  }
+  if (calls.empty() || calls.front().limit < DISMISSED_LIMIT) {
+    SmallCall call = below(DISMISSED_LIMIT);
+    if (all_of(call.demands, [](const Demand &demand) { return std::isfinite(demand.work); }))
+      calls.push_back(call);
+  }
+  return calls;
+}
+
+// A value of another copy of the function that `builder` is at the start of.
+Value *at_start(Value *value, IRBuilder<> &builder) {
+  if (auto *parameter = dyn_cast<Argument>(value))
+    return builder.GetInsertBlock()->getParent()->getArg(parameter->getArgNo());
+  auto *instruction = dyn_cast<Instruction>(value);
+  if (!instruction)
+    return value;
+  Instruction *copy = instruction->clone();
+  for (Use &operand : copy->operands())
+    operand.set(at_start(operand, builder));
+  copy->dropUBImplyingAttrsAndMetadata();
+  builder.Insert(copy)->setDebugLoc(builder.getCurrentDebugLocation());
+  return copy;
+}
+
+// Each factor is made odd, so that one of zero does not hide the others.
+Value *product_of(ArrayRef<Value *> sizes, IRBuilder<> &builder) {
+  Value *product = builder.getInt64(1);
+  for (Value *size : sizes) {
+    Value *factor = builder.CreateZExt(builder.CreateFreeze(at_start(size, builder)), product->getType());
+    product = builder.CreateMul(builder.CreateOr(factor, 1), product);
+  }
+  return product;
+}
+
+// Positive numbers compare as their bits do. A volatile load stays behind its branch, where it takes fewer instructions.
+Value *is_met(const Demand &demand, IRBuilder<> &builder) {
+  Value *threshold = builder.CreateLoad(builder.getInt64Ty(), demand.state, /*isVolatile=*/true);
+  return builder.CreateICmpUGT(threshold, builder.getInt64(bit_cast<uint64_t>(demand.work)));
+}
+
+// All but the small calls go on to `plain` itself, which is about to swap bodies with the original.
+void add_tests(Function &plain, ArrayRef<Value *> sizes, ArrayRef<SmallCall> calls) {
+  LLVMContext &context = plain.getContext();
+  BasicBlock *body = &plain.getEntryBlock();
+  auto add_block = [&] { return BasicBlock::Create(context, "gridlift.size", &plain, body); };
+  IRBuilder<> builder(add_block());
+  if (DISubprogram *scope = plain.getSubprogram())
+    builder.SetCurrentDebugLocation(DILocation::get(context, scope->getScopeLine(), 0, scope));
+  for (Instruction &instruction : make_early_inc_range(*body))
+    if (auto *variable = dyn_cast<AllocaInst>(&instruction); variable && isa<Constant>(variable->getArraySize()))
+      variable->moveBefore(plain.getEntryBlock(), plain.getEntryBlock().end());
+  Value *volume = product_of(sizes, builder);
+
+  for (const SmallCall &call : calls) {
+    BasicBlock *otherwise = add_block();
+    auto require = [&](Value *condition) {
+      BasicBlock *next = add_block();
+      builder.CreateCondBr(condition, next, otherwise, MDBuilder(context).createLikelyBranchWeights());
+      builder.SetInsertPoint(next);
+    };
+    require(builder.CreateICmpULT(volume, builder.getInt64(call.limit)));
+    for (const Demand &demand : call.demands)
+      require(is_met(demand, builder));
+    builder.CreateBr(body);
+    builder.SetInsertPoint(otherwise);
+  }
+  SmallVector<Value *> arguments(make_pointer_range(plain.args()));
+  CallInst *call = builder.CreateCall(&plain, arguments);
+  call->setCallingConv(plain.getCallingConv());
+  call->setAttributes(plain.getAttributes().removeFnAttributes(context));
+  call->setTailCall();
+  builder.Insert(ReturnInst::Create(context, call->getType()->isVoidTy() ? nullptr : call));
+}
+
+// `to` has no body.
+void move_body(Function &from, Function &to) {
+  to.splice(to.begin(), &from);
+  for (auto [old, moved] : zip(from.args(), to.args()))
+    old.replaceAllUsesWith(&moved);
+  to.setSubprogram(from.getSubprogram());
+  from.setSubprogram(nullptr);
+}
+
+} // namespace
+
+extern "C" {
+
+bool gridlift_shim_suits_shortcut(Function *function) {
+  return function->getInstructionCount() <= MOST_INSTRUCTIONS && !function->isVarArg() && !function->hasOptSize() &&
+         !function->doesNotReturn() && !function->hasFnAttribute(Attribute::Naked) && !is_instrumented(*function) &&
+         is_contained({CallingConv::C, CallingConv::Fast}, function->getCallingConv()) &&
+         none_of(function->args(), std::mem_fn(&Argument::hasPassPointeeByValueCopyAttr)) &&
+         none_of(*function, std::mem_fn(&BasicBlock::hasAddressTaken)) && all_of(instructions(*function), can_be_copied);
+}
+
+// A copy that only its module sees, and that the linker keeps or drops with the original.
+Function *gridlift_shim_private_copy(Function *function, const char *suffix) {
+  ValueToValueMapTy copies;
+  Function *copy = CloneFunction(function, copies);
+  copy->setName(function->getName() + suffix);
+  copy->setLinkage(GlobalValue::InternalLinkage);
+  copy->setComdat(function->getComdat());
+  return copy;
+}
+
+// `tidied` is a copy of `host` with its variables in registers. If the shortcut is made, `host` gets the body of `plain`, and
+// `plain` becomes the function for the larger calls. Otherwise `plain` is of no more use.
+bool gridlift_shim_add_shortcut(Function *host, Function *plain, Function *tidied, Function *runtime, Gate *first_gate,
+                                uint64_t gate_count, double least_work) {
+  SmallVector<Gate> gates;
+  Estimates estimates{runtime};
+  for (const Gate &gate : ArrayRef(first_gate, gate_count)) {
+    Estimates more = estimates;
+    if (more.add(gate, *tidied)) {
+      estimates = more;
+      gates.push_back(gate);
+    } else if (!gate.is_inner) {
+      return false;
+    }
+  }
+  SmallVector<SmallCall, 2> calls = small_calls(estimates, gates, least_work);
+  if (gates.empty() || calls.empty())
+    return false;
+  add_tests(*plain, estimates.sizes.getArrayRef(), calls);
+  if (verifyFunction(*plain))
+    return false;
+  tidied->dropAllReferences();
+  move_body(*plain, *tidied);
+  move_body(*host, *plain);
+  move_body(*tidied, *host);
+  plain->setAttributes(host->getAttributes());
+  plain->removeFnAttr(Attribute::AlwaysInline);
+  plain->addFnAttr(Attribute::NoInline);
+  return true;
+}
+}
