@@ -18,6 +18,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         "shim/outline.cpp",
         "shim/edges.cpp",
         "shim/shortcut.cpp",
+        "shim/aliases.cpp",
         "shim/backup.cpp",
         "shim/guards.cpp",
         "shim/units.cpp",

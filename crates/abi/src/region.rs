@@ -71,8 +71,8 @@ impl Region {
     pub const PACKS_OPERANDS: u32 = 32768;
     /// An outer loop that the source marks as parallel, so that judging it is likely to pay.
     pub const IS_MARKED_PARALLEL: u32 = 65536;
-    /// The outer loops that it prefers only have the work that its CPU plan does on one thread.
-    pub const PREFERS_FOR_SERIAL_WORK: u32 = 1 << 17;
+    /// The outer loops that it prefers only do better where its CPU plan has serial work, or small launches.
+    pub const SUITS_LARGE_LAUNCHES: u32 = 1 << 17;
 }
 
 /// The writable part of a region.

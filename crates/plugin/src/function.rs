@@ -219,6 +219,17 @@ impl Scheduled {
             .collect()
     }
 
+    /// Whether the schedule keeps a loop serial, and makes all that lie in it parallel at little cost.
+    fn holds_only_plain_nests(&self, id: LoopId) -> bool {
+        let mut inner_loops =
+            (self.characters.iter()).filter(|&(&inner, _)| self.survey.parent(inner) == Some(id));
+        if self.survey.outline(id).has_inner_loop {
+            inner_loops.all(|(_, &character)| character == Character::Plain)
+        } else {
+            self.characters[&id] == Character::Dependent
+        }
+    }
+
     pub fn compile(
         mut self,
         context: &mut outer::Context,
@@ -240,6 +251,7 @@ impl Scheduled {
         );
         let mut in_regions = HashSet::new();
         let mut replacing = HashSet::new();
+        let mut for_small_launches = HashSet::new();
         let mut reports = Vec::new();
         for (extent, mut analysed) in regions {
             let place = stages::RegionStart {
@@ -254,13 +266,16 @@ impl Scheduled {
                 .iter()
                 .flat_map(|chosen| chosen.verdict.mappings.clone())
                 .collect();
+            let suits_large_launches = replacements
+                .iter()
+                .all(|chosen| self.holds_only_plain_nests(chosen.id));
+            if suits_large_launches {
+                for_small_launches.extend(replacements.iter().map(|chosen| chosen.id));
+            }
             let cores = Cores {
                 vector_bytes,
                 preferred,
-                are_preferred_serial: replacements.iter().all(|chosen| {
-                    self.characters[&chosen.id] == Character::Dependent
-                        && !survey.outline(chosen.id).has_inner_loop
-                }),
+                suits_large_launches,
             };
             let compiled = bounded(|| {
                 stages::surround(&mut analysed, survey, &extent, &owners);
@@ -297,7 +312,12 @@ impl Scheduled {
             } else {
                 Standing::Fallback
             };
-            lifted.outer_loops.push(Pending { chosen, standing });
+            lifted.outer_loops.push(Pending {
+                yields_to_long_loops: for_small_launches.contains(&chosen.id)
+                    && survey.outline(chosen.id).has_inner_loop,
+                chosen,
+                standing,
+            });
         }
         let explanation = Explanation {
             function,

@@ -166,6 +166,7 @@ fn lift_module(module: Module, options: &Options, imports: Option<Imports>) -> b
     }
     let hosts = lifted.hosts();
     hosts.iter().copied().for_each(align_short_loops);
+    hosts.iter().copied().for_each(Item::keep_aliases);
     let shortcuts: Vec<_> = hosts.into_iter().filter_map(Shortcut::prepare).collect();
     install(module, lifted, &mut verdicts);
     // Guards must take these calls for what they are in the object, which is calls into other files.
@@ -243,7 +244,10 @@ fn install(module: Module, lifted: Lifted, verdicts: &mut Verdicts) {
             Err(fault) => verdicts.withdraw(&region.verdict, &fault),
         }
     }
-    for Pending { chosen, standing } in outer_loops {
+    for Pending {
+        chosen, standing, ..
+    } in outer_loops
+    {
         let verdict = chosen.verdict.clone();
         let outcome = contained(|| {
             chosen.install(standing, &notes);

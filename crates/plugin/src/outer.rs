@@ -70,6 +70,8 @@ pub enum Standing {
 pub struct Pending {
     pub chosen: Chosen,
     pub standing: Standing,
+    /// Whether its region shares out the loops inside it instead, in the calls where those are long.
+    pub yields_to_long_loops: bool,
 }
 
 /// The outcome for one function.

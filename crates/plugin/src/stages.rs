@@ -41,8 +41,8 @@ pub struct Cores {
     pub vector_bytes: &'static [u32],
     /// A line about each outer loop in its original code that is tried before the plan.
     pub preferred: Vec<String>,
-    /// Whether the plan runs all of those on one thread.
-    pub are_preferred_serial: bool,
+    /// Whether those only do better where the plan has serial work, or small launches.
+    pub suits_large_launches: bool,
 }
 
 /// A region that only waits to be put in place.
@@ -117,8 +117,8 @@ pub fn compile(
     let mut flags = flags_of(&artefacts, &site, function);
     if !cores.preferred.is_empty() {
         flags |= Region::PREFERS_OUTER_LOOPS;
-        if cores.are_preferred_serial {
-            flags |= Region::PREFERS_FOR_SERIAL_WORK;
+        if cores.suits_large_launches {
+            flags |= Region::SUITS_LARGE_LAUNCHES;
         }
     }
     verdict.mappings = cores.preferred;

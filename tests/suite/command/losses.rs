@@ -97,3 +97,33 @@ fn a_short_function_keeps_its_body_for_small_calls_and_still_shares_a_large_one(
     }
     Ok(())
 }
+
+#[test]
+fn the_original_loops_keep_their_vectors_when_an_array_goes_to_the_runtime() -> Result<()> {
+    let sandbox = Sandbox::new()?;
+    sandbox.import("tests/projects/guest")?;
+    let remarks = "-Rpass=loop-vectorize|gridlift -Rpass-missed=loop-vectorize";
+    let compile = format!("gridlift cc -O3 -march=x86-64-v3 -c own_array.c {remarks}");
+    let stderr = sandbox.job(&compile).succeed()?.stderr;
+    for line in [14, 16] {
+        let says = |words: &str| stderr.contains(&format!("own_array.c:{line}:3: remark: {words}"));
+        ensure!(
+            says("lifted") && says("vectorized loop") && !says("loop not vectorized"),
+            "{stderr}"
+        );
+    }
+    Ok(())
+}
+
+#[test]
+fn a_time_loop_with_long_steps_has_each_of_them_shared_out() -> Result<()> {
+    let sandbox = Sandbox::new()?;
+    let source = environment::repository("tests/projects/guest/cursor_steps.c");
+    sandbox.build_both(&source, "-O2 -lm", "--gridlift-targets=cpu")?;
+    let lifted = sandbox.job("./lifted").on("auto");
+    let run = lifted.env("GRIDLIFT_THREADS", "2").run()?;
+    same_output(&run, &sandbox.job("./plain").succeed()?, None)?;
+    let first = &run.log[0];
+    ensure!(first.device == "cpu" && first.launches >= 10, "{first:?}");
+    Ok(())
+}

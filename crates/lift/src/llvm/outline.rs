@@ -72,6 +72,7 @@ unsafe extern "C" {
     fn gridlift_shim_interpose(to: Block, from: *const Block, count: usize) -> Block;
     fn gridlift_shim_merge(original: Item, copy: Item, users: *const Item, count: usize);
     fn gridlift_shim_separate_edges(function: Item) -> bool;
+    fn gridlift_shim_keep_aliases(function: Item);
     fn gridlift_shim_drop_promises(function: Item);
 }
 
@@ -147,6 +148,8 @@ queries!(Item {
     pub(crate) fn drop_promises(self) -> () { gridlift_shim_drop_promises(self) }
     /// Gives each innermost loop that tests for single iterations a copy for the others. Returns whether there was one.
     pub(crate) fn separate_edges(self) -> bool { gridlift_shim_separate_edges(self) }
+    /// Tags a function's accesses with what only holds while the addresses of its arrays go nowhere.
+    pub fn keep_aliases(self) -> () { gridlift_shim_keep_aliases(self) }
     /// Runs a pipeline of LLVM's on a function.
     pub(crate) fn run_passes(self, pipeline: &CStr) -> () {
         let options = LLVMCreatePassBuilderOptions();

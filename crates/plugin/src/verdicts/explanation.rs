@@ -143,11 +143,14 @@ impl Explanation<'_> {
                 self.inside_task(id, around, place)
             }
             (Some(task), None, _) if self.is_shared_by_task(id) => {
-                let clause = "on the cores this loop runs in parallel, for each call whose iterations turn out to be independent";
+                let mut clause = "on the cores this loop runs in parallel, for each call whose iterations turn out to be independent".to_owned();
+                if task.yields_to_long_loops {
+                    clause += ", unless the loops inside it are long enough to share instead";
+                }
                 let verdict = match region {
                     Some(region) => lifted(
                         place,
-                        wording::with_clause(&region.verdict.message, Some(clause.to_owned())),
+                        wording::with_clause(&region.verdict.message, Some(clause)),
                     ),
                     None => task.chosen.verdict.clone(),
                 };

@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering;
 
 use gridlift_abi::Region;
 
+use crate::choice::BIG_WORK;
 use crate::outcome::{Outcome, Reason, Refusal, Site};
 use crate::region::{Call, Record};
 
@@ -19,8 +20,9 @@ thread_local! {
 
 /// Whether a call of a region is to do without its CPU plan.
 pub fn yields(call: &Call) -> bool {
-    let is_little_at_stake = call.has(Region::PREFERS_FOR_SERIAL_WORK)
-        && call.estimate.serial_work < LEAST_SERIAL_SHARE * call.estimate.parallel_work;
+    let is_little_at_stake = call.has(Region::SUITS_LARGE_LAUNCHES)
+        && call.estimate.serial_work < LEAST_SERIAL_SHARE * call.estimate.parallel_work
+        && call.estimate.parallel_work >= BIG_WORK * call.estimate.launches;
     let yields = call.has(Region::PREFERS_OUTER_LOOPS)
         && !is_little_at_stake
         && !call.record().outer.is_let_down.load(Ordering::Relaxed);
