@@ -389,6 +389,7 @@ impl History {
 
     /// Real over nominal time. Slow operations are slow on any number of cores, so either CPU place stands in for the
     /// other. Until they are timed, the original loops count as no faster than the plan, and no faster than nominal.
+    /// Where they have been timed first and beat the nominal rates, the cores are expected to do so too.
     fn ratio(&self, class: &SizeClass, place: Placement) -> f64 {
         let seen = |place: Placement| class.standings[place as usize].pace.ratio();
         let kin = match place {
@@ -400,10 +401,14 @@ impl History {
                     .unwrap_or_else(|| self.ratio(class, Placement::OneCore).max(1.0));
             }
         };
+        let like_original = seen(Placement::Original)
+            .filter(|_| place != Placement::Gpu)
+            .map(|ratio| ratio.clamp(BEST_ORIGINAL_RATIO, 1.0));
         seen(place)
             .or(seen(kin))
             .or(self.latest[place as usize])
             .or(self.latest[kin as usize])
+            .or(like_original)
             .unwrap_or(1.0)
     }
 }

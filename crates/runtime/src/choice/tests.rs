@@ -414,3 +414,26 @@ fn rare_stalls_count_against_a_plan_that_is_usually_faster() {
     let time = relative_time(element_wise(5e4), 1.0, 200_000, plan);
     assert!(time < 1.03, "{time}");
 }
+
+#[test]
+fn original_loops_that_beat_the_nominal_rates_do_not_keep_the_cores_from_their_first_run() {
+    let two_cores = Machine {
+        threads: 2,
+        code: Code::Original,
+        pool_is_warm: true,
+        gpu: None,
+    };
+    let estimate = product(150.0);
+    let seconds = two_cores.seconds(Placement::Original, &estimate) / 3.0;
+    let mut history = History::default();
+    history.record(
+        Placement::Original,
+        &estimate,
+        &two_cores,
+        Attempt::Ran { seconds },
+    );
+    assert_eq!(
+        history.choose(&estimate, &two_cores, &mut 0.0),
+        Placement::AllCores
+    );
+}
