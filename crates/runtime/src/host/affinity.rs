@@ -29,7 +29,7 @@ weak_function!(static PLACE_CORES = "omp_get_place_proc_ids": unsafe extern "C" 
 pub fn with_all_cores<T>(work: impl FnOnce() -> T) -> T {
     // Asking OpenMP may make it bind this thread, so that comes before the look at the thread's own mask.
     let others = cores_of_other_threads();
-    let own = cores_of(THIS_THREAD);
+    let own = own_cores();
     if own.is_empty() || others.iter().all(|core| own.contains(core)) {
         return work();
     }
@@ -88,6 +88,38 @@ pub fn present_core() -> usize {
 
 /// Keeps the calling thread on these cores.
 pub fn confine_to<'a>(cores: impl IntoIterator<Item = &'a usize>) {
+    // SAFETY: the call only reads the set.
+    unsafe { libc::sched_setaffinity(THIS_THREAD, size_of::<cpu_set_t>(), &set_of(cores)) };
+}
+
+/// Moves a thread from one of its cores to another, and then lets it use them all again.
+///
+/// Linux may start or wake a thread on the core of the thread that asks for it, and take 10 ms to move one of the two.
+pub fn move_off(thread: libc::pthread_t, core: usize, cores: &[usize]) {
+    if cores.len() < 2 || !cores.contains(&core) {
+        return;
+    }
+    let others = cores.iter().filter(|&&other| other != core);
+    for set in [set_of(others), set_of(cores)] {
+        // SAFETY: the thread has not been joined, and the call only reads the set.
+        unsafe { libc::pthread_setaffinity_np(thread, size_of::<cpu_set_t>(), &set) };
+    }
+}
+
+/// Has the calling thread leave a core on which another is at work, if it is there.
+pub fn step_aside(core: usize) {
+    if present_core() == core {
+        // SAFETY: the call has no arguments.
+        move_off(unsafe { libc::pthread_self() }, core, &own_cores());
+    }
+}
+
+/// The cores on which the calling thread may run.
+pub fn own_cores() -> Vec<usize> {
+    cores_of(THIS_THREAD)
+}
+
+fn set_of<'a>(cores: impl IntoIterator<Item = &'a usize>) -> cpu_set_t {
     // SAFETY: zeros are the empty set, and only numbers within it are added.
     unsafe {
         let mut set: cpu_set_t = mem::zeroed();
@@ -95,6 +127,6 @@ pub fn confine_to<'a>(cores: impl IntoIterator<Item = &'a usize>) {
             .into_iter()
             .filter(|&&core| core < libc::CPU_SETSIZE as usize);
         within.for_each(|&core| libc::CPU_SET(core, &mut set));
-        libc::sched_setaffinity(THIS_THREAD, size_of::<cpu_set_t>(), &set);
+        set
     }
 }

@@ -6,7 +6,7 @@ use std::mem::{self, MaybeUninit};
 use std::os::fd::AsRawFd;
 use std::ptr;
 
-use super::affinity::with_all_cores;
+use super::affinity::{self, with_all_cores};
 use crate::guest::signals::with_signals_blocked;
 use crate::guest::worker_stack_bytes;
 
@@ -39,6 +39,11 @@ impl Thread {
             }
             (status == 0).then(|| Self(thread))
         })
+    }
+
+    /// Moves it from one of its cores to another.
+    pub fn move_off(&self, core: usize, cores: &[usize]) {
+        affinity::move_off(self.0, core, cores);
     }
 
     /// Waits for its end.

@@ -23,7 +23,7 @@ use self::job::Job;
 pub(super) use self::job::part;
 use self::recorder::Recorder;
 use self::seat::Seat;
-use super::affinity::{confine_to, present_core, with_all_cores};
+use super::affinity::{confine_to, own_cores, present_core, step_aside, with_all_cores};
 use super::crowding::Crowding;
 use super::threads::Thread;
 use super::topology::{Home, Topology};
@@ -228,21 +228,27 @@ impl Crew {
             self.homes = Topology::of_process().homes(size, present_core());
         }
         with_all_cores(|| {
+            let all_cores = own_cores();
+            let own_core = present_core();
             while self.seats.len() < wanted && self.can_grow {
                 let index = self.seats.len();
                 let node = self
                     .homes
                     .iter()
                     .position(|home| home.seats.contains(&index));
-                let cores = node.map(|node| self.homes[node].cores.clone());
+                let home = node.map(|node| &self.homes[node].cores);
+                let cores = home.cloned();
                 let seat = Arc::new(Seat::on_node(node.unwrap_or(0)));
                 let theirs = Arc::clone(&seat);
                 let work = move || {
                     cores.iter().for_each(confine_to);
+                    // Either of the two threads may be the one that is kept waiting.
+                    step_aside(own_core);
                     theirs.serve(index);
                 };
                 match Thread::start(work) {
                     Some(worker) => {
+                        worker.move_off(own_core, home.unwrap_or(&all_cores));
                         self.seats.push(seat);
                         self.workers.push(worker);
                     }

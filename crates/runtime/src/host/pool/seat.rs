@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use std::{hint, ptr};
 
 use super::job::Job;
+use crate::host::affinity::{present_core, step_aside};
 use crate::host::{FloatMode, futex};
 
 /// How long a thread spins before it sleeps: enough to bridge the serial code between two loops of a time step. Waking
@@ -33,6 +34,8 @@ pub struct Seat {
     job: AtomicPtr<()>,
     /// The worker passes the job on to the seats after its own, up to this one.
     team_end: AtomicUsize,
+    /// The core of the thread that has last woken the worker.
+    waking_core: AtomicUsize,
     next: AtomicU64,
     end: AtomicU64,
 }
@@ -84,6 +87,7 @@ impl Seat {
         self.team_end.store(team_end, Relaxed);
         self.job.store(job.cast_mut().cast(), Relaxed);
         if self.state.swap(OFFERED, AcqRel) == ASLEEP {
+            self.waking_core.store(present_core(), Relaxed);
             futex::wake(&self.state);
         }
     }
@@ -112,6 +116,7 @@ impl Seat {
                 self.shift(IDLE, ASLEEP);
                 while self.state.load(Relaxed) == ASLEEP {
                     futex::wait(&self.state, ASLEEP);
+                    step_aside(self.waking_core.load(Relaxed));
                 }
             }
             if self.shift(OFFERED, WORKING) {
