@@ -280,6 +280,19 @@ fn a_call_that_is_too_small_makes_no_system_call() -> Result<()> {
 }
 
 #[test]
+fn the_temporary_arrays_of_a_time_step_keep_their_pages() -> Result<()> {
+    let sandbox = Sandbox::new()?;
+    sandbox.import("tests/projects/guest")?;
+    sandbox.build_both("temporaries.c".as_ref(), "-O2", "--gridlift-targets=cpu")?;
+    let plain = sandbox.job("./plain").succeed()?;
+    let lifted = on_three_threads(sandbox.job("./lifted"), "cpu")?;
+    assert_eq!(lifted.stdout, plain.stdout);
+    assert_eq!(plain.stderr, "returned\n");
+    assert_eq!(lifted.stderr, "kept\n");
+    Ok(())
+}
+
+#[test]
 fn only_arrays_that_are_filled_and_never_remapped_get_huge_pages() -> Result<()> {
     let sandbox = Sandbox::new()?;
     sandbox.import("tests/projects/guest")?;

@@ -7,10 +7,11 @@ use gridlift_abi::{Sweep, TaskSet};
 
 use super::allowance::Allowance;
 use super::deferred::{Deferred, Launches};
+use super::first_touch::{self, Policy};
 use super::short_sets::ShortSets;
 use super::{Division, Pool};
 use crate::guest::escape;
-use crate::memory::{Access, Block, huge_pages, program};
+use crate::memory::{Access, Block, program};
 use crate::outcome::{Result, Tally};
 use crate::run::Executor;
 
@@ -32,6 +33,7 @@ pub struct Cores<'a> {
     allowance: Allowance,
     /// `None` if the clock has no say in how many threads a set gets.
     short_sets: Option<ShortSets>,
+    page_policy: Policy,
     scratch: Option<Block>,
     scratch_stride: u64,
     temporaries: Vec<Block>,
@@ -49,6 +51,7 @@ impl<'a> Cores<'a> {
             least_share: LEAST_SHARE,
             allowance: Allowance::for_work(whole_part(work)),
             short_sets: Some(ShortSets::default()),
+            page_policy: Policy::TimeAll,
             scratch: None,
             scratch_stride: 0,
             temporaries: Vec::new(),
@@ -64,6 +67,7 @@ impl<'a> Cores<'a> {
             least_share: LEAST_SHARE.min(whole_part(work) / FORCED_SHARES),
             allowance: Allowance::UNLIMITED,
             short_sets: None,
+            page_policy: Policy::Untimed,
             ..Self::thrifty(pool, threads, work, timed)
         }
     }
@@ -152,7 +156,7 @@ impl Executor for Cores<'_> {
                 && access.shape.widest_gap() < program::PAGE
         };
         for access in accesses.iter().filter(is_filled) {
-            huge_pages::request_for(&access.hull());
+            first_touch::prepare(&access.hull(), self.page_policy, self.pool, self.threads);
         }
         Ok(())
     }

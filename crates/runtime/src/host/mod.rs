@@ -7,6 +7,7 @@ mod cores;
 mod crowding;
 mod deferred;
 mod executor;
+pub mod first_touch;
 mod float_mode;
 mod futex;
 mod job;

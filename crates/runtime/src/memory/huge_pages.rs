@@ -3,7 +3,7 @@
 //! A fresh array then takes one page fault where it took 512, and all later loops miss the TLB less. The loop touches every
 //! small page anyway, so the program needs no more memory.
 
-use std::ffi::c_void;
+use std::ffi::{c_int, c_void};
 use std::ops::Range;
 
 use super::length;
@@ -19,34 +19,55 @@ const IS_MAPPED: u64 = 2;
 /// A block may be longer than what is filled of it by one part in this many.
 const SPARE_SHARE: u64 = 8;
 
-/// The pages of the range are all about to be written.
+/// Gives the advice for a range whose pages are all about to be written, and returns the pages that have got it.
 ///
 /// Advice for a part of a mapping splits that in two, after which `mremap` fails for it. So only a static array gets it for
 /// a part, a block of `malloc`'s gets it as a whole, and any other memory gets none.
-pub fn request_for(filled: &Range<u64>) {
+pub fn request_for(filled: &Range<u64>) -> Option<Range<u64>> {
     if length(filled) < LEAST_BYTES {
-        return;
+        return None;
     }
     let _errno = Errno::save();
     let pages = if object_around(filled.start as *const c_void).is_some() {
-        Some(filled.start.next_multiple_of(PAGE)..filled.end / PAGE * PAGE)
+        filled.start.next_multiple_of(PAGE)..filled.end / PAGE * PAGE
     } else {
-        block_around(filled)
+        block_around(filled)?
     };
-    pages.iter().for_each(request);
+    request(&pages);
+    Some(pages)
 }
 
 /// For memory of the runtime's own. The range starts at a page.
 pub fn request(pages: &Range<u64>) {
+    advise(pages, libc::MADV_HUGEPAGE);
+}
+
+/// Those of the pages that are still untouched will be small.
+pub fn withdraw(pages: &Range<u64>) {
+    advise(pages, libc::MADV_NOHUGEPAGE);
+}
+
+/// Takes the faults that writing some bytes would take. It does nothing where that write would fail.
+pub fn touch(bytes: &Range<u64>) {
+    advise(
+        &(bytes.start / PAGE * PAGE..bytes.end),
+        libc::MADV_POPULATE_WRITE,
+    );
+}
+
+/// Whether the page at this address exists, and has no memory yet.
+pub fn is_untouched(page: u64) -> bool {
     let _errno = Errno::save();
-    // SAFETY: the advice changes no contents, and fails where it does not apply.
-    unsafe {
-        libc::madvise(
-            pages.start as *mut c_void,
-            length(pages) as usize,
-            libc::MADV_HUGEPAGE,
-        )
-    };
+    let mut residence = 0_u8;
+    // SAFETY: the call writes one byte for one page.
+    let status = unsafe { libc::syscall(libc::SYS_mincore, page, 1_usize, &raw mut residence) };
+    status == 0 && residence & 1 == 0
+}
+
+fn advise(pages: &Range<u64>, advice: c_int) {
+    let _errno = Errno::save();
+    // SAFETY: no advice of this file changes any contents, and each fails where it does not apply.
+    unsafe { libc::madvise(pages.start as *mut c_void, length(pages) as usize, advice) };
 }
 
 /// The mapping of a block that the range fills. Such a mapping starts with a word of 0, and then its own size.

@@ -10,6 +10,7 @@ pub mod program;
 mod reservation;
 mod rows;
 mod shape;
+pub mod temporaries;
 
 use std::ops::Range;
 

@@ -73,6 +73,21 @@ impl Contests {
         }
     }
 
+    /// Whether no call of this size has been timed.
+    pub fn is_new(&self, work: u64) -> bool {
+        self.0
+            .get(&size(work))
+            .is_none_or(|contest| contest.calls == 0)
+    }
+
+    /// Gives the lead to the winner of a race.
+    pub fn promote(&mut self, work: u64, winner: Task) {
+        if let Some(contest) = self.0.get_mut(&size(work)) {
+            contest.leader = winner;
+            contest.next_trial = FIRST_TRIAL * TRIAL_SPACING;
+        }
+    }
+
     /// Takes note of a call that has run to its end.
     pub fn record(&mut self, work: u64, task: Task, time: Duration) {
         let Some(contest) = self.0.get_mut(&size(work)) else {

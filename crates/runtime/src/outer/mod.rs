@@ -8,12 +8,13 @@ mod inspection;
 mod memo;
 mod ordered;
 pub mod preference;
+mod race;
 mod undo;
 mod vectors;
 mod workspace;
 
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 use gridlift_abi::{OuterLoop, Region};
@@ -23,12 +24,13 @@ use self::contest::{Contests, Task};
 pub use self::faults::recover_from_escape;
 use self::inspection::Inspection;
 use self::memo::Memo;
+use self::race::Race;
 use self::vectors::{LANES, Vectors};
 use self::workspace::{Job, Workspace};
 use crate::guest::escape::OnEscape;
 use crate::guest::{Errno, signals};
+use crate::host::first_touch::{self, Policy};
 use crate::host::{FloatMode, LEAST_SHARE, Pool};
-use crate::memory::huge_pages;
 use crate::outcome::{Outcome, Reason, Result, Site, Tally};
 use crate::region::{Call, array};
 use crate::run::Written;
@@ -262,15 +264,6 @@ fn try_to_run(call: &Call, code: &OuterLoop, means: Means, work: &mut u64) -> Re
         )
     }
     .to_vec();
-    let job = Job {
-        code,
-        summary: &summary,
-        plan,
-        frame: call.frame(),
-        initial: &initial,
-        iterations,
-        vectors,
-    };
     if !plan.is_speculative
         && !plan
             .scratch
@@ -280,7 +273,33 @@ fn try_to_run(call: &Call, code: &OuterLoop, means: Means, work: &mut u64) -> Re
     {
         return Err(Reason::Guard.because("a part of its scratch that it may read is not mapped"));
     }
-    plan.filled.iter().for_each(huge_pages::request_for);
+    let page_policy = if means.is_forced {
+        Policy::Untimed
+    } else if plan.is_speculative {
+        Policy::TimeSome
+    } else {
+        Policy::TimeAll
+    };
+    let mut fresh = plan.filled.clone();
+    fresh.retain(|filled| first_touch::prepare(filled, page_policy, means.pool, threads));
+    let is_first_call = contests().is_some_and(|contests| contests.is_new(plan.work));
+    workspaces[0]
+        .get_mut()
+        .unwrap_or_else(PoisonError::into_inner)
+        .race = Race::within(plan.work, iterations, threads)
+        .filter(|_| is_first_call && task == Task::Vector);
+    let winner = OnceLock::new();
+    let job = Job {
+        code,
+        summary: &summary,
+        plan,
+        frame: call.frame(),
+        initial: &initial,
+        iterations,
+        vectors,
+        winner: &winner,
+        fresh: &fresh,
+    };
     let shield = plan.is_speculative.then(|| memory.shield());
 
     let start = Instant::now();
@@ -309,6 +328,9 @@ fn try_to_run(call: &Call, code: &OuterLoop, means: Means, work: &mut u64) -> Re
 
     if let Some(mut contests) = contests().filter(|_| refusal.is_none()) {
         contests.record(plan.work, task, start.elapsed());
+        if let Some(&winner) = winner.get() {
+            contests.promote(plan.work, winner);
+        }
     }
     if progress.error != 0 {
         Errno::set(progress.error);

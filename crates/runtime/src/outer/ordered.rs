@@ -199,7 +199,7 @@ impl Run<'_> {
                     if job.plan.is_speculative {
                         workspace
                             .undo
-                            .save(&job.plan.writes, &chunk, self.observations);
+                            .save(&job.plan.writes, &chunk, self.observations, job.fresh);
                     }
                     workspace.begin(job, copy, self.cancelled.0.as_ptr() as u64);
                     workspace.run(job, &chunk)

@@ -6,7 +6,7 @@ use std::ptr;
 use gridlift_summary::{Dimension, Observations, Span};
 
 use super::inspection;
-use crate::memory::Reservation;
+use crate::memory::{Reservation, encloses, huge_pages};
 use crate::outcome::Result;
 
 /// An entry is the old bytes, padded to whole words, and then their address and their number.
@@ -30,6 +30,13 @@ fn bytes_by_runs(span: &Span) -> i128 {
 /// Whether consecutive iterations write one run together. Gaps are never kept, as they may be another iteration's.
 fn is_dense(span: &Span) -> bool {
     span.key.is_none() && span.dimensions.is_empty() && span.stride.abs() <= span.run
+}
+
+/// A read of a page without memory maps the shared page of zeros, and the write that follows must then interrupt every core.
+fn touch_if_fresh(bytes: &Range<u64>, fresh: &[Range<u64>]) {
+    if fresh.iter().any(|array| encloses(array, bytes)) {
+        huge_pages::touch(bytes);
+    }
 }
 
 /// The most that one iteration adds to the log.
@@ -65,6 +72,7 @@ impl UndoLog {
         writes: &[Span],
         iterations: &Range<u64>,
         observations: &Observations,
+        fresh: &[Range<u64>],
     ) {
         let later =
             &writes[writes.partition_point(|span| span.iterations.end <= iterations.start)..];
@@ -80,9 +88,13 @@ impl UndoLog {
                     span.start
                         + span.offset(iteration, observations, |t, at| inspection::entry(t, at))
                 };
+                let [first, last] = [own.start, own.end - 1].map(start_of);
+                let all = first.min(last)..first.max(last) + span.extent();
+                if span.key.is_none() && span.extent() <= span.stride.abs() {
+                    touch_if_fresh(&(all.start as u64..all.end as u64), fresh);
+                }
                 if is_dense(span) {
-                    let [first, last] = [own.start, own.end - 1].map(start_of);
-                    self.push(first.min(last)..first.max(last) + span.extent(), span);
+                    self.push(all, span);
                 } else {
                     own.for_each(|iteration| {
                         self.push_runs(start_of(iteration), &span.dimensions, span)

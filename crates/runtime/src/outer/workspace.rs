@@ -2,10 +2,14 @@
 
 use std::ops::Range;
 use std::ptr;
+use std::sync::OnceLock;
+use std::time::Instant;
 
 use gridlift_abi::{OuterLoop, workspace};
 use gridlift_summary::{Plan, Summary};
 
+use super::contest::Task;
+use super::race::Race;
 use super::undo::UndoLog;
 use super::vectors::{Interleaved, LANES, Vectors};
 use crate::memory::program::PAGE;
@@ -31,6 +35,10 @@ pub struct Job<'a> {
     pub iterations: u64,
     /// Set if they run in the lanes of vectors, as far as they fill them.
     pub vectors: Option<&'a Vectors<'a>>,
+    /// The winner of a race within this call, once that is over.
+    pub winner: &'a OnceLock<Task>,
+    /// The arrays that the call fills, and that had no memory when it began.
+    pub fresh: &'a [Range<u64>],
 }
 
 // SAFETY: threads only read the frame's inputs, and write its state one at a time.
@@ -53,6 +61,8 @@ pub struct Workspace {
     tape: Reservation,
     pub tape_start: u64,
     pub undo: UndoLog,
+    /// Only one thread has one.
+    pub race: Option<Race>,
 }
 
 /// # Safety
@@ -161,7 +171,35 @@ impl Workspace {
     /// The workspace has begun, and no other thread runs these iterations.
     pub unsafe fn run(&mut self, job: &Job, iterations: &Range<u64>) -> bool {
         let mut rest = iterations.clone();
-        if let Some(vectors) = job.vectors.filter(|_| length(iterations) >= LANES) {
+        while length(&rest) >= LANES
+            && let Some(mut race) = self.race.take()
+        {
+            let count = race.lap_iterations().min(length(&rest) / LANES * LANES);
+            let lap = rest.start..rest.start + count;
+            let start = Instant::now();
+            // SAFETY: the caller's promises.
+            if !unsafe { self.run_task(race.runner(), job, &lap) } {
+                return false;
+            }
+            match race.record(count, start.elapsed()) {
+                Some(winner) => _ = job.winner.set(winner),
+                None => self.race = Some(race),
+            }
+            rest.start = lap.end;
+        }
+        let task = job.winner.get().copied().unwrap_or(Task::Vector);
+        // SAFETY: the caller's promises.
+        rest.is_empty() || unsafe { self.run_task(task, job, &rest) }
+    }
+
+    /// The scalar task stands in for a vector task that the job lacks, and for iterations that fill no vector.
+    ///
+    /// # Safety
+    /// As for [`Self::run`].
+    unsafe fn run_task(&mut self, task: Task, job: &Job, iterations: &Range<u64>) -> bool {
+        let mut rest = iterations.clone();
+        let is_in_vectors = task == Task::Vector && length(iterations) >= LANES;
+        if let Some(vectors) = job.vectors.filter(|_| is_in_vectors) {
             let groups = length(iterations) / LANES;
             job.place_inductions(&mut self.state, rest.start);
             // SAFETY: the caller's promises, and the iterations of one group are as independent as any others.

@@ -1,4 +1,4 @@
-//! Finds the arrays that a call fills, so that the runtime can ask for larger pages.
+//! Finds the arrays that a call fills, so that the runtime can save their page faults.
 
 use std::ops::Range;
 
