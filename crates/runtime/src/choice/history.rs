@@ -32,6 +32,9 @@ const BIG_PIECEMEAL_WORK: f64 = 100.0 * BIG_WORK;
 /// A place's first short calls find cold caches and sleeping threads, so a trial goes on for this long after its first.
 const TRIAL_SECONDS: f64 = 200e-6;
 const SHORT_SECONDS: f64 = 2e-3;
+/// The cores must first fetch their data from the caller's cache, so their trial goes on while they keep getting faster,
+/// unless they take this many times as long as the original loops.
+const MOST_COLD_RATIO: f64 = 2.5;
 /// After this long without a run, and a dozen calls, the times of a place say little about the machine as it is now.
 const STALE_SECONDS: f64 = 20e-3;
 
@@ -42,6 +45,8 @@ const UNCHALLENGED_RUNS: f64 = 1.5;
 /// and so cannot be much slower, get more.
 const UNCHALLENGED_RUNS_OF_SAME_CODE: f64 = 6.0;
 const LONG_SECONDS: f64 = 10e-3;
+/// Short calls that keep getting faster get up to this many.
+const MOST_WARMING_RUNS: f64 = 6.0;
 /// A call that takes this many times as long as the original loops nominally do counts as one call more.
 const SUSPECT_RATIO: f64 = 4.0;
 /// The original loops may need as little as this share of their nominal time, in vectors and in the cache.
@@ -333,9 +338,11 @@ impl History {
                 calls += f64::from(calls_left);
             }
         }
-        self.trial = self.trial.and_then(|trial| trial.after(place, seconds));
+        let trial = self.trial.filter(|trial| trial.place == place);
 
         let class = self.class(estimate);
+        let before = class.standings[place as usize];
+        let has_paused = before.idle_seconds > 0.0 || before.pace.runs() == 0;
         class.debt_seconds = (class.debt_seconds - calls * seconds).max(0.0);
         for standing in &mut class.standings {
             standing.idle_seconds += calls * seconds;
@@ -358,12 +365,24 @@ impl History {
         if starts_trial || is_stale {
             own.pace = Pace::default();
         }
+        if has_paused && place == Placement::AllCores && seconds > TRIAL_SECONDS {
+            own.pace.cool();
+        }
         let nominal_seconds = machine.seconds(place, estimate);
         match place {
             Placement::Original => own.pace.add_sample(seconds, nominal_seconds),
             _ => own.pace.add_to_mean(seconds, nominal_seconds),
         }
-        self.latest[place as usize] = own.pace.ratio();
+        let pace = own.pace;
+        let original = class.standings[Placement::Original as usize].pace.ratio();
+        let original_seconds =
+            original.map(|ratio| ratio * machine.seconds(Placement::Original, estimate));
+        let may_yet_win = place == Placement::AllCores
+            && pace.is_warming()
+            && seconds < LONG_SECONDS
+            && original_seconds.is_some_and(|original| seconds < MOST_COLD_RATIO * original);
+        self.latest[place as usize] = pace.ratio();
+        self.trial = trial.and_then(|trial| trial.after(seconds, may_yet_win));
     }
 
     fn class(&mut self, estimate: &Estimate) -> &mut SizeClass {
@@ -422,11 +441,11 @@ impl SizeClass {
 
 impl Trial {
     /// What is left of it after a run.
-    fn after(self, place: Placement, seconds: f64) -> Option<Self> {
+    fn after(self, seconds: f64, may_yet_win: bool) -> Option<Self> {
         let left = self
             .seconds_left
             .map_or(TRIAL_SECONDS, |left| left - seconds);
-        let goes_on = self.place == place && seconds < SHORT_SECONDS && left > 0.0;
+        let goes_on = may_yet_win || seconds < SHORT_SECONDS && left > 0.0;
         goes_on.then_some(Self {
             seconds_left: Some(left),
             ..self
@@ -491,6 +510,9 @@ impl Forecast<'_> {
         let runs =
             f64::from(self.standing(place).pace.runs()) * (1.0 + ratio / SUSPECT_RATIO).floor();
         self.standing(Placement::Original).trials == 0
+            && !(self.standing(place).pace.is_warming()
+                && self.seconds(place) < LONG_SECONDS
+                && runs < MOST_WARMING_RUNS)
             && runs >= runs_per_thread * self.machine.threads.max(1) as f64
             && !(may_gain_much && ratio < BEST_ORIGINAL_RATIO)
     }

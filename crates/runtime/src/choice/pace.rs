@@ -4,6 +4,8 @@
 const MEMORY_SECONDS: f64 = 0.1;
 /// The weight that earlier runs keep, however long the latest is.
 const LEAST_KEPT: f64 = 0.85;
+/// A place is still warming its caches while a run takes less than this share of the time of the one before.
+const WARMING_RATIO: f64 = 0.9;
 /// A sample counts as at most this many times the mean.
 const MOST_SAMPLE_EXCESS: f64 = 2.0;
 
@@ -13,6 +15,8 @@ pub struct Pace {
     seconds: f64,
     nominal_seconds: f64,
     runs: u32,
+    /// The ratio of the latest run, as long as each since a pause has been clearly faster than the one before.
+    warming_ratio: Option<f64>,
 }
 
 impl Pace {
@@ -26,15 +30,35 @@ impl Pace {
         self.runs
     }
 
-    /// Adds a run to the mean, in which the rare stalls of a busy machine count in full. Of the first two runs only the
-    /// faster stays, because the first finds cold caches and untouched pages.
+    /// Whether its next run may well be faster than any so far.
+    pub fn is_warming(&self) -> bool {
+        self.warming_ratio.is_some()
+    }
+
+    /// Takes note that another place has had the data meanwhile.
+    pub fn cool(&mut self) {
+        self.warming_ratio = Some(f64::INFINITY);
+    }
+
+    /// Adds a run to the mean, in which the rare stalls of a busy machine count in full. The first two runs, and those
+    /// that are warming, can only lower it, because they find cold caches and untouched pages.
     pub fn add_to_mean(&mut self, seconds: f64, nominal_seconds: f64) {
-        let Some(ratio) = self.ratio().filter(|_| self.runs > 1) else {
-            let ratio = self
-                .ratio()
-                .unwrap_or(f64::INFINITY)
-                .min(seconds / nominal_seconds);
-            return self.set_ratio(ratio, nominal_seconds);
+        let own = seconds / nominal_seconds;
+        let is_warming = self
+            .warming_ratio
+            .take()
+            .is_some_and(|before| own < WARMING_RATIO * before);
+        let Some(ratio) = self.ratio().filter(|_| self.runs > 1 && !is_warming) else {
+            if self.runs > 1 && self.ratio().is_some_and(|ratio| ratio <= own) {
+                self.runs = self.runs.saturating_add(1);
+            } else {
+                self.set_ratio(
+                    self.ratio().map_or(own, |ratio| ratio.min(own)),
+                    nominal_seconds,
+                );
+            }
+            self.warming_ratio = is_warming.then_some(own);
+            return;
         };
         let kept = (1.0 - ratio * nominal_seconds / MEMORY_SECONDS).max(LEAST_KEPT);
         self.seconds = kept * self.seconds + seconds;
@@ -64,6 +88,7 @@ impl Pace {
             seconds: ratio * nominal_seconds,
             nominal_seconds,
             runs: self.runs.saturating_add(1),
+            warming_ratio: None,
         };
     }
 }

@@ -416,6 +416,35 @@ fn rare_stalls_count_against_a_plan_that_is_usually_faster() {
 }
 
 #[test]
+fn cores_that_need_some_calls_to_warm_their_caches_still_win() {
+    let two_cores = Machine {
+        threads: 2,
+        code: Code::Original,
+        pool_is_warm: true,
+        gpu: None,
+    };
+    let estimate = product(200.0);
+    let mut history = History::default();
+    let mut calls_on_cores = 0;
+    let call = |_| {
+        let place = history.choose(&estimate, &two_cores, &mut 0.0);
+        let seconds = if place == Placement::Original {
+            calls_on_cores = 0;
+            4e-3
+        } else {
+            calls_on_cores += 1;
+            *[9e-3, 6e-3, 4.5e-3]
+                .get(calls_on_cores - 1)
+                .unwrap_or(&2e-3)
+        };
+        history.record(place, &estimate, &two_cores, Attempt::Ran { seconds });
+        place
+    };
+    let places = Vec::from_iter((0..200).map(call));
+    assert!(count(&places, Placement::AllCores) > 180, "{places:?}");
+}
+
+#[test]
 fn original_loops_that_beat_the_nominal_rates_do_not_keep_the_cores_from_their_first_run() {
     let two_cores = Machine {
         threads: 2,
