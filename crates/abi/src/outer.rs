@@ -93,4 +93,9 @@ pub mod workspace {
     pub const fn watch(shift_count: usize, number: usize) -> usize {
         shift(shift_count) + 2 * number
     }
+
+    /// The first of some addresses that a watch need not see, since accesses there are harmless. Their end is in the next word.
+    pub const fn window(shift_count: usize, watch_count: usize, number: usize) -> usize {
+        watch(shift_count, watch_count) + 2 * number
+    }
 }

@@ -177,6 +177,13 @@ void gridlift_shim_leave_if(Instruction *before, Value *condition, BasicBlock *t
   SplitBlockAndInsertIfThen(condition, before, false, weights)->setSuccessor(0, target);
 }
 
+// The instructions from `first` to `last` lie in one block, and nothing else uses their values.
+void gridlift_shim_run_rarely(Instruction *first, Instruction *last, Value *condition) {
+  MDNode *weights = MDBuilder(first->getContext()).createUnlikelyBranchWeights();
+  BasicBlock *rare = SplitBlockAndInsertIfThen(condition, first, false, weights)->getParent();
+  rare->splice(rare->begin(), first->getParent(), first->getIterator(), std::next(last->getIterator()));
+}
+
 // Tells the optimiser that the accesses of array `a` and of array `b` never meet if `are_apart[a * count + b]`.
 void gridlift_shim_separate(const Separated *accesses, uint64_t access_count, const bool *are_apart, uint64_t count) {
   if (!access_count)

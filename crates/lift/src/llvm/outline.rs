@@ -57,6 +57,7 @@ unsafe extern "C" {
     fn gridlift_shim_is_thread_dependent(value: Item) -> bool;
     fn gridlift_shim_only_computes(call: Item) -> bool;
     fn gridlift_shim_leave_if(before: Item, condition: Item, target: Block);
+    fn gridlift_shim_run_rarely(first: Item, last: Item, condition: Item);
     fn gridlift_shim_separate(
         accesses: *const Separated,
         length: usize,
@@ -128,6 +129,8 @@ queries!(Item {
     pub(crate) fn only_computes(self) -> bool { gridlift_shim_only_computes(self) }
     /// Branches to a block without phis before an instruction, if a condition holds. That is expected to be rare.
     pub(crate) fn leave_if(self, condition: Item, target: Block) -> () { gridlift_shim_leave_if(self, condition, target) }
+    /// Has the instructions from this one to `last` run only under a condition that seldom holds.
+    pub(crate) fn run_rarely(self, last: Item, condition: Item) -> () { gridlift_shim_run_rarely(self, last, condition) }
     /// A copy of an instruction that is in no block yet.
     pub(super) fn detached_copy(self) -> Item { gridlift_shim_clone(self) }
     /// Takes away an instruction's leave to reorder its operands, if it has any.

@@ -14,7 +14,7 @@ use super::frame::WORD;
 use super::order::Split;
 use super::tape::{Reading, Tape};
 use super::task::Draft;
-use super::watches::{Record, Subscript, Watches};
+use super::watches::{RareUpdate, Record, Subscript, Watches};
 use super::{Body, calls};
 use crate::align_short_loops;
 use crate::llvm::{self, Builder, Item};
@@ -45,12 +45,15 @@ pub fn instrument(
         replay: (!tape.fragments.is_empty()).then(|| reader(Reading::Replay)),
         dry_run: Tape::needs_dry_run(body, split, arrays).then(|| reader(Reading::DryRun)),
     };
-    watch(body, split, arrays);
+    let rare_updates = watch(body, split, arrays);
     shift(body, arrays);
     let records = tape.record(body, split);
     declare_apart(body, split, arrays, records);
     count_iterations(body);
     leave_at_stops(body, arrays);
+    rare_updates
+        .into_iter()
+        .for_each(RareUpdate::put_behind_branch);
 
     let others = [&companions.advance, &companions.replay, &companions.dry_run]
         .into_iter()
@@ -154,7 +157,17 @@ fn declare_apart(body: &Body, split: &Split, arrays: &Arrays, records: Vec<Item>
     llvm::separate(&members, are_apart);
 }
 
-fn watch(body: &Body, split: &Split, arrays: &Arrays) {
+/// Whether a block's loop carries a floating-point value, such as a sum. A branch then costs it no vectors.
+fn is_in_scalar_loop(body: &Body, block: usize) -> bool {
+    let flow = &body.control.flow;
+    flow.loop_of(block).is_some_and(|header| {
+        let mut instructions = flow.blocks[header].instructions().into_iter();
+        instructions.any(|item| item.is(LLVMPHI) && item.ty().is_real())
+    })
+}
+
+fn watch(body: &Body, split: &Split, arrays: &Arrays) -> Vec<RareUpdate> {
+    let mut rare_updates = Vec::new();
     let watches = Watches::open(
         &Builder::before(body.task.entry.terminator()),
         body.task.parameters().workspace,
@@ -173,7 +186,10 @@ fn watch(body: &Body, split: &Split, arrays: &Arrays) {
         match Subscript::of(&body.task, lowest.pointer()).filter(|_| is_alone) {
             Some(subscript) => {
                 let builder = Builder::before(lowest.instruction);
-                watches.see_subscript(&body.task, &builder, &at_end, watch, subscript);
+                let is_outside = (!lowest.is_write && is_in_scalar_loop(body, lowest.home))
+                    .then(|| subscript.leaves_window(&body.task, &builder, arrays, watch));
+                let update = watches.see_subscript(&body.task, &builder, &at_end, watch, subscript);
+                rare_updates.extend(is_outside.map(|condition| update.only_if(condition)));
             }
             None => {
                 watches.see_lowest(
@@ -190,6 +206,7 @@ fn watch(body: &Body, split: &Split, arrays: &Arrays) {
         }
     }
     watches.close(&at_end);
+    rare_updates
 }
 
 /// Only the access moves, so the program's pointers keep the values that it compares and stores.

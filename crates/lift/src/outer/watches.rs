@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use gridlift_abi::workspace;
-use llvm_sys::LLVMIntPredicate::LLVMIntSLT;
+use llvm_sys::LLVMIntPredicate::{LLVMIntSLT, LLVMIntUGE, LLVMIntULT};
 use llvm_sys::LLVMOpcode::*;
 
 use super::Body;
@@ -34,6 +34,18 @@ pub struct Subscript {
     /// It is extended from 32 bits or fewer, so the sum cannot wrap round between two addresses that the task has used.
     index: Item,
     bytes: i64,
+}
+
+/// The instructions that show a subscript to its watch, which lie together.
+pub struct Update {
+    first: Item,
+    last: Item,
+}
+
+/// An update that is needless unless its condition holds.
+pub struct RareUpdate {
+    update: Update,
+    condition: Item,
 }
 
 /// The accesses of one block at constant distances from one address, such as the fields of a structure. A watch only
@@ -125,15 +137,66 @@ impl Subscript {
     }
 }
 
+impl Subscript {
+    /// Whether it lies outside its watch's window. That takes one comparison, which nothing has to wait for.
+    pub fn leaves_window(
+        &self,
+        task: &Task,
+        builder: &Builder,
+        arrays: &Arrays,
+        number: usize,
+    ) -> Item {
+        let word = self.index.ty();
+        let at_start = Builder::before(task.entry.terminator());
+        let position = workspace::window(shift_count(arrays), arrays.watches.len(), number);
+        let [first, end] = [position, position + 1].map(|own| {
+            at_start.load(
+                word,
+                at_start.field(task.parameters().workspace, own * WORD),
+            )
+        });
+        let start = at_start.cast(LLVMPtrToInt, self.start, word);
+        let starts_within = at_start.compare(
+            LLVMIntULT,
+            at_start.binary(LLVMSub, start, first),
+            at_start.binary(LLVMSub, end, first),
+        );
+        let room = at_start.binary(LLVMSub, end, start);
+        let indices = at_start.binary(LLVMUDiv, room, word.constant(self.bytes));
+        let harmless_indices = at_start.select(starts_within, indices, word.zero());
+        // Otherwise the optimiser moves the choice into the loop, as a second branch.
+        builder.compare(LLVMIntUGE, self.index, at_start.freeze(harmless_indices))
+    }
+}
+
+impl Update {
+    pub fn only_if(self, condition: Item) -> RareUpdate {
+        RareUpdate {
+            update: self,
+            condition,
+        }
+    }
+}
+
+impl RareUpdate {
+    /// This adds blocks, so it comes after all that relies on the task's control flow.
+    pub fn put_behind_branch(self) {
+        self.update
+            .first
+            .run_rarely(self.update.last, self.condition);
+    }
+}
+
+fn shift_count(arrays: &Arrays) -> usize {
+    let shifted = arrays.list.iter().filter(|array| array.shift.is_some());
+    shifted.count()
+}
+
 impl Watches {
     /// Reads them from the workspace. The builder is in the entry block.
     pub fn open(builder: &Builder, workspace: Item, arrays: &Arrays) -> Self {
         let word = builder.module.integer_type(64);
-        let shift_count = arrays
-            .list
-            .iter()
-            .filter(|array| array.shift.is_some())
-            .count();
+        let shift_count = shift_count(arrays);
         let extreme = |position: usize| {
             let extreme = Extreme {
                 variable: builder.reserve(word),
@@ -184,7 +247,7 @@ impl Watches {
         at_end: &Builder,
         number: usize,
         subscript: Subscript,
-    ) {
+    ) -> Update {
         let Subscript {
             start,
             index,
@@ -197,14 +260,19 @@ impl Watches {
             at_start.store(word.constant(initial), variable);
             variable
         });
-        for (variable, operation) in [(least, "llvm.smin"), (greatest, "llvm.smax")] {
+        let update_extreme = |variable: Item, operation: &str| {
             let operation = task.module().intrinsic(operation, &[word]);
             let so_far = builder.load(word, variable);
-            builder.store(
-                builder.call(operation, Some(word), &[so_far, index]),
-                variable,
-            );
-        }
+            let extreme = builder.call(operation, Some(word), &[so_far, index]);
+            Update {
+                first: so_far,
+                last: builder.store(extreme, variable),
+            }
+        };
+        let update = Update {
+            first: update_extreme(least, "llvm.smin").first,
+            last: update_extreme(greatest, "llvm.smax").last,
+        };
 
         let [least, greatest] = [least, greatest].map(|variable| at_end.load(word, variable));
         let is_unused = at_end.compare(LLVMIntSLT, greatest, least);
@@ -223,6 +291,7 @@ impl Watches {
         let new_highest = at_end.unsigned_max(old_highest, address(greatest));
         at_end.store(at_end.select(is_unused, old_lowest, new_lowest), lowest);
         at_end.store(at_end.select(is_unused, old_highest, new_highest), highest);
+        update
     }
 
     /// Writes them back to the workspace.

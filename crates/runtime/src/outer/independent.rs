@@ -11,7 +11,16 @@ use crate::outcome::Result;
 
 /// The operations that repay taking one more chunk of a share.
 const LEAST_CHUNK_WORK: u64 = 60_000;
-const MOST_CHUNKS: u64 = 32;
+pub const MOST_CHUNKS: u64 = 32;
+
+/// Its items are the job's groups of iterations.
+pub fn division(job: &Job, threads: usize) -> Division {
+    Division {
+        items: job.iterations.div_ceil(job.group_size()),
+        threads,
+        chunks: (job.plan.work / threads as u64 / LEAST_CHUNK_WORK).clamp(1, MOST_CHUNKS),
+    }
+}
 
 pub fn run(job: &Job, workspaces: &mut [Mutex<Workspace>], pool: &Pool) -> Result<Progress> {
     for workspace in workspaces.iter_mut() {
@@ -21,46 +30,34 @@ pub fn run(job: &Job, workspaces: &mut [Mutex<Workspace>], pool: &Pool) -> Resul
             .prepare(job, 1)?;
     }
     let last_error = LastError::default();
-    let chunks = (job.plan.work / workspaces.len() as u64 / LEAST_CHUNK_WORK).clamp(1, MOST_CHUNKS);
+    let division = division(job, workspaces.len());
     // Each thread gets the part of the arrays that it has in its cache from the loops that run forwards.
     let runs_backwards = job.plan.writes.first().is_some_and(|span| span.stride < 0);
-    let groups = job.iterations.div_ceil(job.group_size());
     let run_chunk = |low, high, thread: usize| {
-        let own_groups = if runs_backwards {
-            [groups - high, groups - low]
+        let chunk = job.iterations_of(if runs_backwards {
+            division.items - high..division.items - low
         } else {
-            [low, high]
-        };
-        let [first, end] =
-            own_groups.map(|group: u64| (group * job.group_size()).min(job.iterations));
+            low..high
+        });
         let mut workspace = workspaces[thread]
             .lock()
             .unwrap_or_else(PoisonError::into_inner);
         // SAFETY: what is copied in has been found readable, and the pool hands out each iteration once.
         let (has_run, error) = LastError::during(|| unsafe {
             workspace.begin(job, 0, (&raw const NEVER_CANCELLED) as u64);
-            workspace.run(job, &(first..end))
+            workspace.run(job, &chunk)
         });
         if !has_run {
             log::warn("a loop has taken a branch that was proved impossible; please report this");
             std::process::abort();
         }
-        last_error.note(first, error);
-        if end == job.iterations {
+        last_error.note(chunk.start, error);
+        if chunk.end == job.iterations {
             workspace.write_scratch_back(job, 0);
             job.publish(&workspace.state);
         }
     };
-    let threads = signals::admitted(|| {
-        pool.run(
-            Division {
-                items: groups,
-                threads: workspaces.len(),
-                chunks,
-            },
-            &run_chunk,
-        )
-    });
+    let threads = signals::admitted(|| pool.run(division, &run_chunk));
     Ok(Progress {
         iterations: job.iterations,
         threads,

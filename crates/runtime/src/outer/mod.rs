@@ -1,5 +1,6 @@
 //! Outer loops: judges each call, and shares out the iterations of those that pass.
 
+mod all_or_nothing;
 mod contest;
 mod faults;
 mod generators;
@@ -18,9 +19,10 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 use gridlift_abi::{OuterLoop, Region};
-use gridlift_summary::{Judgement, Objection, Plan, Summary};
+use gridlift_summary::{Judgement, Objection, Observations, Plan, Summary};
 
 use self::contest::{Contests, Task};
+use self::faults::Shield;
 pub use self::faults::recover_from_escape;
 use self::inspection::Inspection;
 use self::memo::Memo;
@@ -55,6 +57,9 @@ pub struct Notes {
     skipped_estimate: AtomicU64,
     /// For a region: whether an outer loop that it prefers has failed.
     is_let_down: AtomicBool,
+    /// Whether some call has run all its iterations, and whether any has been interrupted.
+    has_finished: AtomicBool,
+    has_been_interrupted: AtomicBool,
 }
 
 /// The workspaces of the pool's threads. One call has them at a time.
@@ -116,6 +121,36 @@ impl LastError {
 }
 
 impl Notes {
+    /// Runs the iterations in the cheapest way that suits them.
+    fn share_out(
+        &self,
+        job: &Job,
+        observations: &Observations,
+        shield: Option<&Shield>,
+        workspaces: &mut [Mutex<Workspace>],
+        pool: &Pool,
+    ) -> Result<Progress> {
+        if !job.plan.is_speculative && job.code.replay.is_none() && job.code.advance.is_none() {
+            return independent::run(job, workspaces, pool);
+        }
+        let is_reliable = self.has_finished.load(Ordering::Relaxed)
+            && !self.has_been_interrupted.load(Ordering::Relaxed);
+        if let Some(shield) = shield.filter(|_| is_reliable && all_or_nothing::suits(job)) {
+            if let Some(progress) =
+                all_or_nothing::run(job, observations, shield, workspaces, pool)?
+            {
+                return Ok(progress);
+            }
+            self.has_been_interrupted.store(true, Ordering::Relaxed);
+        }
+        let progress = ordered::run(job, observations, shield, workspaces, pool)?;
+        match progress.interruption {
+            Some(_) => self.has_been_interrupted.store(true, Ordering::Relaxed),
+            None => self.has_finished.store(true, Ordering::Relaxed),
+        }
+        Ok(progress)
+    }
+
     /// Hands over the calls of about this size that go to the original loop without a look, this one included.
     pub fn take_calls_to_skip(&self, call: &Call) -> u32 {
         let is_alike =
@@ -304,17 +339,13 @@ fn try_to_run(call: &Call, code: &OuterLoop, means: Means, work: &mut u64) -> Re
 
     let start = Instant::now();
     means.mode.install();
-    let progress = if plan.is_speculative || code.replay.is_some() || code.advance.is_some() {
-        ordered::run(
-            &job,
-            &judgement.observations,
-            shield,
-            &mut workspaces[..threads],
-            means.pool,
-        )
-    } else {
-        independent::run(&job, &mut workspaces[..threads], means.pool)
-    };
+    let progress = call.record().outer.share_out(
+        &job,
+        &judgement.observations,
+        shield,
+        &mut workspaces[..threads],
+        means.pool,
+    );
     *means.mode = FloatMode::current();
     FloatMode::DEFAULT.install();
     let progress = progress?;

@@ -373,6 +373,7 @@ impl Run<'_> {
                 ));
             }
         }
+        workspace.open_windows(self.job);
         Ok(())
     }
 }

@@ -3,10 +3,10 @@
 use std::ops::Range;
 use std::ptr;
 
-use gridlift_summary::{Dimension, Observations, Span};
+use gridlift_summary::{Dimension, Observations, Plan, Span};
 
 use super::inspection;
-use crate::memory::{Reservation, encloses, huge_pages};
+use crate::memory::{Reservation, encloses, huge_pages, length};
 use crate::outcome::Result;
 
 /// An entry is the old bytes, padded to whole words, and then their address and their number.
@@ -52,6 +52,24 @@ pub fn bytes_per_iteration(writes: &[Span]) -> u64 {
         .map(of_stretch)
         .max();
     most.unwrap_or_default().try_into().unwrap_or(u64::MAX)
+}
+
+/// The most that all iterations add to the log, if they run in at most this many chunks.
+pub fn bytes_of_call(plan: &Plan, chunks: u64) -> u64 {
+    let of_span = |span: &Span| {
+        let iterations = i128::from(length(&span.iterations));
+        if is_dense(span) {
+            iterations * span.stride.abs() + i128::from(chunks) * bytes_by_runs(span)
+        } else {
+            iterations.saturating_mul(bytes_by_runs(span))
+        }
+    };
+    let all = plan
+        .writes
+        .iter()
+        .map(of_span)
+        .fold(0, i128::saturating_add);
+    all.try_into().unwrap_or(u64::MAX)
 }
 
 impl UndoLog {
@@ -137,9 +155,9 @@ impl UndoLog {
             let trailer = self.used.end - TRAILER_BYTES;
             // SAFETY: `push` has written the entry and read those addresses, which no other thread's iterations touch.
             unsafe {
-                let [start, length] = (trailer as *const [u64; 2]).read();
-                self.used.end = trailer - length.next_multiple_of(WORD);
-                for offset in 0..length {
+                let [start, bytes] = (trailer as *const [u64; 2]).read();
+                self.used.end = trailer - bytes.next_multiple_of(WORD);
+                for offset in 0..bytes {
                     let old = ((self.used.end + offset) as *const u8).read();
                     if ((start + offset) as *const u8).read_volatile() != old {
                         ((start + offset) as *mut u8).write_volatile(old);

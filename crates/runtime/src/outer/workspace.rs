@@ -19,6 +19,8 @@ use crate::outcome::Result;
 /// A tape holds this much. Running off its end is a fault, which gives up the run.
 pub const TAPE_BYTES: u64 = 8 << 20;
 const WORD: usize = size_of::<u64>();
+/// No program has memory from here on, and a negative subscript counts as beyond it.
+const ADDRESS_END: u64 = 1 << 62;
 /// Keeps the words of two workspaces off one cache line.
 const PADDING_WORDS: usize = 16;
 
@@ -72,10 +74,22 @@ unsafe fn copy(from: u64, to: u64, bytes: u64) {
     unsafe { ptr::copy_nonoverlapping(from as *const u8, to as *mut u8, bytes as usize) }
 }
 
+/// The bytes between two of some sorted ranges, from the last that ends at or before an address.
+fn gap_around(sorted: &[Range<u64>], address: u64) -> Range<u64> {
+    let (before, after) = sorted.split_at(sorted.partition_point(|own| own.end <= address));
+    before.last().map_or(0, |last| last.end)..after.first().map_or(ADDRESS_END, |next| next.start)
+}
+
 impl Job<'_> {
     /// Chunks start at multiples of this many iterations.
     pub fn group_size(&self) -> u64 {
         if self.vectors.is_some() { LANES } else { 1 }
+    }
+
+    /// The iterations in some of those groups.
+    pub fn iterations_of(&self, groups: Range<u64>) -> Range<u64> {
+        let start_of = |group: u64| (group * self.group_size()).min(self.iterations);
+        start_of(groups.start)..start_of(groups.end)
     }
 
     /// Sets the variables that change by a fixed step to their values in an iteration.
@@ -105,8 +119,9 @@ impl Workspace {
         self.state.reserve(job.initial.len() + PADDING_WORDS);
         self.state.extend(job.initial);
         self.words.clear();
+        let watch_count = job.summary.watches.len();
         self.words.resize(
-            workspace::watch(job.summary.shift_count(), job.summary.watches.len()) + PADDING_WORDS,
+            workspace::window(job.summary.shift_count(), watch_count, watch_count) + PADDING_WORDS,
             0,
         );
         self.is_filled = [false; 2];
@@ -251,6 +266,26 @@ impl Workspace {
         let [lowest, highest] = [self.words[position], self.words[position + 1]];
         (lowest <= highest)
             .then(|| lowest..highest.saturating_add(job.summary.watches[number].bytes))
+    }
+
+    /// Where the plan knows all that the loop writes, later chunks need not watch the reads between those places.
+    pub fn open_windows(&mut self, job: &Job) {
+        let watches = &job.summary.watches;
+        if watches.iter().any(|watch| watch.is_write) {
+            return;
+        }
+        for (number, watch) in watches.iter().enumerate() {
+            let Some(seen) = self.watched(job, number) else {
+                continue;
+            };
+            let in_place = gap_around(&job.plan.written, seen.start);
+            let in_order = gap_around(&job.plan.written_in_order, seen.start);
+            let first = in_place.start.max(in_order.start);
+            let end = in_place.end.min(in_order.end).saturating_sub(watch.bytes);
+            let position = workspace::window(job.summary.shift_count(), watches.len(), number);
+            self.words[position] = first;
+            self.words[position + 1] = end.max(first);
+        }
     }
 
     /// Leaves the program's scratch as the iteration that last ran with a copy has left that.

@@ -1,0 +1,36 @@
+/* Rows whose sums read a vector at stored indices. Late in the loop, one index leads to a result of an earlier row. */
+// shares: multiply
+// is interrupted: multiply
+#include "../check.h"
+
+enum { ROWS = 40000, TERMS = 6 };
+
+KERNEL void multiply(int rows, int **links, const int *lengths, const double *from, double *to) {
+  for (int row = 0; row < rows; row++) {
+    const int *link = links[row];
+    double total = 0;
+    for (int term = 0; term < lengths[row]; term++)
+      total += from[link[term]] / (term + 1);
+    to[row] = total;
+  }
+}
+
+/* The results lie this many elements from the vector, and the stray index leads to the result of this row. */
+SUPPORT void try_with(int distance, int stray_row) {
+  double *all = doubles(3 * ROWS), *from = all + ROWS, *to = from + distance;
+  int *columns = indices(ROWS * TERMS, ROWS), *lengths = indices(ROWS, TERMS + 1);
+  int **links = fenced(ROWS * sizeof *links);
+  for (int row = 0; row < ROWS; row++)
+    links[row] = columns + row * TERMS;
+  if (stray_row >= 0) {
+    lengths[ROWS - 1] = TERMS;
+    links[ROWS - 1][2] = distance + stray_row;
+  }
+  multiply(ROWS, links, lengths, from, to);
+  SHOW(all, 3 * ROWS);
+}
+
+int main(void) {
+  EACH(distance, ROWS, -ROWS) try_with(distance, -1);
+  EACH(distance, ROWS, -ROWS) EACH(stray_row, 0, ROWS - 2, ROWS - 1) try_with(distance, stray_row);
+}
