@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::{mem, slice};
 
-use gridlift_ir::{Block, Kind, Op, Stmt, Substitution, Value, free_variables, walk};
+use gridlift_ir::{Block, Kind, Op, Stmt, Substitution, Type, Value, free_variables, walk};
 
 /// A part of an address that takes one of two values.
 struct Choice {
@@ -57,7 +57,9 @@ fn of_neighbours(stmt: &Stmt, regular: &BTreeSet<Value>) -> Option<Choice> {
     let test = loop {
         let (op, operands) = part.operation()?;
         part = *operands.iter().find(|&&operand| uses_data(operand))?;
-        if op == Op::Select && part == operands[0] {
+        // LLVM writes a choice between neighbours as the sum of one of them and the test.
+        let is_added = matches!(op, Op::ZExt | Op::SExt) && part.ty() == Type::BOOL;
+        if is_added || op == Op::Select && part == operands[0] {
             break part;
         }
     };
