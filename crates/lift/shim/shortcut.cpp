@@ -33,6 +33,8 @@ namespace {
 
 // A longer function hardly notices its size tests.
 constexpr unsigned MOST_INSTRUCTIONS = 300;
+// A large call has both functions' frames on the stack, and the program has only planned for one.
+constexpr uint64_t MOST_LOCAL_BYTES = 256;
 // More sizes would cost what the shortcut saves.
 constexpr unsigned MOST_SIZES = 4;
 // Limits on the product of the sizes are powers of two in this range. Longer loops do not notice their size tests either.
@@ -53,6 +55,15 @@ bool can_be_copied(Instruction &instruction) {
                     id == Intrinsic::addressofreturnaddress || id == Intrinsic::localescape;
   return !sees_frame && !call->isInlineAsm() && !call->cannotDuplicate() && !call->isMustTailCall() &&
          !call->hasFnAttr(Attribute::ReturnsTwice);
+}
+
+uint64_t local_bytes(Function &function) {
+  uint64_t bytes = 0;
+  for (Instruction &instruction : function.getEntryBlock())
+    if (auto *variable = dyn_cast<AllocaInst>(&instruction))
+      if (std::optional<TypeSize> size = variable->getAllocationSize(function.getDataLayout()))
+        bytes += size->getKnownMinValue();
+  return bytes;
 }
 
 // Whether tools count its entries, and would then count two.
@@ -290,7 +301,8 @@ void move_body(Function &from, Function &to) {
 extern "C" {
 
 bool gridlift_shim_suits_shortcut(Function *function) {
-  return function->getInstructionCount() <= MOST_INSTRUCTIONS && !function->isVarArg() && !function->hasOptSize() &&
+  return function->getInstructionCount() <= MOST_INSTRUCTIONS && local_bytes(*function) <= MOST_LOCAL_BYTES &&
+         !function->isVarArg() && !function->hasOptSize() &&
          !function->doesNotReturn() && !function->hasFnAttribute(Attribute::Naked) && !is_instrumented(*function) &&
          is_contained({CallingConv::C, CallingConv::Fast}, function->getCallingConv()) &&
          none_of(function->args(), std::mem_fn(&Argument::hasPassPointeeByValueCopyAttr)) &&
