@@ -6,12 +6,13 @@
 
 enum { STACK_BYTES = 1 << 20, CELLS = 80000 };
 
-KERNEL void mirror(int n, const double *in, double *out) {
+KERNEL double *mirror(int n, const double *in, double *out) {
   double halves[CELLS];
   for (int i = 0; i < n; i++)
     halves[i] = in[i] / 2;
   for (int i = 0; i < n; i++)
     out[i] = halves[i] + halves[n - 1 - i];
+  return out;
 }
 
 SUPPORT void *work(void *unused) {
