@@ -45,8 +45,6 @@ const UNCHALLENGED_RUNS: f64 = 1.5;
 /// and so cannot be much slower, get more.
 const UNCHALLENGED_RUNS_OF_SAME_CODE: f64 = 6.0;
 const LONG_SECONDS: f64 = 10e-3;
-/// Short calls that keep getting faster get up to this many.
-const MOST_WARMING_RUNS: f64 = 6.0;
 /// A call that takes this many times as long as the original loops nominally do counts as one call more.
 const SUSPECT_RATIO: f64 = 4.0;
 /// The original loops may need as little as this share of their nominal time, in vectors and in the cache.
@@ -510,9 +508,6 @@ impl Forecast<'_> {
         let runs =
             f64::from(self.standing(place).pace.runs()) * (1.0 + ratio / SUSPECT_RATIO).floor();
         self.standing(Placement::Original).trials == 0
-            && !(self.standing(place).pace.is_warming()
-                && self.seconds(place) < LONG_SECONDS
-                && runs < MOST_WARMING_RUNS)
             && runs >= runs_per_thread * self.machine.threads.max(1) as f64
             && !(may_gain_much && ratio < BEST_ORIGINAL_RATIO)
     }
