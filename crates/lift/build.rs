@@ -22,6 +22,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         "shim/backup.cpp",
         "shim/guards.cpp",
         "shim/units.cpp",
+        "shim/remarks.cpp",
     ]);
     build.compile("gridlift_shim");
     println!("cargo:rerun-if-changed=shim");

@@ -101,6 +101,9 @@ struct Aliases {
 
 using Transform = bool (*)(Module *);
 
+// In `remarks.cpp`.
+void hideRemarksBeyond(Module &module, const SmallPtrSetImpl<const Function *> &written);
+
 namespace {
 
 using BlockSet = SmallPtrSet<BasicBlock *, 32>;
@@ -120,8 +123,10 @@ struct Gridlift : PassInfoMixin<Gridlift> {
     auto &functions = analyses.getResult<FunctionAnalysisManagerModuleProxy>(module).getManager();
     TargetLibraryInfo library = functions.getResult<TargetLibraryAnalysis>(*module.begin());
     SaveAndRestore<const TargetLibraryInfo *> lend(pipeline_library, &library);
+    SmallPtrSet<const Function *, 32> written(from_range, make_pointer_range(module));
     if (!transform(&module))
       return PreservedAnalyses::all();
+    hideRemarksBeyond(module, written);
     // This analysis outlives any pass, and would still take globals whose addresses now go to the runtime for private.
     analyses.invalidate(module, PreservedAnalyses::none());
     RecomputeGlobalsAAPass().run(module, analyses);

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, ensure};
-use gridlift_harness::Sandbox;
+use gridlift_harness::{Language, Sandbox};
 use serde_json::Value;
 
 /// None of these is in a source of the tests, so in a message each has leaked from the compiler's insides.
@@ -190,5 +190,29 @@ fn a_file_outside_the_working_folder_keeps_its_whole_path() -> Result<()> {
             .is_empty()
         );
     }
+    Ok(())
+}
+
+#[test]
+fn llvms_own_remarks_are_only_about_the_users_functions() -> Result<()> {
+    let sandbox = Sandbox::new()?;
+    sandbox.write(
+        "scale.c",
+        "void scale(int n, double *restrict to, const double *restrict from) {
+           for (int i = 0; i < n; i++) to[i] = 2 * from[i];
+         }",
+    )?;
+    let remarks_of = |compiler: &str| -> Result<Vec<String>> {
+        let flags = "-O2 -c scale.c -Rpass=loop-vectorize -Rpass-analysis=loop-vectorize";
+        let printed = sandbox
+            .job(&format!("{compiler} {flags}"))
+            .succeed()?
+            .stderr;
+        let remarks = printed.lines().filter(|line| line.contains("remark:"));
+        Ok(remarks.map(str::to_owned).collect())
+    };
+    let expected = remarks_of(Language::C.plain())?;
+    assert!(!expected.is_empty());
+    assert_eq!(remarks_of("gridlift cc")?, expected);
     Ok(())
 }
