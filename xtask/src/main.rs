@@ -38,6 +38,8 @@ const HELP: &str = "\
 ./x simulate LOG   work out from the log of a run on any GPU or on opencl what an H100 would take
 ./x fuzz N [SEED]  compare N generated loop nests with clang, and shrink each fault to a test
 ./x fuzz --outer N the same with only the family of outer loops, which is much quicker
+./x fuzz --buffers N
+                   the same with only the family of line buffers
 ./x soak [NAMES]   build and test six of Debian's source packages, and Csmith's programs
 ./x compile-time   measure what Gridlift adds to a build
 ./x package        make a .deb in target/release";
@@ -64,6 +66,8 @@ fn main() -> Result<()> {
         ["bench", ref names @ ..] => bench::run(names),
         ["fuzz", "--outer", count] => fuzz::run(count, "0", Families::OuterLoops),
         ["fuzz", "--outer", count, first] => fuzz::run(count, first, Families::OuterLoops),
+        ["fuzz", "--buffers", count] => fuzz::run(count, "0", Families::LineBuffers),
+        ["fuzz", "--buffers", count, first] => fuzz::run(count, first, Families::LineBuffers),
         ["fuzz", count] => fuzz::run(count, "0", Families::All),
         ["fuzz", count, first] => fuzz::run(count, first, Families::All),
         ["simulate", log] => simulate::run(log.as_ref()),

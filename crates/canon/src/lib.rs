@@ -5,6 +5,7 @@
 //! anything else as an exit to [`Target::Broken`](gridlift_ir::Target::Broken).
 
 mod alignment;
+mod blank_arrays;
 mod bulk;
 mod choices;
 mod chunks;
@@ -35,6 +36,7 @@ mod updates;
 
 use gridlift_ir::{Block, Decline, Facts, Kind, Region, Stmt, Target, Value};
 
+pub use blank_arrays::BlankArrays;
 pub use dealing::{Cursor, Dealing};
 pub use errno::ERRNO_CODE_BITS;
 pub use large::weight;
@@ -64,6 +66,8 @@ pub struct Context {
     pub permissions: Permissions,
     /// What is known about the region's variables.
     pub facts: Facts,
+    /// The arrays that are blank at the region's start and unread after it.
+    pub blank_arrays: BlankArrays,
 }
 
 impl Context {
@@ -72,6 +76,7 @@ impl Context {
         Self {
             permissions,
             facts: region.facts.clone(),
+            blank_arrays: BlankArrays::of(region),
         }
     }
 }

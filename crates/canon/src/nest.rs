@@ -27,6 +27,8 @@ pub struct Nest {
     pub errno: Option<Value>,
     /// The body does more work than the source, and the cores gain from it only where this holds.
     pub pays: Option<Value>,
+    /// Each point works out again what the source keeps in a buffer for several.
+    pub repeats_work: bool,
     /// What is known about its variables, and about the region's.
     pub facts: Facts,
 }

@@ -31,6 +31,8 @@ pub struct VariableFacts {
     pub field_offset: Option<i64>,
     /// It is a region's only input that points into some array, and nothing outside the region reads that array.
     pub is_unread_outside: bool,
+    /// It is such an input, and each run of the region finds the array newly made and not yet written.
+    pub is_blank: bool,
     /// It is the result of a loop, and nothing in the region uses it.
     pub is_unused: bool,
     /// It counts a loop of the source's, or a copy of one, whose counter in the region is this.

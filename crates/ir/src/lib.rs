@@ -31,7 +31,7 @@ pub use fold::{Choice, Fold, Law};
 pub use op::{FloatOrder, Op, Tie};
 pub use polynomial::{Monomial, Polynomial};
 pub use program::{Program, Region, Role, Routine, Slot, Surroundings, Symbols, Transient};
-pub use rewrite::{Substitution, free_variables, remove_dead};
+pub use rewrite::{Substitution, free_variables, remove_dead, statements_that_use};
 pub use stmt::{
     Block, Callee, Carried, DeviceOperation, Kind, Loop, Memory, Place, Stmt, Target, any_stmt,
     defined_variables, walk, walk_mut,

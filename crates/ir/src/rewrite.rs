@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::{Block, Kind, Stmt, Value, any_stmt, walk};
+use crate::{Block, Callee, Kind, Stmt, Value, any_stmt, walk};
 
 /// Replaces values by others. Replacements are not searched again.
 #[derive(Clone, Default)]
@@ -146,6 +146,27 @@ pub fn free_variables(block: &[Stmt]) -> BTreeSet<Value> {
     });
     used.retain(|variable| !defined.contains(variable));
     used
+}
+
+/// How many statements do more with a pointer than test it or free it.
+pub fn statements_that_use(pointer: Value, block: &[Stmt]) -> usize {
+    let mut count = 0;
+    walk(block, &mut |stmt| {
+        let values = stmt
+            .operands()
+            .into_iter()
+            .skip(1)
+            .chain(stmt.trailing_operands());
+        let is_free = matches!(
+            stmt.kind,
+            Kind::Call {
+                callee: Callee::Free,
+                ..
+            }
+        );
+        count += usize::from(!is_free && values.into_iter().any(|value| value.uses(pointer)));
+    });
+    count
 }
 
 /// Removes what never runs, and what neither has an effect nor contributes to one or to `needed`.

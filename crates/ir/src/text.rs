@@ -200,6 +200,9 @@ impl Printer {
         if facts.is_unread_outside {
             text += " unread";
         }
+        if facts.is_blank {
+            text += " blank";
+        }
         text
     }
 

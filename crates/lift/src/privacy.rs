@@ -33,7 +33,7 @@ pub(crate) struct Private {
     pub allocation: Item,
     /// The number of that instruction's first operands that its size is a product of.
     pub factors: u32,
-    /// Nothing outside gives it a value.
+    /// If it is new, nothing gives it a value on the way to the region.
     pub is_blank: bool,
     /// Each run of the region finds it newly made, and not yet released.
     pub is_new: bool,
@@ -54,7 +54,7 @@ impl Private {
         let pointers = derived(allocation);
         let earlier = flow.leading_to(extent.entry, level);
         let mut is_blank = !is_call_of(allocation, &CLEARING_ALLOCATORS);
-        let mut is_new = flow.loop_of(flow.home(allocation)?) == level;
+        let mut is_new = is_made_for_each_run(flow, extent, allocation, &pointers);
         for (pointer, user) in pointers
             .iter()
             .flat_map(|&own| own.users().into_iter().map(move |user| (own, user)))
@@ -67,7 +67,7 @@ impl Private {
                 || user.calls("llvm.memset")
                 || copies && user.operand(1) != pointer
             {
-                is_blank &= is_inside(user);
+                is_blank &= is_inside(user) || !earlier.contains(&home);
             } else if is_call_of(user, &RELEASERS) || user.calls("llvm.lifetime.end") {
                 is_new &= is_inside(user) || !earlier.contains(&home);
             } else if user.calls("llvm.lifetime.start") {
@@ -90,6 +90,35 @@ impl Private {
             pointers,
         })
     }
+}
+
+/// The variable of an inlined function, or of a loop's body, is made where its lifetime starts.
+fn is_made_for_each_run(
+    flow: &Flow,
+    extent: &Extent,
+    allocation: Item,
+    pointers: &HashSet<Item>,
+) -> bool {
+    let level = extent.level(flow);
+    let is_beside_region = |block: usize| flow.loop_of(block) == level;
+    let comes_before_all_uses = |start: usize| {
+        let users = pointers.iter().flat_map(|pointer| pointer.users());
+        users
+            .filter(|user| !pointers.contains(user))
+            .filter_map(|user| flow.home(user))
+            .all(|home| flow.dominates(start, home))
+    };
+    let mut starts = (allocation.users().into_iter())
+        .filter(|user| user.calls("llvm.lifetime.start"))
+        .filter_map(|user| flow.home(user));
+    flow.home(allocation).is_some_and(is_beside_region)
+        || starts.any(|start| {
+            if extent.blocks.contains(&start) {
+                comes_before_all_uses(start)
+            } else {
+                is_beside_region(start)
+            }
+        })
 }
 
 /// [`Private::factors`], if the instruction makes an array.

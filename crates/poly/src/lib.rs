@@ -15,6 +15,7 @@ mod freshness;
 mod in_place;
 mod inspector;
 mod legality;
+mod line_buffers;
 mod model;
 mod packed_rows;
 mod privatisation;
@@ -31,6 +32,7 @@ pub use dealing::analyse_dealing;
 pub use expansion::with_expanded_scalars;
 pub use footprint::Footprint;
 pub use in_place::with_sums_in_place;
+pub use line_buffers::analyse_without_line_buffers;
 pub use packed_rows::GAP_BETWEEN_ROWS;
 pub use privatisation::with_private_scratch;
 pub use speculation::{CONFLICT, without_conflicting_stores};
@@ -60,7 +62,10 @@ pub fn analyse(nest: &Nest, aliasing: Aliasing) -> Result<Analysis, Decline> {
 
 /// `depth` counts the inspectors that this nest serves.
 fn analyse_at_depth(nest: &Nest, aliasing: Aliasing, depth: u32) -> Outcome<Analysis> {
-    let mut model = Model::of(nest, aliasing)?;
+    analyse_model(Model::of(nest, aliasing)?, nest, depth)
+}
+
+fn analyse_model(mut model: Model, nest: &Nest, depth: u32) -> Outcome<Analysis> {
     let footprints = footprint::all(&mut model, nest)?;
     let inspection = inspector::nest_for(&mut model, nest, depth)?;
     let schedule::Schedule {

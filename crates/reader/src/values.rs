@@ -93,7 +93,8 @@ impl Reader {
             match note.as_rule() {
                 Rule::object => facts.object_bytes = bytes,
                 Rule::readable => facts.readable_bytes = bytes.unwrap_or_default(),
-                _ => facts.is_unread_outside = true,
+                Rule::unread => facts.is_unread_outside = true,
+                _ => facts.is_blank = true,
             }
         }
         Ok(variable)

@@ -4,6 +4,7 @@ mod branchy;
 mod families;
 mod footprint;
 mod generate;
+mod line_buffers;
 mod nest;
 mod outer;
 mod print;
@@ -57,13 +58,34 @@ pub struct Fault {
 /// What each seed generates.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Families {
-    /// A nest for the scheduler, a loop for the path of outer loops, and a time step with host code between its regions.
+    /// A nest for the scheduler, a loop for the path of outer loops, a time step with host code between its regions, and
+    /// rows with line buffers.
     All,
     /// Only the second, which is much quicker.
     OuterLoops,
     /// Only the third.
     TimeSteps,
+    /// Only the fourth.
+    LineBuffers,
 }
+
+/// The error is the symptom of a fault.
+type Verdict = Result<(), String>;
+
+/// A family whose programs are text, and too short to need shrinking.
+struct TextFamily {
+    program: fn(&[u64], &str) -> String,
+    compare: fn(&[u64], Setting) -> Result<Verdict>,
+}
+
+const TIME_STEPS: TextFamily = TextFamily {
+    program: steps::program,
+    compare: steps::compare,
+};
+const LINE_BUFFERS: TextFamily = TextFamily {
+    program: line_buffers::program,
+    compare: line_buffers::compare,
+};
 
 /// Tries the nest of each seed, on all cores. After each program `progress` sees the sum so far, and the new faults.
 pub fn fuzz(
@@ -80,11 +102,14 @@ pub fn fuzz(
             if families == Families::All {
                 own.add_program(batch.clone())?;
             }
-            if families != Families::TimeSteps {
+            if matches!(families, Families::All | Families::OuterLoops) {
                 own.add_outer_loops(batch.clone())?;
             }
-            if families != Families::OuterLoops {
-                own.add_steps(batch)?;
+            if matches!(families, Families::All | Families::TimeSteps) {
+                own.add_functions(&TIME_STEPS, batch.clone())?;
+            }
+            if matches!(families, Families::All | Families::LineBuffers) {
+                own.add_functions(&LINE_BUFFERS, batch)?;
             }
             let mut total = total.lock().expect("no worker panics");
             let known = total.faults.len();
@@ -151,28 +176,28 @@ impl Findings {
         Ok(())
     }
 
-    /// Tries the time step of each seed, in one program.
-    fn add_steps(&mut self, seeds: Range<u64>) -> Result<()> {
+    /// Tries a family's function for each seed, in one program.
+    fn add_functions(&mut self, family: &TextFamily, seeds: Range<u64>) -> Result<()> {
         let setting = Setting::of(seeds.start / NESTS_PER_PROGRAM);
         let seeds: Vec<u64> = seeds.collect();
-        let Err(together) = steps::compare(&seeds, setting)? else {
+        let Err(together) = (family.compare)(&seeds, setting)? else {
             return Ok(());
         };
         for &seed in &seeds {
-            if let Err(symptom) = steps::compare(&[seed], setting)? {
+            if let Err(symptom) = (family.compare)(&[seed], setting)? {
                 self.faults.push(Fault {
                     seed,
                     symptom,
-                    test: steps::program(&[seed], setting.flags()),
+                    test: (family.program)(&[seed], setting.flags()),
                 });
                 return Ok(());
             }
         }
-        let symptom = format!("the steps fail only together, or only sometimes: {together}");
+        let symptom = format!("the functions fail only together, or only sometimes: {together}");
         self.faults.push(Fault {
             seed: seeds[0],
             symptom,
-            test: steps::program(&seeds, setting.flags()),
+            test: (family.program)(&seeds, setting.flags()),
         });
         Ok(())
     }

@@ -113,19 +113,17 @@ pub(crate) fn region(
     repeats::remove(&mut translator.output.body);
     let inputs = &translator.output.inputs;
     for input in inputs.iter().filter(|input| input.item.ty().is_pointer()) {
-        let is_sole_way = |private: Private| {
+        let is_sole_way = |private: &Private| {
             inputs
                 .iter()
                 .filter(|other| private.pointers.contains(&other.item))
                 .count()
                 == 1
         };
-        let is_private = Private::at(flow, extent, input.item).is_some_and(is_sole_way);
-        translator
-            .output
-            .facts
-            .of_mut(input.variables[0])
-            .is_unread_outside = is_private;
+        let private = Private::at(flow, extent, input.item).filter(is_sole_way);
+        let facts = translator.output.facts.of_mut(input.variables[0]);
+        facts.is_unread_outside = private.is_some();
+        facts.is_blank = private.is_some_and(|own| own.is_new && own.is_blank);
     }
     Ok(translator.output)
 }

@@ -21,7 +21,7 @@ pub enum Character {
     /// It stays serial, because the scheduler has found that an iteration uses what another writes.
     Dependent,
     /// It stays serial for another reason, or its nest needs a costly inspector or a copy of scratch for each iteration,
-    /// or has only one parallel dimension around loops that the plain build would vectorise.
+    /// repeats work to do without a buffer, or has only one parallel dimension around loops that the plain build would vectorise.
     Awkward,
     /// It lies in an awkward loop, which has more work to share.
     WithinAwkward,
@@ -104,9 +104,10 @@ fn character(stmt: &Stmt, analysis: &Analysis) -> Character {
         Character::Dependent
     } else if writes_rows(analysis) || has_vectors_inside(analysis) {
         Character::Plain
-    } else if !analysis.nest.scratch.is_empty()
-        && analysis.survey.is_none()
-        && analysis.nest.pays.is_none()
+    } else if analysis.nest.repeats_work
+        || !analysis.nest.scratch.is_empty()
+            && analysis.survey.is_none()
+            && analysis.nest.pays.is_none()
         || has_scalar_lines(&analysis.steps, analysis) && analysis.nest.pays.is_none()
         || is_costly_to_inspect(analysis)
     {

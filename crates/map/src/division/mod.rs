@@ -6,6 +6,7 @@ mod character;
 mod fates;
 mod forwarding;
 mod fusion;
+mod line_buffers;
 mod passes;
 mod reasons;
 mod temporaries;
@@ -180,6 +181,9 @@ fn schedule(stmt: &Stmt, context: &Context) -> Result<Analysis, Decline> {
     let share = |found: &Result<Analysis, Decline>| found.as_ref().map_or(1.0, serial_share);
     if matches!(&best, Err(decline) if matches!(decline.cause, Cause::Call | Cause::Budget)) {
         return best;
+    }
+    if let Some(wide) = line_buffers::schedule(stmt, &nest, best.as_ref().ok(), context) {
+        return Ok(wide);
     }
     let is_piecemeal =
         |found: &Analysis| serial_share(found) > NEGLIGIBLE_SHARE || repeats_lines(&found.steps);

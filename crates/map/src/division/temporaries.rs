@@ -1,6 +1,8 @@
 //! Arrays that only carry values from one statement of a kernel to another. Registers do that, so the stores go.
 
-use gridlift_ir::{Callee, Kind, Memory, Region, Stmt, Value, any_stmt, remove_dead, walk};
+use gridlift_ir::{
+    Callee, Kind, Memory, Region, Stmt, Value, any_stmt, remove_dead, statements_that_use,
+};
 use gridlift_poly::{Analysis, Step};
 
 use super::Part;
@@ -20,7 +22,7 @@ pub(super) fn remove(parts: &mut [Part], region: &Region) {
                 {
                     let own = std::slice::from_ref(&*stmt);
                     if is_private(base, region)
-                        && uses(base, own) == uses(base, &region.body)
+                        && statements_that_use(base, own) == statements_that_use(base, &region.body)
                         && is_only_written(analysis, array, base)
                     {
                         remove_array(analysis, array);
@@ -45,27 +47,6 @@ fn is_private(base: Value, region: &Region) -> bool {
     region.facts.of(base).is_unread_outside || any_stmt(&region.body, makes)
 }
 
-/// How many statements do more with a pointer than test it or free it.
-fn uses(base: Value, block: &[Stmt]) -> usize {
-    let mut count = 0;
-    walk(block, &mut |stmt| {
-        let values = stmt
-            .operands()
-            .into_iter()
-            .skip(1)
-            .chain(stmt.trailing_operands());
-        let is_free = matches!(
-            stmt.kind,
-            Kind::Call {
-                callee: Callee::Free,
-                ..
-            }
-        );
-        count += usize::from(!is_free && values.into_iter().any(|value| value.uses(base)));
-    });
-    count
-}
-
 /// Whether the nest is one kernel that stores to the array, lets its address go nowhere, and has other work too.
 fn is_only_written(analysis: &Analysis, array: u32, base: Value) -> bool {
     let ([Step::Parallel(kernel)], nest) = (&analysis.steps[..], &analysis.nest) else {
@@ -80,7 +61,9 @@ fn is_only_written(analysis: &Analysis, array: u32, base: Value) -> bool {
                 .chain(stmt.trailing_operands())
                 .any(|value| value.uses(base))
     };
-    let is_apart = uses(base, &nest.preloads) + uses(base, &nest.poststores) == 0
+    let is_apart = statements_that_use(base, &nest.preloads)
+        + statements_that_use(base, &nest.poststores)
+        == 0
         && !nest.results.iter().any(|result| result.uses(base));
     let has_more = any_stmt(&kernel.body, |stmt| stmt.has_effect() && !is_own(stmt));
     is_apart && has_more && analysis.inspector.is_none() && !any_stmt(&kernel.body, is_needed)
