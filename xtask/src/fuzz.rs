@@ -2,20 +2,26 @@
 
 use std::fs;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use gridlift_fuzz::{Families, Findings};
 use gridlift_harness::environment;
 
 use crate::shell;
 
-/// Tries `count` nests from a seed on, and writes a shrunken test for each fault.
-pub fn run(count: &str, first: &str, families: Families) -> Result<()> {
-    let [count, first] = [count, first].map(|word| {
-        word.parse::<u64>()
-            .with_context(|| format!("'{word}' is no number"))
-    });
-    let first = first?;
-    let count = count?;
+/// Takes a family if there is one, a count and a first seed. It writes a shrunken test for each fault.
+pub fn run(words: &[&str]) -> Result<()> {
+    let (families, numbers) = match words {
+        ["--nests", numbers @ ..] => (Families::Nests, numbers),
+        ["--outer", numbers @ ..] => (Families::OuterLoops, numbers),
+        ["--steps", numbers @ ..] => (Families::TimeSteps, numbers),
+        ["--buffers", numbers @ ..] => (Families::LineBuffers, numbers),
+        numbers => (Families::All, numbers),
+    };
+    let (count, first) = match numbers {
+        [count] => (number(count)?, 0),
+        [count, first] => (number(count)?, number(first)?),
+        _ => bail!("give the number of seeds, and the first if it is not 0"),
+    };
     shell::build()?;
     let folder = environment::repository("tests/programs/fuzzed");
     let findings = gridlift_fuzz::fuzz(first..first + count, families, |findings, new_faults| {
@@ -46,4 +52,9 @@ pub fn run(count: &str, first: &str, families: Families) -> Result<()> {
         folder.display()
     );
     Ok(())
+}
+
+fn number(word: &str) -> Result<u64> {
+    word.parse()
+        .with_context(|| format!("'{word}' is no number"))
 }

@@ -14,7 +14,6 @@ mod sweep;
 mod test;
 
 use anyhow::{Result, bail};
-use gridlift_fuzz::Families;
 use gridlift_harness::{environment, package};
 
 const HELP: &str = "\
@@ -37,9 +36,8 @@ const HELP: &str = "\
 ./x bench --gpu    pack the corpus for a GPU's machine; with the file of results from there, update the same page
 ./x simulate LOG   work out from the log of a run on any GPU or on opencl what an H100 would take
 ./x fuzz N [SEED]  compare N generated loop nests with clang, and shrink each fault to a test
-./x fuzz --outer N the same with only the family of outer loops, which is much quicker
-./x fuzz --buffers N
-                   the same with only the family of line buffers
+./x fuzz --nests|--outer|--steps|--buffers N [SEED]
+                   the same with one family: nests, outer loops, time steps or line buffers
 ./x soak [NAMES]   build and test six of Debian's source packages, and Csmith's programs
 ./x compile-time   measure what Gridlift adds to a build
 ./x package        make a .deb in target/release";
@@ -64,12 +62,7 @@ fn main() -> Result<()> {
         ["bench", "--gpu"] => bench::gpu::pack(),
         ["bench", "--gpu", results] => bench::gpu::report(results.as_ref()),
         ["bench", ref names @ ..] => bench::run(names),
-        ["fuzz", "--outer", count] => fuzz::run(count, "0", Families::OuterLoops),
-        ["fuzz", "--outer", count, first] => fuzz::run(count, first, Families::OuterLoops),
-        ["fuzz", "--buffers", count] => fuzz::run(count, "0", Families::LineBuffers),
-        ["fuzz", "--buffers", count, first] => fuzz::run(count, first, Families::LineBuffers),
-        ["fuzz", count] => fuzz::run(count, "0", Families::All),
-        ["fuzz", count, first] => fuzz::run(count, first, Families::All),
+        ["fuzz", ref words @ ..] => fuzz::run(words),
         ["simulate", log] => simulate::run(log.as_ref()),
         ["soak", ref names @ ..] => soak::run(names),
         ["compile-time"] => compile_time::run(),

@@ -61,6 +61,8 @@ pub enum Families {
     /// A nest for the scheduler, a loop for the path of outer loops, a time step with host code between its regions, and
     /// rows with line buffers.
     All,
+    /// Only the first.
+    Nests,
     /// Only the second, which is much quicker.
     OuterLoops,
     /// Only the third.
@@ -99,7 +101,7 @@ pub fn fuzz(
         for start in std::iter::from_fn(|| starts.lock().ok()?.next()) {
             let mut own = Findings::default();
             let batch = start..seeds.end.min(start + NESTS_PER_PROGRAM);
-            if families == Families::All {
+            if matches!(families, Families::All | Families::Nests) {
                 own.add_program(batch.clone())?;
             }
             if matches!(families, Families::All | Families::OuterLoops) {
