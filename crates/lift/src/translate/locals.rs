@@ -53,7 +53,8 @@ impl Translator<'_> {
                 let mut users = Vec::new();
                 let confined = variable.is(LLVMAlloca)
                     && find_accesses(variable, &mut users)
-                    && users.iter().all(follows);
+                    && users.iter().all(follows)
+                    && self.can_readdress(variable, flow, header);
                 if let (true, Ok(address)) = (
                     confined,
                     confined.then(|| self.reserve(variable)).transpose(),
@@ -67,6 +68,25 @@ impl Translator<'_> {
             }
         }
         Ok(outer_meanings)
+    }
+
+    /// Whether each address that a loop takes from the code before it can be computed again from another base.
+    fn can_readdress(&self, pointer: Item, flow: &Flow, header: usize) -> bool {
+        let is_in_loop = |item: Item| {
+            flow.home(item)
+                .is_some_and(|home| flow.loops[&header].contains(&home))
+        };
+        let serves_loop = |address: Item| {
+            let mut accesses = Vec::new();
+            find_accesses(address, &mut accesses);
+            accesses.into_iter().any(is_in_loop)
+        };
+        let mut earlier = pointer.users();
+        earlier
+            .retain(|&user| user.is(LLVMGetElementPtr) && !is_in_loop(user) && serves_loop(user));
+        earlier
+            .into_iter()
+            .all(|address| !self.owners.seals(address) && self.can_readdress(address, flow, header))
     }
 
     /// Opens or closes the scope of variable-length arrays, or allocates one.
