@@ -1,7 +1,7 @@
 //! Line buffers: arrays that one loop fills for the loops after it, as a stencil does with the sums that its neighbours share.
 //!
 //! Every row uses the same buffer, and only its own loops run in parallel. If each reader works out the elements that it
-//! needs, the buffer goes and all points are independent. That repeats some arithmetic, which a GPU does not notice.
+//! needs, the buffer goes and all points are independent. That repeats some loads and arithmetic.
 
 use std::collections::HashSet;
 

@@ -89,6 +89,16 @@ fn has_scalar_lines(steps: &[Step], analysis: &Analysis) -> bool {
     })
 }
 
+/// Whether a parallel nest pays much for its parallelism.
+fn is_awkward(analysis: &Analysis) -> bool {
+    let nest = &analysis.nest;
+    let is_one_pass = nest.pays.is_none();
+    let copies_scratch = !nest.scratch.is_empty() && analysis.survey.is_none();
+    nest.repeats_work
+        || is_one_pass && (copies_scratch || has_scalar_lines(&analysis.steps, analysis))
+        || is_costly_to_inspect(analysis)
+}
+
 fn character(stmt: &Stmt, analysis: &Analysis) -> Character {
     if has_contraction(&analysis.steps) && weight(std::slice::from_ref(stmt)) >= LEAST_SHAPED_WEIGHT
     {
@@ -104,13 +114,7 @@ fn character(stmt: &Stmt, analysis: &Analysis) -> Character {
         Character::Dependent
     } else if writes_rows(analysis) || has_vectors_inside(analysis) {
         Character::Plain
-    } else if analysis.nest.repeats_work
-        || !analysis.nest.scratch.is_empty()
-            && analysis.survey.is_none()
-            && analysis.nest.pays.is_none()
-        || has_scalar_lines(&analysis.steps, analysis) && analysis.nest.pays.is_none()
-        || is_costly_to_inspect(analysis)
-    {
+    } else if is_awkward(analysis) {
         Character::Awkward
     } else {
         Character::Plain
