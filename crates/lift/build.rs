@@ -21,6 +21,8 @@ fn main() -> Result<(), Box<dyn Error>> {
         "shim/aliases.cpp",
         "shim/backup.cpp",
         "shim/guards.cpp",
+        "shim/idle.cpp",
+        "shim/skip.cpp",
         "shim/units.cpp",
         "shim/remarks.cpp",
     ]);

@@ -15,6 +15,7 @@ pub fn run(words: &[&str]) -> Result<()> {
         ["--outer", numbers @ ..] => (Families::OuterLoops, numbers),
         ["--steps", numbers @ ..] => (Families::TimeSteps, numbers),
         ["--buffers", numbers @ ..] => (Families::LineBuffers, numbers),
+        ["--idle", numbers @ ..] => (Families::IdleIterations, numbers),
         numbers => (Families::All, numbers),
     };
     let (count, first) = match numbers {

@@ -1,49 +1,22 @@
 // Copies of functions and loops for guarded code, and the boxes of memory that loops touch.
 // `src/llvm/guards.rs` declares these functions.
 
-#include "llvm/Analysis/AssumptionCache.h"
-#include "llvm/Analysis/LoopInfo.h"
-#include "llvm/Analysis/ScalarEvolutionExpressions.h"
-#include "llvm/Analysis/TargetLibraryInfo.h"
+#include "loops.h"
+
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/AttributeMask.h"
-#include "llvm/IR/Dominators.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/MDBuilder.h"
-#include "llvm/IR/Module.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 #include "llvm/Transforms/Utils/SSAUpdater.h"
-#include "llvm/Transforms/Utils/ScalarEvolutionExpander.h"
 
 using namespace llvm;
 
 constexpr unsigned DIMENSIONS = 3;
-
-// A value of a nest that has been copied, and its copy.
-struct Copied {
-  WeakTrackingVH value;
-  WeakTrackingVH copy;
-  const Loop *nest;
-};
-
-struct Loops {
-  TargetLibraryInfoImpl functions;
-  TargetLibraryInfo library;
-  AssumptionCache assumptions;
-  DominatorTree dominators;
-  LoopInfo loops;
-  ScalarEvolution evolution;
-  SCEVExpander expander;
-  std::vector<Copied> unmerged;
-  explicit Loops(Function &function)
-      : functions(function.getParent()->getTargetTriple()), library(functions, &function), assumptions(function),
-        dominators(function), loops(dominators), evolution(function, library, assumptions, dominators, loops),
-        expander(evolution, "gridlift", false) {}
-};
 
 // All that one access touches while a loop runs.
 struct Box {

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use gridlift_ir::{Cause, Decline};
 use gridlift_lift::llvm::Item;
 use gridlift_lift::outer::Passages;
-use gridlift_lift::{BlockOwners, Extent, LoopId, Survey};
+use gridlift_lift::{BlockOwners, Extent, IdleLoop, LoopId, Survey};
 use gridlift_map::Character;
 use gridlift_options::{BlockedLoop, Options, Target};
 use gridlift_pipeline::{Dump, bounded, contained};
@@ -44,10 +44,16 @@ pub struct Scheduled {
 pub struct Lifted {
     pub regions: Vec<Compiled>,
     pub outer_loops: Vec<Pending>,
+    pub idle_loops: Vec<IdleLoop>,
 }
 
 impl Lifted {
-    /// The functions that will change, each once.
+    /// Whether anything will call the runtime.
+    pub fn needs_runtime(&self) -> bool {
+        !self.regions.is_empty() || !self.outer_loops.is_empty()
+    }
+
+    /// The functions that will call it, each once.
     pub fn hosts(&self) -> Vec<Item> {
         let of_regions = self.regions.iter().map(|region| region.function);
         let of_outer_loops = self.outer_loops.iter().map(|own| own.chosen.function);
@@ -230,6 +236,26 @@ impl Scheduled {
         }
     }
 
+    /// The loops that stay serial, but can skip idle iterations.
+    fn idle_loops(&self, lifted: &HashSet<LoopId>, options: &Options) -> Vec<IdleLoop> {
+        let is_for_size = self.function.attribute("optsize").is_some();
+        if is_for_size || !options.targets.contains(&Target::Cpu) {
+            return Vec::new();
+        }
+        let changed: HashSet<LoopId> = lifted
+            .iter()
+            .flat_map(|&id| outer::lineage(&self.survey, id))
+            .collect();
+        // A loop that is only too small for threads may be one that LLVM vectorises.
+        let is_small = |id: &LoopId| {
+            let reason = self.reasons.get(id);
+            reason.is_some_and(|reason| reason.cause == Cause::Small)
+        };
+        let mut candidates = self.candidates();
+        candidates.retain(|id| !changed.contains(id) && !is_small(id));
+        contained(|| Ok(self.survey.idle_loops(&candidates))).unwrap_or_default()
+    }
+
     pub fn compile(
         mut self,
         context: &mut outer::Context,
@@ -319,11 +345,15 @@ impl Scheduled {
                 standing,
             });
         }
+        let outer_loops = &lifted.outer_loops[first_outer_loop..];
+        let with_tasks = outer_loops.iter().map(|pending| pending.chosen.id);
+        let idle_loops = self.idle_loops(&with_tasks.chain(in_regions).collect(), options);
         let explanation = Explanation {
             function,
             survey,
             regions: &reports,
-            outer_loops: &lifted.outer_loops[first_outer_loop..],
+            outer_loops,
+            idle_loops: &idle_loops,
             reasons: &self.reasons,
             outer_reasons: &choice.reasons,
         };
@@ -332,6 +362,7 @@ impl Scheduled {
             explanation.add_to(verdicts);
             Ok(())
         });
+        lifted.idle_loops.extend(idle_loops);
     }
 }
 

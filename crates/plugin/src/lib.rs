@@ -143,7 +143,7 @@ fn lift_module(module: Module, options: &Options, imports: Option<Imports>) -> b
         function.compile(&mut context, options, &mut lifted, &mut verdicts);
     }
     remove_unused_declarations(module, functions.len());
-    if lifted.regions.is_empty() && lifted.outer_loops.is_empty() && !options.whole_program {
+    if !lifted.needs_runtime() && lifted.idle_loops.is_empty() && !options.whole_program {
         verdicts.store(options);
         verdicts.publish(options);
         // A link cannot be repeated to learn the lines, and has no object that must stay the plain compiler's.
@@ -161,7 +161,10 @@ fn lift_module(module: Module, options: &Options, imports: Option<Imports>) -> b
         .outer_loops
         .iter()
         .for_each(|pending| backup.save_function_of(pending.chosen.location.branch));
-    if lifted.regions.is_empty() && lifted.outer_loops.is_empty() {
+    for idle in &lifted.idle_loops {
+        backup.save_function_of(idle.instruction());
+    }
+    if !lifted.needs_runtime() {
         verdicts.store(options);
     }
     let hosts = lifted.hosts();
@@ -222,11 +225,12 @@ fn add_guards(
     guards::add(module, functions, scope, backup)
 }
 
-/// Puts regions and outer loops in place. Where that fails, it takes their verdicts back.
+/// Puts all changes in place. Where that fails for a region or an outer loop, it takes the verdict back.
 fn install(module: Module, lifted: Lifted, verdicts: &mut Verdicts) {
     let Lifted {
         regions,
         mut outer_loops,
+        idle_loops,
     } = lifted;
     outer_loops
         .iter_mut()
@@ -257,6 +261,11 @@ fn install(module: Module, lifted: Lifted, verdicts: &mut Verdicts) {
             Ok(()) => notes.clear(),
             Err(fault) => verdicts.withdraw(&verdict, &fault),
         }
+    }
+    for idle in idle_loops {
+        let function = idle.function();
+        idle.install();
+        align_short_loops(function);
     }
     let doomed = regions
         .iter()

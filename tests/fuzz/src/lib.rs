@@ -4,6 +4,7 @@ mod branchy;
 mod families;
 mod footprint;
 mod generate;
+mod idle;
 mod line_buffers;
 mod nest;
 mod outer;
@@ -58,8 +59,8 @@ pub struct Fault {
 /// What each seed generates.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Families {
-    /// A nest for the scheduler, a loop for the path of outer loops, a time step with host code between its regions, and
-    /// rows with line buffers.
+    /// A nest for the scheduler, a loop for the path of outer loops, a time step with host code between its regions,
+    /// rows with line buffers, and a serial loop with idle iterations.
     All,
     /// Only the first.
     Nests,
@@ -69,6 +70,8 @@ pub enum Families {
     TimeSteps,
     /// Only the fourth.
     LineBuffers,
+    /// Only the fifth.
+    IdleIterations,
 }
 
 /// The error is the symptom of a fault.
@@ -87,6 +90,10 @@ const TIME_STEPS: TextFamily = TextFamily {
 const LINE_BUFFERS: TextFamily = TextFamily {
     program: line_buffers::program,
     compare: line_buffers::compare,
+};
+const IDLE_ITERATIONS: TextFamily = TextFamily {
+    program: idle::program,
+    compare: idle::compare,
 };
 
 /// Tries the nest of each seed, on all cores. After each program `progress` sees the sum so far, and the new faults.
@@ -111,7 +118,10 @@ pub fn fuzz(
                 own.add_functions(&TIME_STEPS, batch.clone())?;
             }
             if matches!(families, Families::All | Families::LineBuffers) {
-                own.add_functions(&LINE_BUFFERS, batch)?;
+                own.add_functions(&LINE_BUFFERS, batch.clone())?;
+            }
+            if matches!(families, Families::All | Families::IdleIterations) {
+                own.add_functions(&IDLE_ITERATIONS, batch)?;
             }
             let mut total = total.lock().expect("no worker panics");
             let known = total.faults.len();

@@ -88,7 +88,7 @@ unsafe extern "C" {
 }
 
 /// LLVM's analysis of a function's loops, each of which is known by its header. The flow need not be reducible.
-pub(crate) struct Loops(*mut c_void);
+pub(crate) struct Loops(pub(super) *mut c_void);
 
 impl Drop for Loops {
     fn drop(&mut self) {

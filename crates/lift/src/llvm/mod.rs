@@ -3,6 +3,7 @@
 mod backup;
 mod build;
 mod guards;
+mod idle;
 mod location;
 mod outline;
 mod read;
@@ -14,6 +15,7 @@ mod vectors;
 pub use backup::Backup;
 pub(crate) use build::{Builder, Global};
 pub(crate) use guards::{Crossing, Loops, Sweep};
+pub(crate) use idle::skip_idle_iterations;
 pub(crate) use location::Location;
 pub(crate) use outline::{LoopCopy, separate};
 pub use read::{Block, Item, Layout, Module, Ty};

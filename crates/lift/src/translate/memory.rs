@@ -172,6 +172,7 @@ impl Translator<'_> {
         let bytes =
             bytes.ok_or_else(|| unsupported("a large or variable-length local array", variable))?;
         let result = Value::variable(Type::PTR).named(&source_name(variable));
+        self.output.facts.of_mut(result).object_bytes = Some(bytes);
         let guard = std::mem::replace(&mut self.guard, true.into());
         self.push(
             true.into(),

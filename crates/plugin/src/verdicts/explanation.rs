@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use gridlift_ir::{Cause, Decline};
 use gridlift_lift::llvm::Item;
-use gridlift_lift::{LoopId, Site, Survey};
+use gridlift_lift::{IdleLoop, LoopId, Site, Survey};
 use gridlift_map::{Fate, Member};
 use gridlift_options::{Span, Verdict};
 
@@ -14,6 +14,8 @@ use crate::location::about;
 use crate::outer::Pending;
 use crate::outer::{Standing, lineage};
 use gridlift_pipeline::contained;
+
+const SKIPS_IDLE_ITERATIONS: &str = "iterations that change nothing are skipped in vectors";
 
 /// A region that has been compiled.
 pub struct RegionReport {
@@ -70,6 +72,7 @@ pub struct Explanation<'a> {
     pub survey: &'a Survey,
     pub regions: &'a [RegionReport],
     pub outer_loops: &'a [Pending],
+    pub idle_loops: &'a [IdleLoop],
     /// Why the scheduler has left loops alone.
     pub reasons: &'a HashMap<LoopId, Decline>,
     /// Why loops have no task.
@@ -112,6 +115,9 @@ impl Explanation<'_> {
                 first: *lines.start(),
                 last: *lines.end(),
             });
+            if self.idle_loops.iter().any(|idle| idle.id == id) {
+                add_clause(&mut verdict, SKIPS_IDLE_ITERATIONS);
+            }
             verdict.written_in = position.written_in();
             verdicts.add(position, verdict, basis);
         }
@@ -325,12 +331,19 @@ fn lifted(place: Verdict, message: String) -> Verdict {
     }
 }
 
-/// The reason's code stays at the end.
 fn besides(mut verdict: Verdict, shared: &Loops) -> Verdict {
-    if let Some(code) = verdict.message.rfind(" [").filter(|_| !shared.is_empty()) {
-        verdict
-            .message
-            .insert_str(code, &format!("; inside it, {}", shared.run_in_parallel()));
+    if !shared.is_empty() {
+        add_clause(
+            &mut verdict,
+            &format!("inside it, {}", shared.run_in_parallel()),
+        );
     }
     verdict
+}
+
+/// Adds to the reason why a loop is serial, whose code stays at the end.
+fn add_clause(verdict: &mut Verdict, clause: &str) {
+    if let Some(code) = verdict.message.rfind(" [") {
+        verdict.message.insert_str(code, &format!("; {clause}"));
+    }
 }

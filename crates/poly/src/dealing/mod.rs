@@ -105,7 +105,8 @@ pub fn analyse_dealing(dealing: &Dealing) -> Option<Analysis> {
     footprints.extend(
         (first_array + 1..)
             .zip(&outputs)
-            .map(|(array, output)| output.footprint(&reach, array)),
+            .flat_map(|(array, output)| output.footprints(&reach, array))
+            .filter(|footprint| footprint.run.signed() != Some(0)),
     );
     let fits = logic::all(outputs.iter().map(|output| output.fits(&reach)));
     let survey_checks = vec![

@@ -17,6 +17,8 @@ pub(super) struct Output {
     shift: Polynomial,
     /// The bytes that an iteration may write, from there.
     slot: Range<i64>,
+    /// Whether each move of the cursor writes all bytes up to where the next one writes.
+    leaves_no_gap: bool,
     subscripts: Vec<Subscript>,
 }
 
@@ -71,12 +73,19 @@ impl Output {
         ))
     }
 
-    pub fn footprint(&self, reach: &Reach, array: u32) -> Footprint {
+    /// One of the two is empty. The exact one lets the runtime put a fresh array on huge pages.
+    pub fn footprints(&self, reach: &Reach, array: u32) -> [Footprint; 2] {
         let start = self
             .base
             .offset(reach.lowest * self.stride + self.shift.to_value(Type::I64) + self.slot.start);
         let run = (reach.highest - reach.lowest) * self.stride + (self.slot.end - self.slot.start);
-        stretch(array, start, reach.is_any.select(run, 0))
+        let is_filled = reach.is_dense & Value::from(self.leaves_no_gap);
+        let only_if = |holds: Value| stretch(array, start, (reach.is_any & holds).select(run, 0));
+        let exact = Footprint {
+            is_exact: true,
+            ..only_if(is_filled)
+        };
+        [exact, only_if(!is_filled)]
     }
 
     fn of(whole: &Loop, cursor: &Cursor, stmt: &Stmt) -> Option<Self> {
@@ -115,12 +124,16 @@ impl Output {
             stride,
             shift: rest - start.into(),
             slot: start..start + value.ty().bytes(),
+            leaves_no_gap: value.ty().bytes() == stride * cursor.step.abs()
+                && logic::implies(cursor.advances, stmt.guard)
+                && whole.body.iter().any(|own| std::ptr::eq(own, stmt)),
             subscripts,
         })
     }
 
     fn joined(mut self, other: Self) -> Option<Self> {
         self.slot = self.slot.start.min(other.slot.start)..self.slot.end.max(other.slot.end);
+        self.leaves_no_gap |= other.leaves_no_gap;
         self.subscripts.extend(other.subscripts);
         (self.stride == other.stride && self.shift == other.shift).then_some(self)
     }

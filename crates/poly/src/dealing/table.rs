@@ -45,6 +45,8 @@ pub(super) struct Reach {
     /// The least and the greatest position that an iteration moves on from.
     pub lowest: Value,
     pub highest: Value,
+    /// Every step from the one to the other is taken, if the cursors are in order.
+    pub is_dense: Value,
     /// All those positions are in the range of the cursors' type.
     pub fits: Value,
     first_key: Value,
@@ -112,9 +114,10 @@ impl Table {
             FAR.into(),
             (-FAR).into(),
             true.into(),
+            0.into(),
         ];
         let found = b.fold(self.keys.count, &nothing, |b, key, so_far| {
-            let &[lowest, highest, first_key, _, is_ordered] = so_far else {
+            let &[lowest, highest, first_key, _, is_ordered, all_moves] = so_far else {
                 unreachable!("as many as in `nothing`")
             };
             let moves = b.fold(self.chunks, &[0.into()], |b, chunk, sum| {
@@ -148,6 +151,7 @@ impl Table {
                 first_key.min(key),
                 key,
                 is_ordered & (highest + step.abs()).at_most(low),
+                all_moves + moves,
             ];
             changed
                 .into_iter()
@@ -159,7 +163,7 @@ impl Table {
             let distance = b.load(Memory::Host, self.entry(self.chunks, 0.into()), self.ty());
             b.define(variable.result, variable.initial + distance);
         }
-        let [lowest, highest, first_key, last_key, is_ordered] = found[..] else {
+        let [lowest, highest, first_key, last_key, is_ordered, all_moves] = found[..] else {
             unreachable!("as many as in `nothing`")
         };
         let greatest = self.ty().signed_range().1.min(LARGEST_POSITION);
@@ -168,6 +172,7 @@ impl Table {
             is_any: !last_key.less(0),
             lowest,
             highest,
+            is_dense: (highest - lowest).equals((all_moves - 1) * step.abs()),
             fits,
             first_key,
             last_key,

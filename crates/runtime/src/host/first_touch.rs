@@ -58,8 +58,7 @@ fn microseconds(time: Duration) -> i64 {
 
 /// Comes before a loop that writes to every page of a range. Returns whether that is a long one without memory.
 pub fn prepare(filled: &Range<u64>, policy: Policy, pool: &Pool, threads: usize) -> bool {
-    let middle = filled.start + length(filled) / 2;
-    if length(filled) < LEAST_BYTES || !huge_pages::is_untouched(middle / PAGE * PAGE) {
+    if length(filled) < LEAST_BYTES || !is_fresh(filled) {
         return false;
     }
     let _hold = signals::hold();
@@ -71,6 +70,12 @@ pub fn prepare(filled: &Range<u64>, policy: Policy, pool: &Pool, threads: usize)
         try_huge_pages(filled, policy, pool, threads);
     }
     true
+}
+
+/// Whether a range has no memory yet, to judge by its middle.
+pub fn is_fresh(range: &Range<u64>) -> bool {
+    let middle = range.start + length(range) / 2;
+    huge_pages::is_untouched(middle / PAGE * PAGE)
 }
 
 fn try_huge_pages(filled: &Range<u64>, policy: Policy, pool: &Pool, threads: usize) {

@@ -315,8 +315,13 @@ fn try_to_run(call: &Call, code: &OuterLoop, means: Means, work: &mut u64) -> Re
     } else {
         Policy::TimeAll
     };
+    // Saving fresh pages for an undo log is slow even in a short array. Only a call with new inputs is likely to have one.
+    let saves_new_arrays = plan.is_speculative && !means.judging_time.is_zero();
     let mut fresh = plan.filled.clone();
-    fresh.retain(|filled| first_touch::prepare(filled, page_policy, means.pool, threads));
+    fresh.retain(|filled| {
+        first_touch::prepare(filled, page_policy, means.pool, threads)
+            || saves_new_arrays && first_touch::is_fresh(filled)
+    });
     let is_first_call = contests().is_some_and(|contests| contests.is_new(plan.work));
     workspaces[0]
         .get_mut()

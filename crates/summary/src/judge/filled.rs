@@ -9,8 +9,8 @@ use crate::trace::{Event, Stretch, Touch, Trace};
 
 /// No system has smaller pages.
 const PAGE: i128 = 4096;
-/// No huge page is shorter.
-const LEAST_BYTES: u64 = 2 << 20;
+/// A shorter range has too few pages for their faults to matter.
+const LEAST_BYTES: u64 = 64 << 10;
 
 /// The long ranges in every page of which a call is certain to write.
 pub fn ranges(trace: &Trace) -> Vec<Range<u64>> {

@@ -7,7 +7,7 @@ mod product;
 mod sweeps;
 mod wavefront;
 
-use gridlift_ir::{Kind, Stmt, walk_mut};
+use gridlift_ir::{Kind, Stmt, Value, defined_variables, walk_mut};
 use gridlift_poly::Kernel;
 
 pub use sweeps::{MOST_PIECES, schedule as sweeps};
@@ -99,15 +99,29 @@ pub fn forwards(kernel: &Kernel, context: &Context) -> Kernel {
 /// Has a task's short loops that update tables unrolled.
 pub fn unroll_updates(task: &mut [Stmt]) {
     walk_mut(task, &mut |stmt: &mut Stmt| {
-        let updates = |stmt: &Stmt| matches!(stmt.kind, Kind::Update { .. });
         if let Kind::Loop(inner) = &mut stmt.kind
             && inner.body.len() <= MOST_UNROLLED_STATEMENTS
-            && inner.body.iter().any(updates)
+            && updates_table(&inner.body)
             && !has_loop(&inner.body)
         {
             inner.unroll.get_or_insert(UNROLLED_UPDATES);
         }
     });
+}
+
+/// Whether a body updates a cell, or loads and stores one whose address comes from data.
+fn updates_table(body: &[Stmt]) -> bool {
+    let loaded = defined_variables(body);
+    let is_cell = |address: Value| {
+        let reads_it =
+            |stmt: &Stmt| matches!(stmt.kind, Kind::Load { place, .. } if place.address == address);
+        address.uses_any(|variable| loaded.contains(variable)) && body.iter().any(reads_it)
+    };
+    body.iter().any(|stmt| match stmt.kind {
+        Kind::Update { .. } => true,
+        Kind::Store { place, value } => value.ty().is_integer() && is_cell(place.address),
+        _ => false,
+    })
 }
 
 /// A short statement between sweeps joins their queue, so as not to hold up their tiling.
