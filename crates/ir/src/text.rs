@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use crate::{
     Callee, DeviceOperation, Facts, FloatOrder, Kind, Loop, Memory, Node, Op, Place, Program,
-    Region, Role, Scalar, Stmt, Target, Transient, Type, Value,
+    Region, Role, Routine, Scalar, Stmt, Target, Transient, Type, Value,
 };
 
 /// Expressions longer than this are given a name, so that shared ones do not repeat.
@@ -18,6 +18,8 @@ pub struct Printer {
     depth: usize,
     names: HashMap<Value, String>,
     facts: Facts,
+    /// Whether variables go without their names from the source.
+    is_anonymous: bool,
 }
 
 /// One value.
@@ -66,22 +68,17 @@ pub fn region(region: &Region) -> String {
 
 /// Every routine of a program.
 pub fn program(program: &Program) -> String {
-    let mut text = String::new();
-    for routine in &program.routines {
-        let mut printer = Printer::default();
-        let parameters = printer.definitions(&routine.parameters);
-        let result = routine
-            .result
-            .map_or_else(String::new, |ty| format!(" -> {ty}"));
-        let heading = format!(
-            "routine {}({parameters}){result} as {}",
-            routine.name,
-            role(&routine.role)
-        );
-        printer.nested(&heading, |printer| printer.block(&routine.body));
-        text += &printer.text;
-    }
-    text
+    let of_routine = |routine: &Routine| Printer::default().routine(&routine.name, routine);
+    program.routines.iter().map(of_routine).collect()
+}
+
+/// A text that is the same for two routines which differ only in their names, and in those of their variables.
+pub fn fingerprint(routine: &Routine) -> String {
+    let printer = Printer {
+        is_anonymous: true,
+        ..Printer::default()
+    };
+    printer.routine("", routine)
 }
 
 /// The type of an operation whose text names none.
@@ -148,10 +145,22 @@ impl Printer {
             .join(", ")
     }
 
+    fn routine(mut self, name: &str, routine: &Routine) -> String {
+        let parameters = self.definitions(&routine.parameters);
+        let result = routine
+            .result
+            .map_or_else(String::new, |ty| format!(" -> {ty}"));
+        let role = role(&routine.role);
+        let heading = format!("routine {name}({parameters}){result} as {role}");
+        self.nested(&heading, |printer| printer.block(&routine.body));
+        self.text
+    }
+
     fn name(&mut self, value: Value, sigil: char) -> String {
         let plain = |name: &str| name.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_");
         let source = value
             .name()
+            .filter(|_| !self.is_anonymous)
             .map_or_else(String::new, |name| format!("{}.", plain(&name)));
         let name = format!("{sigil}{source}{}", self.names.len());
         self.names.insert(value, name.clone());

@@ -4,6 +4,8 @@ mod pivot_blocks;
 mod task;
 mod wavefront;
 
+use std::collections::HashMap;
+
 use gridlift_abi::Region;
 use gridlift_ir::text::Printer;
 use gridlift_ir::{
@@ -33,6 +35,8 @@ struct Cpu<'a> {
     /// The present step is inside a repetition.
     is_repeated: bool,
     tasks: Vec<Routine>,
+    /// Their symbols, by their fingerprints.
+    known_tasks: HashMap<String, Value>,
     descriptions: Vec<String>,
     schedules: Printer,
     flags: u32,
@@ -51,6 +55,7 @@ pub fn map(subject: &Subject, vector_bytes: &[u32]) -> Mapping {
         queued_rounds: None,
         is_repeated: false,
         tasks: Vec::new(),
+        known_tasks: HashMap::new(),
         descriptions: Vec::new(),
         schedules: Printer::default(),
         flags: 0,

@@ -3,6 +3,7 @@
 //! A kernel with folds or scatters is cut into a few pieces of consecutive items. Each piece has states and copies of
 //! its own, which are combined in order, so the result does not depend on which thread ran what.
 
+use gridlift_ir::text;
 use gridlift_ir::{Block, Builder, Kind, Memory, Place, Role, Routine, Type, Value};
 use gridlift_poly::{Dimension, Kernel, Step};
 
@@ -205,17 +206,11 @@ impl Cpu<'_> {
         }
         let unpacking = unpacking.finish();
 
-        let available = self.services.vector_bytes(b);
         let number = self.tasks.len();
-        let name_for = |bytes: u32| self.symbols.part(&format!("task{number}_v{bytes}"));
-        let symbol = Value::symbol(&name_for(sizes[0]));
-        let chosen = sizes[1..].iter().fold(symbol, |narrower, &bytes| {
-            let wider = Value::symbol(&name_for(bytes));
-            available.less(i64::from(bytes)).select(narrower, wider)
-        });
+        let mut symbols = Vec::new();
         for (&vector_bytes, body) in sizes.iter().zip(bodies) {
-            self.tasks.push(Routine {
-                name: name_for(vector_bytes),
+            symbols.push(self.add_unless_known(Routine {
+                name: self.symbols.part(&format!("task{number}_v{vector_bytes}")),
                 role: Role::Task {
                     vector_bytes,
                     stays_scalar: schedule.vectors == Vectors::Harmful,
@@ -223,13 +218,26 @@ impl Cpu<'_> {
                 parameters: parameters.in_order(),
                 result: None,
                 body: [unpacking.clone(), body].concat(),
-            });
+            }));
+        }
+        let available = self.services.vector_bytes(b);
+        let mut chosen = symbols[0];
+        for (&bytes, &wider) in sizes.iter().zip(&symbols).skip(1) {
+            chosen = available.less(i64::from(bytes)).select(chosen, wider);
         }
         Task {
             chosen,
-            symbol,
+            symbol: symbols[0],
             needed,
         }
+    }
+
+    /// Returns the symbol of a routine that does the same. The copies of an inlined function share one.
+    fn add_unless_known(&mut self, task: Routine) -> Value {
+        *self
+            .known_tasks
+            .entry(text::fingerprint(&task))
+            .or_insert_with(|| Value::symbol(&self.tasks.push_mut(task).name))
     }
 
     /// Combines the pieces' states in order, and merges their copies into the arrays.

@@ -86,6 +86,12 @@ impl Model {
         plane: Option<i64>,
     ) -> Outcome<(Vec<Polynomial>, Vec<Vec<Polynomial>>)> {
         let mut strides = self.variable_strides(members);
+        if let Some(components) = strides
+            .first()
+            .and_then(|row| self.stride_of_components(members, row))
+        {
+            strides.insert(0, components);
+        }
         strides.extend(plane.map(Polynomial::from));
         strides.extend(
             self.constant_strides(members)
@@ -370,6 +376,35 @@ impl Model {
             changes_plane |= apart.saturating_abs() > stride / 2;
         }
         changes_plane.then_some(stride)
+    }
+
+    /// No loop steps through the components of `flux(i, k, 1:4)` once that has been unrolled. If their distance has a size
+    /// that bounds no loop, a row would seem to meet a later row of the component before.
+    fn stride_of_components(&self, members: &[Member], row: &Polynomial) -> Option<Polynomial> {
+        let is_write = |member: &&Member| self.nodes[member.id].stmt.written().is_some();
+        let written: BTreeSet<&Polynomial> = members
+            .iter()
+            .filter(is_write)
+            .map(|member| &member.offset)
+            .collect();
+        let first = *written.first()?;
+        let moves_alike =
+            |member: &Member| self.notation.split(&member.offset).0 == self.notation.split(first).0;
+        if !members.iter().all(moves_alike) {
+            return None;
+        }
+        let bounds_no_loop = |size: Value| {
+            let mut known = self.limits.values().flat_map(Polynomial::atoms);
+            known.all(|atom| atom != size)
+        };
+        let rows_apart = written.iter().map(|&other| {
+            let rows = divide(&self.notation, &(other.clone() - first.clone()), row).0;
+            rows.clone() * leading(&rows).1.signum().into()
+        });
+        let rows = rows_apart
+            .filter(|rows| rows.atoms().any(bounds_no_loop))
+            .min_by_key(|rows| leading(rows).1)?;
+        Some(rows * row.clone())
     }
 
     /// Whether a count is cut short by a minimum, as that of a loop within a tile is. Tiles do not make rows.

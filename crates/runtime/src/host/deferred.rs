@@ -5,7 +5,7 @@ use std::ops::Range;
 use gridlift_abi::{Sweep, Task};
 
 use super::pool::part;
-use super::tiling::{Crew, Extent, Form, Phase, Queue, Step};
+use super::tiling::{Crew, Extent, Form, Phase, Pipeline, Queue, Step};
 use super::{Division, Pool, topology};
 use crate::region::array;
 
@@ -27,6 +27,8 @@ struct Waiting {
     work: u64,
     /// Its one row stands for all of its items, which run in order.
     is_collapsed: bool,
+    /// Each row may depend on those before it.
+    is_ordered: bool,
 }
 
 /// One of the threads that work on a share.
@@ -157,6 +159,7 @@ impl Deferred {
             row_items: sweep.row_items,
             work,
             is_collapsed: false,
+            is_ordered: extent.is_ordered,
         };
         if !self.queue.push(extent.clone()) {
             let is_slight = self.waiting.iter().any(|other| work <= other.work / SLIGHT);
@@ -177,15 +180,13 @@ impl Deferred {
 
     /// Runs them all. `divide` says how to spread so many items with so much work.
     pub fn run(self, pool: &Pool, divide: impl Fn(u64, u64) -> Division) -> Launches {
-        let threads = match (&self.waiting[..], self.queue.form) {
-            (_, Form::Pipeline) => self.run_pipeline(pool),
-            ([only], _) => {
-                let division = divide(only.layers * only.rows * only.row_items, only.work);
-                pool.run(division, &|first, end, thread| {
-                    only.run_items(first..end, thread)
-                })
-            }
-            _ => {
+        let threads = match self.queue.form {
+            _ if self.waiting.len() == 1 => self.run_in_turn(pool, divide),
+            Form::Pipeline => match self.queue.pipeline() {
+                pipeline if pipeline.is_lopsided() => self.run_in_turn(pool, divide),
+                pipeline => self.run_pipeline(pool, &pipeline),
+            },
+            Form::Line | Form::Ring { .. } => {
                 let used = Phase::IN_ORDER.map(|phase| self.run_phase(pool, phase));
                 used.into_iter().max().unwrap_or(1)
             }
@@ -212,8 +213,22 @@ impl Deferred {
         })
     }
 
-    fn run_pipeline(&self, pool: &Pool) -> usize {
-        let pipeline = self.queue.pipeline();
+    /// Runs each sweep to its end before the next starts.
+    fn run_in_turn(&self, pool: &Pool, divide: impl Fn(u64, u64) -> Division) -> usize {
+        let run_sweep = |sweep: &Waiting| {
+            if sweep.is_ordered {
+                sweep.run_rows(0..sweep.rows as i64, Member::ALONE, 0);
+                return 1;
+            }
+            let division = divide(sweep.layers * sweep.rows * sweep.row_items, sweep.work);
+            pool.run(division, &|first, end, thread| {
+                sweep.run_items(first..end, thread)
+            })
+        };
+        self.waiting.iter().map(run_sweep).max().unwrap_or(1)
+    }
+
+    fn run_pipeline(&self, pool: &Pool, pipeline: &Pipeline) -> usize {
         let run_beat = |beat: usize| {
             self.side_by_side(pool, pipeline.stages() as u64, |stage, thread| {
                 pipeline.steps(beat, stage as usize, |step| {

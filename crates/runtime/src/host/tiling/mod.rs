@@ -20,6 +20,7 @@ use std::ops::Range;
 use gridlift_abi::Band;
 
 use self::distances::{hull, overlap};
+pub use self::pipeline::Pipeline;
 pub use self::shares::Phase;
 pub use self::tiles::Step;
 
@@ -29,6 +30,10 @@ const MOST_SWEEPS: usize = 48;
 /// One share has no wedge to run. So with fewer shares than this, a wedge takes only a fraction of a share's rows.
 const MANY_SHARES: i64 = 8;
 const WIDEST_WEDGE: i64 = 4;
+/// Sweeps whose rows differ by more than one part in this many cannot both be shared evenly.
+const ROW_TOLERANCE: i64 = 8;
+/// That does not matter for a sweep with less than one part in this many of a share's work.
+const NEGLIGIBLE_WORK: u64 = 4;
 
 /// The caches that one thread may count on.
 #[derive(Clone, Copy)]
@@ -71,7 +76,16 @@ pub struct Extent {
     pub bands: Vec<Band>,
 }
 
+fn are_alike(rows: i64, other_rows: i64) -> bool {
+    (rows - other_rows).abs() <= rows.max(other_rows) / ROW_TOLERANCE
+}
+
 impl Extent {
+    /// How much it matters that the sweep is divided evenly. A single row cannot be.
+    fn weight(&self) -> u64 {
+        if self.rows == 1 { 0 } else { self.work }
+    }
+
     /// The same sweep as one row.
     pub fn collapsed(&self) -> Self {
         let whole = |band: &Band| Band {
@@ -182,14 +196,16 @@ impl Queue {
         let rows = longest.max(extent.rows);
         let in_ring = |period: i64| {
             let skew = self.skew_of(extent, Some(period));
-            let fits = rows <= period && self.can_share(extent, skew, period);
+            let fits = rows <= period
+                && are_alike(period, self.heaviest_with(extent).rows)
+                && self.can_share(extent, skew, period);
             fits.then_some((Form::Ring { period }, skew))
         };
         if let Form::Ring { period } = self.form {
             return in_ring(period);
         }
         let skew = self.skew_of(extent, None);
-        if self.can_share(extent, skew, rows) {
+        if self.can_share(extent, skew, self.heaviest_with(extent).rows) {
             return Some((Form::Line, skew));
         }
         // A wedge that has grown too wide step by step is a reason to start again, and not for another form.
@@ -222,6 +238,7 @@ impl Queue {
         found.unwrap_or_default()
     }
 
+    /// `rows` are those that the shares divide.
     fn can_share(&self, extent: &Extent, skew: Skew, rows: i64) -> bool {
         let shares = self.crew.shares();
         let widest = rows
@@ -235,7 +252,18 @@ impl Queue {
             && self.sweeps.len() < MOST_SWEEPS
             && !extent.is_ordered
             && skew.wedge() <= widest
+            && self.sweeps.iter().all(|own| own.skew.wedge() <= widest)
+            && self.stays_even(extent)
             && self.fits_in(skew.wedge() / 2, self.crew.caches_of_team())
+    }
+
+    /// Whether cuts that suit the heaviest sweep would also divide all others that matter.
+    fn stays_even(&self, extent: &Extent) -> bool {
+        let heaviest = self.heaviest_with(extent);
+        let negligible = heaviest.work / self.crew.shares() as u64 / NEGLIGIBLE_WORK;
+        self.extents_with(extent).all(|own| {
+            own.rows == 1 || own.work <= negligible || are_alike(own.rows, heaviest.rows)
+        })
     }
 
     fn can_pipe(&self, extent: &Extent, skew: Skew, rows: i64) -> bool {
@@ -277,6 +305,20 @@ impl Queue {
 
     fn longest(&self) -> Option<&Queued> {
         self.sweeps.iter().max_by_key(|sweep| sweep.extent.rows)
+    }
+
+    fn heaviest(&self) -> Option<&Queued> {
+        self.sweeps.iter().max_by_key(|sweep| sweep.extent.weight())
+    }
+
+    /// The extent that would be the heaviest's after one more sweep.
+    fn heaviest_with<'a>(&'a self, extent: &'a Extent) -> &'a Extent {
+        let all = self.extents_with(extent);
+        all.max_by_key(|own| own.weight()).unwrap_or(extent)
+    }
+
+    fn extents_with<'a>(&'a self, extent: &'a Extent) -> impl Iterator<Item = &'a Extent> {
+        self.sweeps.iter().map(|own| &own.extent).chain([extent])
     }
 
     fn row_bytes(&self) -> i64 {

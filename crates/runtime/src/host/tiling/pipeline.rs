@@ -2,12 +2,14 @@
 
 use std::ops::Range;
 
-use super::Queue;
 use super::tiles::{Piece, Step};
+use super::{Queue, Queued};
 
 /// A pipeline has at least this many tiles, and this many for each stage, so that it soon fills.
 const FEWEST_TILES: i64 = 64;
 const TILES_PER_STAGE: i64 = 4;
+/// A pipeline keeps its rows in cache, which makes up for stages that are uneven by less than this.
+const LOPSIDED_PERCENT: u128 = 140;
 
 /// Within one beat the stages are independent of each other.
 pub struct Pipeline<'a> {
@@ -49,6 +51,30 @@ impl Queue {
 impl Pipeline<'_> {
     pub fn stages(&self) -> usize {
         self.starts.len() - 1
+    }
+
+    /// Whether its slowest stage takes clearly longer than all sweeps would, if each in turn had all threads.
+    pub fn is_lopsided(&self) -> bool {
+        let queue = self.all_rows.queue;
+        let work_of = |sweep: &Queued| u128::from(sweep.extent.work);
+        let stage_work = |ends: &[usize]| {
+            queue.sweeps[ends[0]..ends[1]]
+                .iter()
+                .map(work_of)
+                .sum::<u128>()
+        };
+        let slowest = self.starts.windows(2).map(stage_work).max().unwrap_or(0);
+        let shared_time = |sweep: &Queued| {
+            let threads = queue.crew.threads.min(sweep.extent.rows);
+            work_of(sweep)
+                / if sweep.extent.is_ordered {
+                    1
+                } else {
+                    threads as u128
+                }
+        };
+        let in_turn: u128 = queue.sweeps.iter().map(shared_time).sum();
+        slowest * 100 > in_turn * LOPSIDED_PERCENT
     }
 
     pub fn beats(&self) -> usize {

@@ -42,9 +42,9 @@ impl Queue {
             _ if share == 0 => i64::MIN / 2,
             _ if share == shares => i64::MAX / 2,
             _ => {
-                let longest = self.longest();
-                let rows = longest.map_or(0, |sweep| sweep.extent.rows);
-                let skew = longest.map_or(Skew::default(), |sweep| sweep.skew);
+                let heaviest = self.heaviest();
+                let rows = heaviest.map_or(0, |sweep| sweep.extent.rows);
+                let skew = heaviest.map_or(Skew::default(), |sweep| sweep.skew);
                 // The outer shares lose rows to one wedge only, so they start with fewer.
                 let spared = skew.wedge() / 4;
                 (rows + 2 * spared) * share / shares - spared + skew.offset()

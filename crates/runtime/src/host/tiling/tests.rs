@@ -219,3 +219,48 @@ fn a_pipeline_has_a_stage_for_each_thread() {
         assert_eq!(queue.pipeline().stages(), threads as usize);
     }
 }
+
+/// A sweep over an array of its own, so that nothing but its size keeps it from joining a queue.
+fn unrelated(array: u64, rows: i64, work: u64) -> Extent {
+    let written = Band {
+        writes: 1,
+        ..band(array << 20, ROW, ROW as u64, rows)
+    };
+    Extent {
+        rows,
+        work,
+        is_ordered: false,
+        bands: vec![written],
+    }
+}
+
+#[test]
+fn shares_divide_the_sweep_with_the_most_work() {
+    let mut queue = Queue::new(crew(2, 1000));
+    assert!(queue.push(unrelated(1, 400, 10)));
+    assert!(queue.push(unrelated(2, 200, 1000)));
+    assert!(!queue.push(unrelated(3, 400, 900)));
+    let mut first_share = 0;
+    queue.steps(Phase::Shares, 0, |step| {
+        if step.sweep == 1 {
+            first_share += step.rows.end - step.rows.start;
+        }
+    });
+    assert_eq!(first_share, 100);
+}
+
+#[test]
+fn a_pipeline_is_lopsided_only_if_its_heavy_sweep_could_be_shared() {
+    for is_ordered in [false, true] {
+        let mut queue = Queue::new(crew(2, 1000));
+        assert!(queue.push(Extent {
+            is_ordered,
+            ..unrelated(1, 200, 10_000)
+        }));
+        assert!(queue.push(Extent {
+            is_ordered: true,
+            ..unrelated(2, 200, 500)
+        }));
+        assert_eq!(queue.pipeline().is_lopsided(), !is_ordered);
+    }
+}

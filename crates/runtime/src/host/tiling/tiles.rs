@@ -16,7 +16,7 @@ pub struct Step {
 
 /// For each sweep of a queue, the positions of the rows that one thread or team is to run.
 pub struct Piece<'a> {
-    queue: &'a Queue,
+    pub(super) queue: &'a Queue,
     positions: Vec<Range<i64>>,
 }
 
