@@ -15,6 +15,8 @@ mod text;
 mod trace;
 
 pub use budget::Budget;
-pub use judge::{Dimension, Induction, Judgement, Key, Objection, Plan, Scratch, Span, judge};
+pub use judge::{
+    Digit, Dimension, Induction, Judgement, Key, Objection, Plan, Scratch, Span, judge,
+};
 pub use observations::{Extremes, Memory, Observations, Table};
 pub use summary::*;

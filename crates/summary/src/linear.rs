@@ -38,6 +38,8 @@ pub struct Variable {
 pub enum Meaning {
     /// The position in a stretch of a loop's iterations.
     Counter(LoopId),
+    /// A digit of the position in a stretch of the outer loop.
+    Digit { is_highest: bool },
     /// An entry of the observed table with this number, less the table's least entry. Each outer iteration has its own.
     Entry(usize),
     /// Anything else.
@@ -91,6 +93,11 @@ impl Linear {
             term.factor != 0
         });
         self
+    }
+
+    pub fn factor_of(&self, variable: VariableId) -> i128 {
+        let own = self.terms.iter().find(|term| term.variable == variable);
+        own.map_or(0, |term| term.factor)
     }
 
     pub fn without(&self, variable: VariableId) -> Self {

@@ -17,14 +17,18 @@ pub struct Trace {
     pub variables: Variables,
     /// Whether more effort could make it more exact.
     pub is_rough: bool,
+    /// Whether the outer loop divides its counter, so that digits could.
+    pub may_have_digits: bool,
 }
 
 /// Iterations of the outer loop that all do the same, but for a shift of their addresses.
 #[derive(Debug)]
 pub struct Stretch {
     pub iterations: Range<u64>,
-    /// The position among them, unless there is only one.
+    /// The position among them, unless there is only one or it has digits.
     pub counter: Option<VariableId>,
+    /// Its digits, from the lowest on.
+    pub digits: Vec<VariableId>,
     pub effect: Effect,
 }
 

@@ -11,6 +11,15 @@ use crate::trial::{REPEATS_HEADER, Setting, Trial};
 /// Two threads race on two cores, and seven get short and uneven shares.
 const THREADS: [u64; 3] = [2, 3, 7];
 
+/// Subscripts that take the counter apart. In the last two, some iterations have the same row.
+const TAKEN_APART: [&str; 5] = [
+    "(i / 5 + i % 5 * 32) * pitch + j",
+    "(i % 4 + i / 4 % 3 * 5 + i / 12 * 15) * pitch + j",
+    "((i + 2) / 12 * 15 + (i + 2) % 12 / 4 * 5 + (i + 2) % 4) * pitch + j",
+    "((i + 3) / m + (i + 3) % m * 20) * pitch + j",
+    "(i / 7 * 6 + i % 7) * pitch + j",
+];
+
 const HEAD: &str = "\
 enum { MOST_ROWS = 160, MOST_COLUMNS = 12, CELLS = 4096, SCRATCH = 64 };
 int tracing, columns;
@@ -47,6 +56,8 @@ struct Writer {
     random: Rng,
     /// What the source calls the length of a row.
     columns: &'static str,
+    /// The usual subscript of element `j` of an iteration's row.
+    own_element: &'static str,
 }
 
 impl Writer {
@@ -66,7 +77,7 @@ impl Writer {
     /// Element `j` of the iteration's row.
     fn own(&mut self, array: &str) -> String {
         let index = self.mostly(
-            "i * pitch + j",
+            self.own_element,
             &[
                 "j * MOST_ROWS + i",
                 "i / 2 * pitch + j",
@@ -277,7 +288,15 @@ pub fn program(seeds: &[u64], flags: &str) -> String {
     for &seed in seeds {
         let mut random = Rng::with_seed(seed);
         let columns = if random.bool() { "m" } else { "columns" };
-        let mut writer = Writer { random, columns };
+        let own_element = match random.usize(..4) {
+            0 => TAKEN_APART[random.usize(..TAKEN_APART.len())],
+            _ => "i * pitch + j",
+        };
+        let mut writer = Writer {
+            random,
+            columns,
+            own_element,
+        };
         functions += &writer.function(&name(seed));
         calls += &writer.calls(&name(seed));
     }

@@ -29,7 +29,10 @@ fn bytes_by_runs(span: &Span) -> i128 {
 
 /// Whether consecutive iterations write one run together. Gaps are never kept, as they may be another iteration's.
 fn is_dense(span: &Span) -> bool {
-    span.key.is_none() && span.dimensions.is_empty() && span.stride.abs() <= span.run
+    span.key.is_none()
+        && span.digits.is_empty()
+        && span.dimensions.is_empty()
+        && span.stride.abs() <= span.run
 }
 
 /// A read of a page without memory maps the shared page of zeros, and the write that follows must then interrupt every core.

@@ -95,7 +95,7 @@ impl Evaluator<'_> {
             return false;
         };
         match self.effort {
-            Effort::Coarse => false,
+            Effort::Coarse | Effort::Digits => false,
             Effort::Split => variable.greatest < SHORT_LOOP,
             Effort::Enumerate => variable.greatest < SHORT_LOOP || self.has_inner_loops[id.0],
         }
@@ -270,6 +270,7 @@ impl Evaluator<'_> {
                 .for_each(|term| term.factor /= divisor);
             return Ok(Some(quotient));
         }
+        self.ask_for_digits(&rest, divisor)?;
         if changes <= FEW_CHANGES {
             self.is_negative(&(rest + -((least + 1) * divisor)))?;
         } else {

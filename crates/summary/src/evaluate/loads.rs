@@ -62,7 +62,12 @@ impl Evaluator<'_> {
         let mut entries: i128 = 1;
         for term in &address.terms {
             let variable = self.variables.get(term.variable);
-            if term.factor % stride != 0 || !matches!(variable.meaning, Meaning::Counter(_)) {
+            if term.factor % stride != 0
+                || !matches!(
+                    variable.meaning,
+                    Meaning::Counter(_) | Meaning::Digit { .. }
+                )
+            {
                 return None;
             }
             entries = entries.saturating_mul(variable.greatest + 1);

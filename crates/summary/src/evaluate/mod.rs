@@ -6,6 +6,7 @@
 
 mod arithmetic;
 mod course;
+mod digits;
 mod loads;
 mod statements;
 
@@ -13,6 +14,7 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use self::course::Course;
+use self::digits::Wrap;
 use crate::budget::{Budget, Spent};
 use crate::linear::{Linear, VariableId, Variables};
 use crate::observations::{Memory, Observations};
@@ -27,6 +29,8 @@ const NODE_STEPS: u64 = 30;
 pub enum Effort {
     /// Each loop is one stretch.
     Coarse,
+    /// The same, but the outer loop's counter is taken apart where the body divides it.
+    Digits,
     /// A stretch ends where a comparison changes its result, and short loops go one iteration at a time.
     Split,
     /// So does any loop but a long innermost one.
@@ -63,6 +67,8 @@ enum Interruption {
     Split(VariableId, u64),
     /// It should go one iteration at a time.
     Enumerate(VariableId),
+    /// The outer loop's counter should have one more digit.
+    Digits(Wrap),
     OverBudget,
 }
 
@@ -90,6 +96,7 @@ struct Evaluator<'a> {
     variables: Variables,
     observations: Observations,
     is_rough: bool,
+    may_have_digits: bool,
     /// The present values of each loop's carried variables.
     bindings: Vec<Stamped<Vec<Linear>>>,
     latest_stamp: u64,
@@ -119,6 +126,7 @@ pub fn evaluate(
         variables: Variables::default(),
         observations: Observations::default(),
         is_rough: false,
+        may_have_digits: false,
         bindings: vec![
             Stamped {
                 stamp: 0,

@@ -4,13 +4,22 @@ use std::mem;
 use std::ops::Range;
 
 use super::course::{Course, ENDLESS, LinearCourse};
-use super::{Evaluator, Failure, Interruption, NODE_STEPS, Step};
+use super::{Effort, Evaluator, Failure, Interruption, NODE_STEPS, Step};
 use crate::linear::{Linear, Meaning, Variable};
 use crate::summary::{Access, LOCAL_MEMORY, LoopId, Statement};
 use crate::trace::{Effect, Event, Stop, Stretch, Touch, Trace};
 
 /// For the estimate of its work, a loop that may end at any time is taken to run at most this often.
 const GUESSED_TRIPS: u64 = 24;
+/// So many iterations show what it costs to go through a loop one at a time.
+const FORECAST_ITERATIONS: u64 = 4;
+
+/// Where a loop has begun to go one iteration at a time.
+struct Enumeration {
+    iteration: u64,
+    /// What was left of the budget.
+    steps: u64,
+}
 
 impl Evaluator<'_> {
     pub(super) fn outer_loop(&mut self) -> Result<Trace, Failure> {
@@ -52,9 +61,12 @@ impl Evaluator<'_> {
         }
 
         count = count.min(self.call.sample.map_or(count, i128::from));
-        let mut stretches = self
-            .stretches(LoopId::OUTER, course, 0..count as u64)
-            .map_err(|_| Failure::OverBudget)?;
+        let stretches = if self.effort == Effort::Digits {
+            self.stretches_with_digits(course, count as u64)
+        } else {
+            self.stretches(LoopId::OUTER, course, 0..count as u64)
+        };
+        let mut stretches = stretches.map_err(|_| Failure::OverBudget)?;
         let mut finishes = count == ordinary_count;
         let is_certain = |stretch: &Stretch| {
             stretch
@@ -78,7 +90,8 @@ impl Evaluator<'_> {
             finishes,
             steps,
             variables: mem::take(&mut self.variables),
-            is_rough: self.is_rough,
+            is_rough: self.is_rough || self.effort == Effort::Digits,
+            may_have_digits: self.may_have_digits,
         })
     }
 
@@ -92,6 +105,7 @@ impl Evaluator<'_> {
         let mut first = iterations.start;
         let mut ends = vec![iterations.end];
         let mut enumerated_end = first;
+        let mut enumeration: Option<Enumeration> = None;
         while first < iterations.end {
             ends.retain(|&end| end > first);
             let end = if first < enumerated_end {
@@ -117,20 +131,40 @@ impl Evaluator<'_> {
                     stretches.push(Stretch {
                         iterations: first..end,
                         counter,
+                        digits: Vec::new(),
                         effect,
                     });
                     first = end;
+                    if let Some(start) =
+                        enumeration.take_if(|start| first - start.iteration == FORECAST_ITERATIONS)
+                    {
+                        self.forecast(start, enumerated_end.saturating_sub(first))?;
+                    }
                 }
                 Err(Interruption::Split(variable, position)) if Some(variable) == counter => {
                     ends.push(first + position)
                 }
                 Err(Interruption::Enumerate(variable)) if Some(variable) == counter => {
-                    enumerated_end = end
+                    enumerated_end = end;
+                    enumeration = Some(Enumeration {
+                        iteration: first,
+                        steps: self.budget.steps(),
+                    });
                 }
                 Err(other) => return Err(other),
             }
         }
         Ok(stretches)
+    }
+
+    /// Gives up at once if the rest of an enumeration would clearly exhaust the budget.
+    fn forecast(&self, start: Enumeration, iterations_left: u64) -> Step<()> {
+        let steps_each = (start.steps - self.budget.steps()) / FORECAST_ITERATIONS;
+        // In a triangle the later iterations are half as costly.
+        if steps_each.saturating_mul(iterations_left) / 2 > self.budget.steps() {
+            return Err(Interruption::OverBudget);
+        }
+        Ok(())
     }
 
     fn inner_loop(&mut self, id: LoopId) -> Step<Effect> {
@@ -174,7 +208,7 @@ impl Evaluator<'_> {
         }
     }
 
-    fn block(&mut self, statements: &[Statement]) -> Step<Effect> {
+    pub(super) fn block(&mut self, statements: &[Statement]) -> Step<Effect> {
         let mut effect = Effect::default();
         for statement in statements {
             self.budget.spend(NODE_STEPS)?;
@@ -240,6 +274,7 @@ fn repeated(stretch: Stretch, likely_trips: u64) -> Effect {
         iterations,
         counter,
         mut effect,
+        ..
     } = stretch;
     if let Some(counter) = counter.filter(|_| !effect.events.is_empty()) {
         effect.events = vec![Event::Repeat(counter, effect.events)];

@@ -12,7 +12,7 @@ use std::ops::Range;
 
 use self::clusters::Examiner;
 pub use self::plan::{Induction, Plan, Scratch};
-pub use self::span::{Dimension, Key, Span};
+pub use self::span::{Digit, Dimension, Key, Span};
 use crate::budget::{Budget, Spent};
 use crate::evaluate::{Call, Effort, Failure, evaluate};
 use crate::observations::{Memory, Observations, Table};
@@ -131,14 +131,14 @@ fn with_least_effort(
         match verdict {
             Err(Objection::Dependent(_)) if may_try_harder => {
                 let is_long = trace.iterations() >= LEAST_SAMPLED_ITERATIONS;
-                if effort == Effort::Coarse && is_long {
+                effort = match effort {
+                    Effort::Coarse if trace.may_have_digits => Effort::Digits,
+                    Effort::Coarse | Effort::Digits => Effort::Split,
+                    Effort::Split | Effort::Enumerate => Effort::Enumerate,
+                };
+                if effort == Effort::Split && is_long {
                     judge_first_iterations(call, budget, observations)?;
                 }
-                effort = if effort == Effort::Coarse {
-                    Effort::Split
-                } else {
-                    Effort::Enumerate
-                };
                 // A load may only have seemed to be overwritten.
                 distrusted.clear();
             }

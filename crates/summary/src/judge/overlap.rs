@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::span::Span;
+use super::span::{Digit, Span};
 use crate::budget::{Budget, Spent};
 
 /// The search for one pair gives up after this many guesses, and answers that they may meet.
@@ -82,9 +82,18 @@ impl Equation {
     }
 
     fn with_any_iterations(mut self, a: &Span, b: &Span) -> Self {
-        self.add(a.stride, 0, last_position(a));
-        self.add(-b.stride, 0, last_position(b));
+        self.add_digits(&a.position(), &b.position());
         self
+    }
+
+    /// Each digit of `a` and of `b` may have any value.
+    fn add_digits(&mut self, of_a: &[Digit], of_b: &[Digit]) {
+        for digit in of_a {
+            self.add(digit.stride, 0, digit.radix - 1);
+        }
+        for digit in of_b {
+            self.add(-digit.stride, 0, digit.radix - 1);
+        }
     }
 
     /// Whether it may hold with one more unknown, which is not 0.
@@ -149,10 +158,6 @@ fn search(unknowns: &[Unknown], least: i128, greatest: i128, guesses_left: &mut 
     })
 }
 
-fn last_position(span: &Span) -> i128 {
-    i128::from(span.iterations.end - span.iterations.start) - 1
-}
-
 fn hulls_meet(a: &Span, b: &Span) -> bool {
     a.hull.start < b.hull.end && b.hull.start < a.hull.end
 }
@@ -171,9 +176,20 @@ pub fn may_cross(a: &Span, b: &Span, budget: &mut Budget) -> Result<bool, Spent>
     if a.iterations != b.iterations || !hulls_meet(a, b) {
         return may_meet(a, b, budget);
     }
+    // Two iterations differ in some digit, and agree in all higher ones.
     let mut equation = Equation::new(a, b).with_any_keys(a, b);
-    equation.add(a.stride - b.stride, 0, last_position(b));
-    equation.may_hold_apart(a.stride, last_position(a), budget)
+    let of_a = a.position();
+    let of_b = b.position();
+    for place in (0..of_a.len()).rev() {
+        let Digit { stride, radix } = of_a[place];
+        equation.add(stride - of_b[place].stride, 0, radix - 1);
+        let mut with_lower = equation.clone();
+        with_lower.add_digits(&of_a[..place], &of_b[..place]);
+        if with_lower.may_hold_apart(stride, radix - 1, budget)? {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// The same for two spans with one key, if that differs from iteration to iteration.
@@ -199,6 +215,7 @@ mod tests {
 
     use super::super::span::Dimension;
     use super::*;
+    use crate::observations::Observations;
     use crate::summary::ArrayId;
 
     fn random_span(random: &mut fastrand::Rng, iterations: u64, stride: i128) -> Span {
@@ -214,6 +231,7 @@ mod tests {
             iterations: 0..iterations,
             start: random.i128(1000..1060),
             stride,
+            digits: Vec::new(),
             dimensions,
             key: None,
             run: random.i128(1..5),
@@ -222,7 +240,7 @@ mod tests {
     }
 
     fn bytes(span: &Span, iteration: u64) -> BTreeSet<i128> {
-        let first = span.start + span.stride * i128::from(iteration);
+        let first = span.start + span.offset(iteration, &Observations::default(), |_, _| 0);
         span.dimensions
             .iter()
             .fold((first..first + span.run).collect(), |bytes, dimension| {
@@ -265,5 +283,30 @@ mod tests {
                 "{a:?} {b:?}"
             );
         }
+    }
+
+    #[test]
+    fn so_do_those_for_positions_with_digits() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let budget = &mut Budget::new(u64::MAX);
+        let mut independent = 0;
+        for _ in 0..3000 {
+            let digits: Vec<Digit> = (0..random.usize(2..4))
+                .map(|_| Digit {
+                    stride: random.i128(-300..300),
+                    radix: random.i128(1..4),
+                })
+                .collect();
+            let count = digits.iter().map(|digit| digit.radix as u64).product();
+            let [a, b] = [(); 2].map(|()| Span {
+                digits: digits.clone(),
+                ..random_span(&mut random, count, 0)
+            });
+            let mut pairs = (0..count).flat_map(|i| (0..count).map(move |j| (i, j)));
+            let crosses = pairs.any(|(i, j)| i != j && !bytes(&a, i).is_disjoint(&bytes(&b, j)));
+            assert_eq!(may_cross(&a, &b, budget).unwrap(), crosses, "{a:?} {b:?}");
+            independent += usize::from(!crosses);
+        }
+        assert!((500..2500).contains(&independent), "{independent}");
     }
 }

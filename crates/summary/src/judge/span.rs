@@ -3,9 +3,9 @@
 use std::cmp::Ordering;
 use std::ops::Range;
 
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
-use crate::linear::Meaning;
+use crate::linear::{Meaning, VariableId};
 use crate::observations::{Observations, Table};
 use crate::summary::ArrayId;
 use crate::trace::{Stretch, Touch, Trace, for_each_touch};
@@ -26,6 +26,8 @@ pub struct Span {
     pub start: i128,
     /// In bytes.
     pub stride: i128,
+    /// If there are any, from the lowest on, they take the place of `stride`, which is then 0.
+    pub digits: Vec<Digit>,
     /// From the shortest stride to the longest.
     pub dimensions: SmallVec<[Dimension; 3]>,
     /// The part of the address that each iteration looks up in a table.
@@ -45,6 +47,15 @@ pub struct Dimension {
     pub count: i128,
 }
 
+/// A digit of an iteration's position in its stretch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Digit {
+    /// The bytes that each of its units adds.
+    pub stride: i128,
+    /// How many values it has.
+    pub radix: i128,
+}
+
 /// Iteration `iterations.start + i` adds `stride` times the distance of a table's entry `i` from the least entry.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Key {
@@ -58,12 +69,17 @@ pub struct Key {
 
 impl Span {
     pub(super) fn of(touch: &Touch, stretch: &Stretch, trace: &Trace) -> Self {
+        let digit = |&variable: &VariableId| Digit {
+            stride: touch.address.factor_of(variable),
+            radix: trace.variables.get(variable).greatest + 1,
+        };
         let mut span = Self {
             array: touch.array,
             is_write: touch.is_write,
             iterations: stretch.iterations.clone(),
             start: touch.address.constant,
             stride: 0,
+            digits: stretch.digits.iter().map(digit).collect(),
             dimensions: SmallVec::new(),
             key: None,
             run: touch.bytes.into(),
@@ -73,6 +89,7 @@ impl Span {
             let variable = trace.variables.get(term.variable);
             match variable.meaning {
                 _ if Some(term.variable) == stretch.counter => span.stride = term.factor,
+                _ if stretch.digits.contains(&term.variable) => {}
                 Meaning::Entry(table) if span.key.is_none() => {
                     span.key = Some(Key {
                         table,
@@ -105,6 +122,7 @@ impl Span {
             iterations: 0..1,
             start: table.start.into(),
             stride: 0,
+            digits: Vec::new(),
             dimensions: SmallVec::from_iter((table.count > 1).then_some(dimension)),
             key: None,
             run: table.bytes.into(),
@@ -133,7 +151,24 @@ impl Span {
                 * (i128::from(entry(&observed.table, position))
                     - i128::from(observed.extremes.least))
         });
-        self.stride * i128::from(position) + keyed
+        let mut offset = self.stride * i128::from(position) + keyed;
+        let mut higher = i128::from(position);
+        for digit in &self.digits {
+            offset += digit.stride * (higher % digit.radix);
+            higher /= digit.radix;
+        }
+        offset
+    }
+
+    /// Its digits. A plain position is one digit.
+    pub(super) fn position(&self) -> SmallVec<[Digit; 3]> {
+        if !self.digits.is_empty() {
+            return SmallVec::from_slice(&self.digits);
+        }
+        smallvec![Digit {
+            stride: self.stride,
+            radix: (self.iterations.end - self.iterations.start).into(),
+        }]
     }
 
     /// Two spans of one shape differ only in their starts and runs.
@@ -149,6 +184,7 @@ impl Span {
         };
         traits(self)
             .cmp(&traits(other))
+            .then_with(|| self.digits.cmp(&other.digits))
             .then_with(|| self.dimensions.cmp(&other.dimensions))
     }
 
