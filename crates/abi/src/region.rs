@@ -73,6 +73,8 @@ impl Region {
     pub const IS_MARKED_PARALLEL: u32 = 65536;
     /// The outer loops that it prefers only do better where its CPU plan has serial work, or small launches.
     pub const SUITS_LARGE_LAUNCHES: u32 = 1 << 17;
+    /// Its state is an [`ExtendedRegionState`].
+    pub const HAS_EXTENDED_STATE: u32 = 1 << 18;
 }
 
 /// The writable part of a region.
@@ -90,6 +92,15 @@ impl RegionState {
     /// Below this many parallel operations, about a microsecond, nothing beats the original loops. A runtime that raises
     /// [`Self::least_work`] at all raises it at least to this.
     pub const LEAST_WORK: f64 = 1e4;
+}
+
+/// The state of a region whose CPU plan leaves small nests as they are written.
+#[repr(C)]
+pub struct ExtendedRegionState {
+    /// What every region has.
+    pub head: RegionState,
+    /// Unless this is 0, the plan lifts nests of any size.
+    pub is_forced: AtomicU64,
 }
 
 /// Lets the runtime time the original loops, and compare their results with a plan's. It keeps `errno`.

@@ -122,7 +122,7 @@ impl Descriptor<'_> {
         let region = global(&self.symbols.region());
         let state = global(&self.symbols.state());
         module.define(format!(
-            "{state} = internal global {{ i64, ptr, ptr }} zeroinitializer, align 8"
+            "{state} = internal global {{ i64, ptr, ptr, i64 }} zeroinitializer, align 8"
         ));
         // The last field is not the runtime's. It keeps the notes for as long as the linker keeps the region.
         let notes = global(&self.symbols.part("notes"));

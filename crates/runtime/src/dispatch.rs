@@ -359,6 +359,7 @@ impl Dispatch<'_> {
         let start_run = if self.process.settings().request == DeviceRequest::Auto {
             Cores::thrifty
         } else {
+            self.call.force_small_nests();
             Cores::forced
         };
         let mut cores = start_run(

@@ -7,8 +7,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::{ptr, slice};
 
 use gridlift_abi::{
-    AfterOriginal, Estimate, ImageKind, Launch, OuterLoop, Parameter, Partition, Plan, Region,
-    RegionState, Run,
+    AfterOriginal, Estimate, ExtendedRegionState, ImageKind, Launch, OuterLoop, Parameter,
+    Partition, Plan, Region, RegionState, Run,
 };
 
 use crate::bypass::Bypass;
@@ -239,6 +239,15 @@ impl<'a> Call<'a> {
         }
         // SAFETY: the pointer is set by now, and a record is never freed.
         unsafe { &*slot.load(Ordering::Acquire).cast() }
+    }
+
+    /// Has the region's CPU plan lift even its smallest nests from now on.
+    pub fn force_small_nests(&self) {
+        if self.has(Region::HAS_EXTENDED_STATE) {
+            // SAFETY: a region's state is static, and the flag says that it is of this type.
+            let state = unsafe { &*self.region.state.cast::<ExtendedRegionState>() };
+            state.is_forced.store(1, Ordering::Relaxed);
+        }
     }
 
     fn state(&self) -> &'static RegionState {

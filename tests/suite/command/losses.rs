@@ -127,3 +127,19 @@ fn a_time_loop_with_long_steps_has_each_of_them_shared_out() -> Result<()> {
     ensure!(first.device == "cpu" && first.launches >= 10, "{first:?}");
     Ok(())
 }
+
+#[test]
+fn tiny_nests_of_one_long_call_run_as_written() -> Result<()> {
+    let sandbox = Sandbox::new()?;
+    let source = environment::repository("tests/programs/mapping/small_nests.c");
+    sandbox.build_both(&source, "-O2 -lm", "--gridlift-targets=cpu")?;
+    let plain = sandbox.job("./plain").succeed()?;
+    // Each of 40 steps has 2 sweeps and 500 tiny nests, of which the first 32 might be edges.
+    for (device, launches) in [("auto", 40 * (2 + 32)), ("cpu", 40 * (2 + 500))] {
+        let lifted = sandbox.job("./lifted").on(device);
+        let run = lifted.env("GRIDLIFT_THREADS", "2").run()?;
+        same_output(&run, &plain, None)?;
+        ensure!(run.log[0].launches == launches, "{:?}", run.log);
+    }
+    Ok(())
+}

@@ -9,7 +9,7 @@ use std::collections::HashMap;
 use gridlift_abi::Region;
 use gridlift_ir::text::Printer;
 use gridlift_ir::{
-    Block, Builder, Callee, Kind, Memory, Routine, Stmt, Symbols, Type, Value, walk_mut,
+    Block, Builder, Callee, Cell, Kind, Memory, Routine, Stmt, Symbols, Type, Value, walk_mut,
 };
 use gridlift_poly::{Kernel, Step};
 
@@ -30,6 +30,10 @@ struct Cpu<'a> {
     vector_bytes: &'a [u32],
     /// The most threads that the pool will use.
     threads: Value,
+    /// Whether any sweep may be waiting in the runtime's queue.
+    may_have_queue: Cell,
+    /// Defines those two.
+    prologue: Block,
     /// The iterations of the loop around the present step, if all its steps can be deferred.
     queued_rounds: Option<Value>,
     /// The present step is inside a repetition.
@@ -47,18 +51,24 @@ pub fn map(subject: &Subject, vector_bytes: &[u32]) -> Mapping {
         run: Value::variable(Type::PTR),
     };
     let symbols = subject.symbols;
+    let threads = Value::variable(Type::I64);
+    let mut prologue = Builder::default();
+    services.threads_as(&mut prologue, threads);
+    let may_have_queue = prologue.cell(false.into());
     let mut cpu = Cpu {
         services,
         symbols,
         vector_bytes,
-        threads: Value::variable(Type::I64),
+        threads,
+        may_have_queue,
+        prologue: prologue.finish(),
         queued_rounds: None,
         is_repeated: false,
         tasks: Vec::new(),
         known_tasks: HashMap::new(),
         descriptions: Vec::new(),
         schedules: Printer::default(),
-        flags: 0,
+        flags: Region::HAS_EXTENDED_STATE,
     };
     let (plan, nests) = plan::write(&mut cpu, subject, services, symbols.cpu_plan());
     cpu.tasks.push(plan);
@@ -79,9 +89,12 @@ impl Platform for Cpu<'_> {
         let mut b = Builder::default();
         for stmt in block {
             match (&stmt.kind, stmt.access()) {
-                (_, Some((place, ty))) => b.when(stmt.guard, |b| {
-                    self.services.settle(b, place.address, ty.bytes())
-                }),
+                (_, Some((place, ty))) => {
+                    let may_have_queue = b.get(self.may_have_queue);
+                    b.when(may_have_queue & stmt.guard, |b| {
+                        self.services.settle(b, place.address, ty.bytes())
+                    })
+                }
                 (
                     Kind::Reserve { .. }
                     | Kind::Call {
@@ -90,7 +103,13 @@ impl Platform for Cpu<'_> {
                     },
                     _,
                 ) => {}
-                _ => b.when(stmt.guard, |b| self.services.settle_all(b)),
+                _ => {
+                    let may_have_queue = b.get(self.may_have_queue);
+                    b.when(may_have_queue & stmt.guard, |b| {
+                        self.services.settle_all(b);
+                        b.set(self.may_have_queue, false.into());
+                    })
+                }
             }
             // `GRIDLIFT_VERIFY` must not compare the blocks that come and go.
             match stmt.kind.clone() {
@@ -121,7 +140,7 @@ impl Platform for Cpu<'_> {
     }
 
     fn prologue(&mut self) -> Block {
-        Builder::build(|b| self.services.threads_as(b, self.threads))
+        self.prologue.clone()
     }
 
     fn step(&mut self, b: &mut Builder, step: &Step, nest: &mut NestRun) {

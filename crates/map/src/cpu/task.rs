@@ -165,7 +165,8 @@ impl Cpu<'_> {
                             bands: record(b, &bands.words()),
                             band_count: (bands.len() as i64).into(),
                         };
-                        self.services.defer(b, sweep)
+                        self.services.defer(b, sweep);
+                        b.set(self.may_have_queue, true.into());
                     });
                 }
             }

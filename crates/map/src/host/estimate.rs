@@ -19,6 +19,8 @@ use crate::{Part, Subject};
 const UNKNOWN_SIZE: i64 = 1000;
 const UNKNOWN_TRIPS: i64 = 16;
 const LIKELY_ROUNDS: i64 = 64;
+/// Within so many of the host's loops, a dimension of unknown size is more likely to be short, as an inner loop is.
+const DEEP_IN_LOOPS: usize = 3;
 /// A kernel with fewer operations does not repay handing it to the runtime.
 const LEAST_LAUNCH: f64 = 8000.0;
 /// Nor does one whose rows are shorter than a vector, or a wavefront with a side of less than a few rows of a tile.
@@ -85,6 +87,8 @@ struct Meter {
     counters: HashSet<Value>,
     /// The trip counts of loops that do not show theirs.
     likely_trips: HashMap<Value, Value>,
+    /// The host's loops around what is measured.
+    host_depth: usize,
 }
 
 /// The operations in a kernel, given all that it uses.
@@ -101,6 +105,20 @@ pub fn work(kernel: &Kernel) -> Value {
         ..Meter::default()
     }
     .kernel(kernel)
+}
+
+/// The operations in those steps of a nest that repay a launch, given its inputs and its preloads.
+pub fn shared_work(original: &Stmt, analysis: &Analysis) -> Value {
+    let inputs = free_variables(std::slice::from_ref(original));
+    let preloaded = analysis.nest.preloads.iter().flat_map(Stmt::definitions);
+    let mut meter = Meter {
+        known: inputs.into_iter().chain(preloaded).collect(),
+        ..Meter::default()
+    };
+    match analysis.survey {
+        Some(_) => meter.block(&analysis.nest.body),
+        None => meter.steps(&analysis.steps).parallel_work,
+    }
 }
 
 impl Meter {
@@ -131,7 +149,9 @@ impl Meter {
     }
 
     fn dimension(&mut self, dimension: &Dimension) -> Value {
-        let count = self.count(dimension.count, UNKNOWN_SIZE);
+        let is_deep = self.host_depth >= DEEP_IN_LOOPS;
+        let unknown = if is_deep { UNKNOWN_TRIPS } else { UNKNOWN_SIZE };
+        let count = self.count(dimension.count, unknown);
         self.enter(dimension.index, count)
     }
 
@@ -402,8 +422,10 @@ impl Estimator<'_> {
             }
         }
         let trips = self.meter.trips(inner);
-        self.parts(parts, runs & starts)
-            .map(|amount| times(amount, trips))
+        self.meter.host_depth += 1;
+        let round = self.parts(parts, runs & starts);
+        self.meter.host_depth -= 1;
+        round.map(|amount| times(amount, trips))
     }
 
     fn nest(&mut self, analysis: &Analysis, runs: Value) -> Estimate {

@@ -10,3 +10,4 @@ pub mod outline;
 pub mod plan;
 pub mod services;
 mod slices;
+mod small_nests;

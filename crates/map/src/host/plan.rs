@@ -10,6 +10,7 @@ use gridlift_poly::{Analysis, Check, Footprint, Step};
 use super::entry::{exit_cell, load_inputs};
 use super::services::{Declared, Services};
 use super::slices::Slices;
+use super::small_nests::SmallNests;
 use super::{in_place, narrow};
 use crate::shape::folds::States;
 use crate::{MappedNest, Part, Subject};
@@ -95,6 +96,8 @@ struct Planner<'a, P> {
     has_written: Cell,
     /// Counts the writes that the runtime does not hear of, which void what inspectors have found.
     unseen_writes: Cell,
+    /// A device has all of a region's nests or none.
+    small_nests: Option<SmallNests>,
     inspectors: i64,
     mapped: Vec<MappedNest>,
     /// Slices gain nothing in a loop, whose data stays on the device.
@@ -127,6 +130,7 @@ pub fn write<P: Platform>(
         .equals(0);
     let has_written = b.cell(is_replayed);
     let unseen_writes = b.cell(0.into());
+    let small_nests = (!P::IS_TRANSACTION).then(|| SmallNests::new(&mut b, subject.symbols));
     let mut planner = Planner {
         platform,
         subject,
@@ -134,6 +138,7 @@ pub fn write<P: Platform>(
         frame,
         has_written,
         unseen_writes,
+        small_nests,
         inspectors: 0,
         mapped: Vec::new(),
         is_in_loop: false,
@@ -241,7 +246,13 @@ impl<P: Platform> Planner<'_, P> {
                 .for_each(|(&cell, result)| b.set(cell, result))
         };
         b.when(original.guard, |b| {
-            let (has_run, mut folded) = self.nest(b, analysis);
+            let preloads = &analysis.nest.preloads;
+            preloads.iter().for_each(|stmt| self.preload(b, stmt));
+            let is_admitted = match self.small_nests.filter(|_| self.is_in_loop) {
+                Some(small_nests) => small_nests.admits(b, original, analysis),
+                None => true.into(),
+            };
+            let (has_run, mut folded) = self.nest(b, analysis, is_admitted);
             b.when(has_run, |b| {
                 b.set(self.has_written, true.into());
                 keep(
@@ -256,7 +267,7 @@ impl<P: Platform> Planner<'_, P> {
             });
             b.when(!has_run, |b| {
                 // A loop in passes often declines to run, and must not take the region's other nests with it.
-                let is_optional = Value::from(analysis.nest.pays.is_some());
+                let is_optional = Value::from(analysis.nest.pays.is_some()) | !is_admitted;
                 let must_go_on = if P::IS_TRANSACTION {
                     false.into()
                 } else {
@@ -288,15 +299,19 @@ impl<P: Platform> Planner<'_, P> {
             .for_each(|(carried, cell)| b.get_as(cell, carried.result));
     }
 
-    /// Returns whether the nest has run, and what its folds then come to.
-    fn nest(&mut self, b: &mut Builder, analysis: &Analysis) -> (Value, Substitution) {
+    /// Follows the nest's preloads. Returns whether it has run, and what its folds then come to.
+    fn nest(
+        &mut self,
+        b: &mut Builder,
+        analysis: &Analysis,
+        is_admitted: Value,
+    ) -> (Value, Substitution) {
         let nest = &analysis.nest;
-        nest.preloads.iter().for_each(|stmt| self.preload(b, stmt));
         let pays = nest
             .pays
             .filter(|_| !P::IS_TRANSACTION)
             .unwrap_or(true.into());
-        let mut holds = self.checks(b, pays, &analysis.checks);
+        let mut holds = self.checks(b, is_admitted & pays, &analysis.checks);
         if let Some(inspector) = &analysis.inspector {
             // That no inspection is needed follows from the inputs alone, and so may be true where a check has failed.
             holds = holds & b.when(holds, |b| self.inspect(b, analysis, inspector));
@@ -500,7 +515,9 @@ impl<P: Platform> Planner<'_, P> {
                 self.services.recall(b, &key.concat(), found)
             });
         let has_run = b.when(!is_known, |b| {
-            let (has_run, mut folded) = self.nest(b, inspector);
+            let preloads = &inspector.nest.preloads;
+            preloads.iter().for_each(|stmt| self.preload(b, stmt));
+            let (has_run, mut folded) = self.nest(b, inspector, true.into());
             b.when(has_run, |b| {
                 keep(
                     b,
