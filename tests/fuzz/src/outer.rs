@@ -288,8 +288,8 @@ pub fn program(seeds: &[u64], flags: &str) -> String {
     for &seed in seeds {
         let mut random = Rng::with_seed(seed);
         let columns = if random.bool() { "m" } else { "columns" };
-        let own_element = match random.usize(..4) {
-            0 => TAKEN_APART[random.usize(..TAKEN_APART.len())],
+        let own_element = match seed % 4 {
+            0 => TAKEN_APART[(seed / 4) as usize % TAKEN_APART.len()],
             _ => "i * pitch + j",
         };
         let mut writer = Writer {
