@@ -10,6 +10,8 @@ use crate::llvm::{Builder, Item};
 
 /// How often a loop is taken to run if that cannot be told beforehand. The runtime corrects a guess that is too high.
 const GUESSED_TRIPS: i64 = 100;
+/// A counter that doubles or halves is through its range in about this many.
+const GEOMETRIC_TRIPS: i64 = 16;
 /// Counts and work are cut off here, so that no product overflows and a `double` holds the result exactly.
 const MOST_TRIPS: i64 = 1 << 23;
 const MOST_WORK: i64 = 1 << 39;
@@ -90,6 +92,10 @@ impl Estimator<'_> {
             })
             .or(own.exits.first().map(|exit| (exit, 0)))?;
         let builder = self.builder;
+        let sides = [exit.test.left, exit.test.right];
+        if step == 0 && sides.iter().any(|&side| self.is_geometric(side, id)) {
+            return Some(builder.word(GEOMETRIC_TRIPS));
+        }
         let distance = builder.binary(
             LLVMSub,
             self.value(exit.test.right)?,
@@ -144,6 +150,27 @@ impl Estimator<'_> {
             | Operation::ZeroExtend(value)
             | Operation::Truncate(value) => self.step_of(value, level),
             _ => None,
+        }
+    }
+
+    /// Whether a value follows a variable that each iteration of a loop multiplies or divides.
+    fn is_geometric(&self, id: NodeId, level: LoopId) -> bool {
+        use Operator::{AShr, LShr, Mul, SDiv, Shl, UDiv};
+        let node = self.summary.node(id);
+        match node.operation {
+            _ if node.level != Some(level) => false,
+            Operation::Carried(position) => {
+                let next = self.summary.loops[level.0].carried[position].next;
+                matches!(
+                    self.summary.node(next).operation,
+                    Operation::Binary(Shl | LShr | AShr | Mul | UDiv | SDiv, own, _) if own == id
+                )
+            }
+            Operation::Binary(_, value, _)
+            | Operation::SignExtend(value)
+            | Operation::ZeroExtend(value)
+            | Operation::Truncate(value) => self.is_geometric(value, level),
+            _ => false,
         }
     }
 

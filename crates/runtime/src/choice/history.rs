@@ -464,12 +464,13 @@ impl Forecast<'_> {
         self.standing(place).pace.runs() > 0
     }
 
-    /// A small call has too little to gain from a guess, and so has a larger one that is made of small launches.
+    /// A small call has too little to gain from a guess, and so has a larger one that is made of small launches. On one
+    /// core, those are more likely to lose at any size.
     fn is_trusted(&self, place: Placement) -> bool {
-        let least_work = if is_piecemeal(self.estimate) {
-            BIG_PIECEMEAL_WORK
-        } else {
-            BIG_WORK
+        let least_work = match place {
+            _ if !is_piecemeal(self.estimate) => BIG_WORK,
+            Placement::OneCore if self.machine.code != Code::Packed => f64::INFINITY,
+            _ => BIG_PIECEMEAL_WORK,
         };
         self.estimate.parallel_work >= least_work || self.has_run(place)
     }

@@ -13,9 +13,12 @@ use crate::trace::{Effect, Event, Stop, Stretch, Touch, Trace};
 const GUESSED_TRIPS: u64 = 24;
 /// So many iterations show what it costs to go through a loop one at a time.
 const FORECAST_ITERATIONS: u64 = 4;
+/// A loop with so many stretches is not just split at its edges.
+const FORECAST_STRETCHES: usize = 64;
 
-/// Where a loop has begun to go one iteration at a time.
-struct Enumeration {
+/// A point in the evaluation of a loop.
+#[derive(Clone, Copy)]
+struct Milestone {
     iteration: u64,
     /// What was left of the budget.
     steps: u64,
@@ -105,7 +108,8 @@ impl Evaluator<'_> {
         let mut first = iterations.start;
         let mut ends = vec![iterations.end];
         let mut enumerated_end = first;
-        let mut enumeration: Option<Enumeration> = None;
+        let beginning = self.milestone(first);
+        let mut enumeration: Option<Milestone> = None;
         while first < iterations.end {
             ends.retain(|&end| end > first);
             let end = if first < enumerated_end {
@@ -138,7 +142,9 @@ impl Evaluator<'_> {
                     if let Some(start) =
                         enumeration.take_if(|start| first - start.iteration == FORECAST_ITERATIONS)
                     {
-                        self.forecast(start, enumerated_end.saturating_sub(first))?;
+                        self.forecast(start, first..enumerated_end)?;
+                    } else if stretches.len() == FORECAST_STRETCHES {
+                        self.forecast(beginning, first..iterations.end)?;
                     }
                 }
                 Err(Interruption::Split(variable, position)) if Some(variable) == counter => {
@@ -146,10 +152,7 @@ impl Evaluator<'_> {
                 }
                 Err(Interruption::Enumerate(variable)) if Some(variable) == counter => {
                     enumerated_end = end;
-                    enumeration = Some(Enumeration {
-                        iteration: first,
-                        steps: self.budget.steps(),
-                    });
+                    enumeration = Some(self.milestone(first));
                 }
                 Err(other) => return Err(other),
             }
@@ -157,14 +160,22 @@ impl Evaluator<'_> {
         Ok(stretches)
     }
 
-    /// Gives up at once if the rest of an enumeration would clearly exhaust the budget.
-    fn forecast(&self, start: Enumeration, iterations_left: u64) -> Step<()> {
-        let steps_each = (start.steps - self.budget.steps()) / FORECAST_ITERATIONS;
+    /// Gives up at once if the rest of a loop would clearly exhaust the budget, at its pace since a milestone.
+    fn forecast(&self, since: Milestone, rest: Range<u64>) -> Step<()> {
+        let steps_each = (since.steps - self.budget.steps()) / (rest.start - since.iteration);
+        let iterations_left = rest.end.saturating_sub(rest.start);
         // In a triangle the later iterations are half as costly.
         if steps_each.saturating_mul(iterations_left) / 2 > self.budget.steps() {
             return Err(Interruption::OverBudget);
         }
         Ok(())
+    }
+
+    fn milestone(&self, iteration: u64) -> Milestone {
+        Milestone {
+            iteration,
+            steps: self.budget.steps(),
+        }
     }
 
     fn inner_loop(&mut self, id: LoopId) -> Step<Effect> {
