@@ -33,6 +33,10 @@ fn in_registers(b: &mut Builder, tile: &Tile, accumulation: &Accumulation, lengt
         guard: prepares & load.guard,
         ..load
     }));
+    // An empty row comes to no other barrier between those loads and its thread's stores.
+    if has_one_point && overwrites_what_it_has_read(accumulation) {
+        b.push(Kind::Barrier);
+    }
     let trips = own.value(accumulation.guard.select(accumulation.trips.max(0), 0));
     let initial: Vec<_> = inner
         .carried
@@ -72,6 +76,14 @@ fn in_registers(b: &mut Builder, tile: &Tile, accumulation: &Accumulation, lengt
         own.insert(carried.result, result);
     }
     b.when(exists, |b| b.extend(own.copy(&accumulation.after)));
+}
+
+fn overwrites_what_it_has_read(accumulation: &Accumulation) -> bool {
+    let mut written = accumulation.after.iter().filter_map(Stmt::written);
+    written.any(|store| {
+        let mut read = accumulation.before.iter().filter_map(Stmt::access);
+        read.any(|(load, _)| load.memory == store.memory)
+    })
 }
 
 /// The thread has a row of points, whose carried values wait in local memory.
