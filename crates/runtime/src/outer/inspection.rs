@@ -2,32 +2,80 @@
 
 use std::cell::LazyCell;
 use std::ops::Range;
+use std::sync::atomic::{AtomicBool, AtomicI64, Ordering::Relaxed};
 
 use gridlift_summary::{Extremes, Memory, Table};
 
 use super::faults::Shield;
+use crate::guest::signals;
+use crate::host::{Division, Pool};
 use crate::memory::program::PAGE;
 
 /// Distinctness is not checked for entries that lie further apart than this, as it takes a bit for each value between.
 const MOST_SPREAD: u64 = 1 << 27;
+/// Scanning so many entries repays waking one more thread.
+const LEAST_SHARED_ENTRIES: u64 = 32_000;
 
 /// The program's memory. The shield is only raised for a read that could fault.
-pub struct Inspection(LazyCell<Shield>);
+pub struct Inspection<'a> {
+    shield: LazyCell<Shield>,
+    pool: &'a Pool,
+    threads: usize,
+}
 
-impl Inspection {
-    pub fn new() -> Self {
-        Self(LazyCell::new(Shield::raise))
+impl<'a> Inspection<'a> {
+    pub fn new(pool: &'a Pool, threads: usize) -> Self {
+        Self {
+            shield: LazyCell::new(Shield::raise),
+            pool,
+            threads,
+        }
+    }
+
+    /// Each thread takes the part of a table that its iterations are likely to use next.
+    fn scan_together(&self, table: &Table, threads: usize) -> Option<Extremes> {
+        let shield = self.shield();
+        let least = AtomicI64::new(i64::MAX);
+        let greatest = AtomicI64::new(i64::MIN);
+        let has_faulted = AtomicBool::new(false);
+        let scan_part = |first: u64, end: u64, _thread: usize| {
+            let part = Table {
+                start: table
+                    .start
+                    .wrapping_add(first.wrapping_mul(table.stride as u64)),
+                count: end - first,
+                ..*table
+            };
+            match scan_shielded(shield, &part) {
+                Some(found) => {
+                    least.fetch_min(found.least, Relaxed);
+                    greatest.fetch_max(found.greatest, Relaxed);
+                }
+                None => has_faulted.store(true, Relaxed),
+            }
+        };
+        let division = Division {
+            items: table.count,
+            threads,
+            chunks: 1,
+        };
+        let _hold = signals::hold();
+        self.pool.run(division, &scan_part);
+        (!has_faulted.into_inner()).then(|| Extremes {
+            least: least.into_inner(),
+            greatest: greatest.into_inner(),
+        })
     }
 
     pub fn is_readable(&self, range: &Range<u64>) -> bool {
         let pages = range.clone().step_by(PAGE as usize).chain([range.end - 1]);
         // SAFETY: the shield is up.
         let touch = |address: u64| _ = unsafe { (address as *const u8).read_volatile() };
-        self.0.attempt(|| pages.for_each(touch)).is_some()
+        self.shield.attempt(|| pages.for_each(touch)).is_some()
     }
 
     pub fn shield(&self) -> &Shield {
-        &self.0
+        &self.shield
     }
 }
 
@@ -99,7 +147,18 @@ unsafe fn scan_widely(table: &Table) -> Extremes {
     unsafe { scan_any(table) }
 }
 
-impl Memory for Inspection {
+/// `None` if some of the table is not mapped.
+fn scan_shielded(shield: &Shield, table: &Table) -> Option<Extremes> {
+    #[cfg(target_arch = "x86_64")]
+    if is_x86_feature_detected!("avx2") {
+        // SAFETY: the shield is up, and the processor has AVX2.
+        return shield.attempt(|| unsafe { scan_widely(table) });
+    }
+    // SAFETY: the shield is up.
+    shield.attempt(|| unsafe { scan_any(table) })
+}
+
+impl Memory for Inspection<'_> {
     fn read(&self, address: u64, bytes: u64, is_always_readable: bool) -> Option<i64> {
         // SAFETY: the address is readable, or else the shield is up.
         let read = || unsafe {
@@ -116,18 +175,16 @@ impl Memory for Inspection {
         if is_always_readable {
             Some(read())
         } else {
-            self.0.attempt(read)
+            self.shield.attempt(read)
         }
     }
 
     fn extremes(&self, table: &Table) -> Option<Extremes> {
-        #[cfg(target_arch = "x86_64")]
-        if is_x86_feature_detected!("avx2") {
-            // SAFETY: the shield is up, and the processor has AVX2.
-            return self.0.attempt(|| unsafe { scan_widely(table) });
+        let threads = (table.count / LEAST_SHARED_ENTRIES).min(self.threads as u64);
+        if threads > 1 && self.pool.is_warm() {
+            return self.scan_together(table, threads as usize);
         }
-        // SAFETY: the shield is up.
-        self.0.attempt(|| unsafe { scan_any(table) })
+        scan_shielded(self.shield(), table)
     }
 
     fn is_distinct(&self, table: &Table, extremes: Extremes) -> bool {
@@ -142,7 +199,7 @@ impl Memory for Inspection {
                 .chain([i128::from(extremes.greatest) + 1])
                 .is_sorted_by(|a, b| a < b)
         };
-        if self.0.attempt(rises) == Some(true) {
+        if self.shield.attempt(rises) == Some(true) {
             return true;
         }
         let spread = extremes.greatest.abs_diff(extremes.least);
@@ -159,6 +216,6 @@ impl Memory for Inspection {
                 std::mem::replace(word, *word | 1 << (distance % 64)) & 1 << (distance % 64) == 0
             }
         };
-        self.0.attempt(|| entries().all(is_new)) == Some(true)
+        self.shield.attempt(|| entries().all(is_new)) == Some(true)
     }
 }

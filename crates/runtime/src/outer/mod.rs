@@ -223,7 +223,7 @@ fn judgement_of(
 
 /// Corrects `work`, which starts as the object's estimate.
 fn try_to_run(call: &Call, code: &OuterLoop, means: Means, work: &mut u64) -> Result<Outcome> {
-    let memory = Inspection::new();
+    let memory = Inspection::new(means.pool, means.threads);
     let (summary, judgement) =
         judgement_of(call, code, &memory, means.is_forced, means.judging_time)?;
     *work = judgement.work.unwrap_or(*work);
