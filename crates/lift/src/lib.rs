@@ -1,6 +1,6 @@
 //! The edge between LLVM and Gridlift: finds regions in a function, translates them, and diverts them to new code.
 //!
-//! Finding and translating only read the function, so one with nothing to lift stays exactly as it was.
+//! Finding and translating only read the function, so one with nothing to lift or to skip stays exactly as it was.
 
 mod block_owners;
 mod extent;
