@@ -140,6 +140,13 @@ pub fn is_mostly_serial(estimate: &Estimate) -> bool {
     estimate.serial_work > 20.0 * estimate.parallel_work
 }
 
+/// Whether a call that cannot join a GPU's transaction gains more from the cores than it costs to bring all data home,
+/// and to upload it again. A smaller one runs as guarded code, which only fetches what it touches.
+pub fn repays_homecoming(estimate: &Estimate, device_bytes: f64) -> bool {
+    let bus_seconds = 2.0 * device_bytes / GpuOffer::UNSEEN.rates.bus_bytes_per_second;
+    estimate.parallel_work >= BIG_WORK.max(bus_seconds * CORE_OPERATIONS_PER_SECOND)
+}
+
 /// Whether the launches are so small that only their times could tell if they gain.
 pub fn is_piecemeal(estimate: &Estimate) -> bool {
     estimate.parallel_work < 5.0 * LEAST_WORK * estimate.launches

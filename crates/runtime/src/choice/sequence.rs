@@ -11,7 +11,7 @@ use gridlift_abi::Estimate;
 use super::sizes::{HEAD_START, on_host};
 use super::{
     BIG_WORK, COLD_START_SECONDS, Claim, GpuOffer, LEAST_WORK, MODULE_LOAD_SECONDS, Machine,
-    Placement,
+    Placement, repays_homecoming,
 };
 
 /// A long stretch that a GPU would lose on, such as a set-up, is forgiven beyond this many seconds.
@@ -89,6 +89,8 @@ pub struct Sequence {
     latest: Option<Counted>,
     /// For each region, the number of interruptions before its latest call.
     members: BTreeMap<u64, u64>,
+    /// The most that one of their calls has moved. Together they would keep about that much on the device, or more.
+    most_bytes: f64,
     bytes_charged: u64,
     tiny_calls: u32,
     /// Whether some member rounds otherwise on a GPU. It is settled at the first move.
@@ -151,6 +153,7 @@ impl Sequence {
             best_gain: Duration::ZERO,
             latest: None,
             members: BTreeMap::new(),
+            most_bytes: 0.0,
             bytes_charged: 0,
             tiny_calls: 0,
             has_inexact_members: false,
@@ -208,6 +211,7 @@ impl Sequence {
             return Claim::None;
         }
         let times = member.times();
+        self.most_bytes = self.most_bytes.max(member.estimate.bytes);
         let is_first_since_interruption =
             self.members.insert(member.region, meter.interruptions) != Some(meter.interruptions);
         // What the host has needed goes back up as well, more often than not.
@@ -242,6 +246,11 @@ impl Sequence {
             _ if self.balance > 0.0 => Claim::Near,
             _ => Claim::None,
         }
+    }
+
+    /// Whether a call that has no GPU plan would bring all data home.
+    pub fn is_interrupted_by(&self, estimate: &Estimate) -> bool {
+        repays_homecoming(estimate, self.most_bytes)
     }
 
     /// Lets the clock judge a sequence on the GPU, and returns whether it is still there.

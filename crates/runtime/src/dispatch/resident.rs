@@ -3,7 +3,7 @@
 use gridlift_abi::Region;
 
 use super::{Dispatch, sequences};
-use crate::choice::BIG_WORK;
+use crate::choice;
 use crate::guards::{self, Cause, Occasion, Open};
 use crate::outcome::{Outcome, Reason, Result};
 use crate::settings::DeviceRequest;
@@ -24,7 +24,9 @@ impl Dispatch<'_> {
             );
         }
         if !self.joins_transaction() {
-            if guards::is_open() && self.call.estimate.parallel_work < BIG_WORK {
+            let is_too_small =
+                |bytes: u64| !choice::repays_homecoming(self.call.estimate, bytes as f64);
+            if guards::device_bytes().is_some_and(is_too_small) {
                 return Some(
                     Reason::Small
                         .because("it is too small to bring the GPU's data home for")

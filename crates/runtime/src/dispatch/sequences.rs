@@ -124,7 +124,10 @@ impl Dispatch<'_> {
         if !is_member(self.call) || host::in_openmp_team() {
             let is_inside_another =
                 self.call.has(Region::IS_FALLBACK) || self.call.has(Region::IS_PREFERRED);
-            if self.call.estimate.parallel_work >= BIG_WORK && !is_inside_another {
+            let interrupts =
+                |sequence: &mut Sequence| sequence.is_interrupted_by(self.call.estimate);
+            // An open transaction counts its own end.
+            if !is_inside_another && !guards::is_open() && with_sequence(interrupts) == Some(true) {
                 guards::note_interruption();
             }
             return false;

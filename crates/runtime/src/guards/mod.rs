@@ -63,6 +63,11 @@ pub fn is_open() -> bool {
     !OPEN.get().is_null()
 }
 
+/// What this thread's open transaction has on the device.
+pub fn device_bytes() -> Option<u64> {
+    ask(|open| open.device_bytes)
+}
+
 /// Takes this thread's transaction, to close it or to [`keep`] it again.
 pub fn take() -> Option<Box<Open>> {
     // SAFETY: the pointer comes from `keep`, and is taken only once.

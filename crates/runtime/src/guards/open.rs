@@ -72,7 +72,7 @@ pub struct Open {
     journal: Journal,
     pub(super) blocks: Blocks,
     /// What the directory has had on the device after the latest region.
-    device_bytes: u64,
+    pub(super) device_bytes: u64,
     /// What the host's accesses have cost since then.
     checks: u64,
     /// The latest loop that has been entered with checks since then.
