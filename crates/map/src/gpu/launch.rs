@@ -12,7 +12,7 @@ use gridlift_ir::{
 };
 
 use super::partition::{Numbering, Partition, Reach};
-use super::{Gpu, Picked, give_up_unless, trees};
+use super::{Gpu, Picked, give_up_unless, trees, uniforms};
 use crate::host::arguments::Arguments;
 use crate::host::flags;
 use crate::host::plan::NestRun;
@@ -215,7 +215,7 @@ impl Gpu<'_> {
             })
         };
 
-        let (mut words, arrays) = self.add_kernel(grid.bodies, offsets, schedule, &draft.arguments);
+        let (mut words, arrays) = self.add_kernel(grid.bodies, offsets, schedule, draft.arguments);
         words.push(partition.record(b, &grid.numbering, &arrays));
         let number = self.mapping.device.routines.len() - 1;
         let has_launched = self.services.launch(b, number, grid.groups, &words);
@@ -291,7 +291,7 @@ impl Gpu<'_> {
         mut bodies: Vec<Block>,
         offsets: [Value; 3],
         schedule: &Schedule,
-        arguments: &Arguments,
+        mut arguments: Arguments,
     ) -> (Vec<Value>, BTreeMap<u32, bool>) {
         let mut arrays = BTreeMap::new();
         for body in &mut bodies {
@@ -319,6 +319,7 @@ impl Gpu<'_> {
                 },
             );
         }
+        uniforms::pass_from_host(&mut bodies, &offsets, &mut arguments);
         let needed = Arguments::needed_by(&bodies.concat(), &offsets);
         let words: Vec<_> = needed
             .iter()

@@ -9,6 +9,7 @@ mod portable;
 mod quotients;
 mod time_tiles;
 mod trees;
+mod uniforms;
 mod wavefront;
 
 use gridlift_abi::Region;
