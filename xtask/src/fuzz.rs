@@ -16,6 +16,7 @@ pub fn run(words: &[&str]) -> Result<()> {
         ["--steps", numbers @ ..] => (Families::TimeSteps, numbers),
         ["--buffers", numbers @ ..] => (Families::LineBuffers, numbers),
         ["--idle", numbers @ ..] => (Families::IdleIterations, numbers),
+        ["--solvers", numbers @ ..] => (Families::Solvers, numbers),
         numbers => (Families::All, numbers),
     };
     let (count, first) = match numbers {

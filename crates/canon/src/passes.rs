@@ -71,6 +71,8 @@ pub(crate) fn count(
         run.pass("reloads", |nest| reloads::restore(nest, totals));
         run.pass("trips", Nest::count_loops);
     }
+    // A size that an inner loop hands on shows as steady only once that loop is counted.
+    run.pass("steady_values", steady::assume);
     run.pass("cursors", cursors::split);
     run.pass("packing", packing::assume);
     run.pass("strides", strides::assume);

@@ -55,7 +55,7 @@ functions! {
     (Raw) -> Raw: isl_val_zero isl_set_copy isl_set_free isl_union_set_copy isl_union_set_free isl_union_map_copy
         isl_union_map_free isl_set_params isl_set_coalesce isl_set_get_space isl_union_map_get_space isl_set_universe isl_space_params
         isl_set_from_union_set isl_union_set_from_set isl_union_map_reverse isl_union_map_range isl_union_map_domain
-        isl_union_map_coalesce isl_pw_aff_coalesce isl_set_compute_divs isl_set_drop_unused_params
+        isl_union_set_coalesce isl_union_map_coalesce isl_pw_aff_coalesce isl_set_compute_divs isl_set_drop_unused_params
         isl_schedule_constraints_on_domain isl_schedule_constraints_compute_schedule isl_schedule_get_root
         isl_schedule_free isl_schedule_node_free isl_schedule_node_band_get_partial_schedule_union_map
         isl_ast_build_from_context isl_ast_build_free isl_ast_expr_free isl_ast_node_free isl_ast_node_list_free

@@ -191,6 +191,8 @@ impl Instances {
     operations! {
         /// The image under a relation.
         apply(relation: Relation) -> Self = isl_union_set_apply;
+        /// The same points in as few pieces as isl finds.
+        coalesce() -> Self = isl_union_set_coalesce;
         /// The points, which must lie in exactly one space.
         to_set() -> Set = isl_set_from_union_set;
     }

@@ -18,7 +18,7 @@ mod shape;
 use gridlift_ir::{Block, Program, Region, Routine, Symbols, Value};
 use gridlift_poly::Analysis;
 
-pub use division::{Character, Division, Fate, Member, Part};
+pub use division::{Character, Division, Fate, Member, Part, Solvers};
 pub use gpu::expand_matrix_tiles;
 pub use gridlift_poly::Course;
 
@@ -66,6 +66,7 @@ impl Mapping {
 }
 
 /// A region, and all that is known about it before it is mapped.
+#[derive(Clone, Copy)]
 pub struct Subject<'a> {
     /// The region.
     pub region: &'a Region,

@@ -11,7 +11,7 @@ mod dump;
 use gridlift_canon::Permissions;
 use gridlift_emit::Image;
 use gridlift_ir::{Block, Cause, Decline, Program, Region, Symbols, Value, text, verify};
-use gridlift_map::{Division, Mapping, Subject};
+use gridlift_map::{Division, Mapping, Solvers, Subject};
 use gridlift_options::{Options, Target};
 use gridlift_poly::Analysis;
 
@@ -35,6 +35,8 @@ pub struct Request<'a> {
     pub options: &'a Options,
     /// The sizes of vector for which tasks are written.
     pub vector_bytes: &'a [u32],
+    /// Whether outer loops take its calls on the cores.
+    pub yields_cores: bool,
     /// The names of what is generated.
     pub symbols: &'a Symbols,
     /// Receives the text of each stage.
@@ -89,6 +91,7 @@ pub fn compile(
     let Request {
         options,
         vector_bytes,
+        yields_cores,
         symbols,
         dump,
     } = request;
@@ -111,26 +114,36 @@ pub fn compile(
 
     let subject = analysed.subject(region, symbols);
     let mut artefacts = Artefacts::default();
-    let for_cores = options
-        .targets
-        .contains(&Target::Cpu)
-        .then(|| checked(subject.for_cpu(vector_bytes), "5-cpu", dump));
-    let for_cores = for_cores.transpose()?;
+    let wants_cores = options.targets.contains(&Target::Cpu);
     let wants_gpu = options.targets.iter().any(|target| *target != Target::Cpu);
+    let mut solvers = None;
     let for_gpu = match wants_gpu.then(|| bounded(|| compile_for_gpu(&subject, request))) {
         None => None,
-        Some(Ok((mapping, code))) => {
-            artefacts.images = code.images;
-            artefacts.notes = code.notes;
-            Some(mapping)
+        Some(Ok(compiled)) => {
+            artefacts.images = compiled.code.images;
+            artefacts.notes = compiled.code.notes;
+            solvers = compiled.form.solvers.filter(|_| yields_cores);
+            Some(compiled.form.mapping)
         }
-        Some(Err(decline)) if for_cores.is_none() => return Err(decline),
+        Some(Err(decline)) if !wants_cores => return Err(decline),
         Some(Err(decline)) => {
             artefacts.notes.push(format!("not for a GPU: {decline}"));
             None
         }
     };
-    artefacts.host.routines = subject.entry();
+    // Where outer loops take the solvers on the cores, the plan for those only has to stand in for a GPU that fails.
+    let [estimated, on_cores] = match &solvers {
+        Some(solvers) => [&solvers.on_gpu, &solvers.as_written],
+        None => [division; 2],
+    }
+    .map(|division| Subject {
+        division,
+        ..subject
+    });
+    let for_cores = wants_cores
+        .then(|| checked(on_cores.for_cpu(vector_bytes), "5-cpu", dump))
+        .transpose()?;
+    artefacts.host.routines = estimated.entry();
     artefacts.on_cores = for_cores.map(|mapping| artefacts.add(mapping, options));
     artefacts.on_gpu = for_gpu.map(|mapping| artefacts.add(mapping, options));
     Ok(artefacts)
@@ -142,26 +155,44 @@ pub fn map_to_gpu(
     analysed: &Analysed,
     symbols: &Symbols,
 ) -> Result<Mapping, Decline> {
-    checked_for_gpu(&analysed.subject(region, symbols), false, &Dump::NONE)
+    let form = checked_for_gpu(&analysed.subject(region, symbols), false, &Dump::NONE)?;
+    Ok(form.mapping)
 }
 
-fn checked_for_gpu(subject: &Subject, exact_math: bool, dump: &Dump) -> Result<Mapping, Decline> {
-    checked(
-        subject
-            .for_gpu(exact_math)
-            .map_err(|why| Cause::Unsupported.because(why))?,
-        "6-gpu",
-        dump,
-    )
+/// How a region runs on a GPU.
+struct GpuForm {
+    mapping: Mapping,
+    solvers: Option<Solvers>,
 }
 
-fn compile_for_gpu(
-    subject: &Subject,
-    request: Request,
-) -> Result<(Mapping, device::Code), Decline> {
-    let mapping = checked_for_gpu(subject, request.options.exact_math, request.dump)?;
-    let code = device::compile(&mapping, request.options, request.dump)?;
-    Ok((mapping, code))
+/// The same, with the kernels as the drivers load them.
+struct CompiledForGpu {
+    form: GpuForm,
+    code: device::Code,
+}
+
+fn checked_for_gpu(subject: &Subject, exact_math: bool, dump: &Dump) -> Result<GpuForm, Decline> {
+    let solvers = subject.division.solvers();
+    let mut on_gpu = *subject;
+    if let Some(solvers) = &solvers {
+        on_gpu.division = &solvers.on_gpu;
+        dump.write("6-gpu.guard", || {
+            solvers.on_gpu.print(Analysis::print_guard)
+        });
+    }
+    let mapping = on_gpu
+        .for_gpu(exact_math)
+        .map_err(|why| Cause::Unsupported.because(why))?;
+    Ok(GpuForm {
+        mapping: checked(mapping, "6-gpu", dump)?,
+        solvers,
+    })
+}
+
+fn compile_for_gpu(subject: &Subject, request: Request) -> Result<CompiledForGpu, Decline> {
+    let form = checked_for_gpu(subject, request.options.exact_math, request.dump)?;
+    let code = device::compile(&form.mapping, request.options, request.dump)?;
+    Ok(CompiledForGpu { form, code })
 }
 
 impl Analysed {

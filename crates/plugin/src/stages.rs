@@ -109,6 +109,7 @@ pub fn compile(
     let request = Request {
         options,
         vector_bytes: cores.vector_bytes,
+        yields_cores: !cores.preferred.is_empty() && !cores.suits_large_launches,
         symbols: &symbols,
         dump: &dump,
     };

@@ -7,6 +7,7 @@ mod analysis;
 mod check;
 mod collisions;
 mod dealing;
+mod distribution;
 mod expansion;
 mod exposure;
 mod extremes;
@@ -29,6 +30,7 @@ use gridlift_ir::{Cause, Decline, Stmt};
 pub use analysis::{Analysis, Course, Dimension, Kernel, Step, Survey};
 pub use check::Check;
 pub use dealing::analyse_dealing;
+pub use distribution::analyse_by_distribution;
 pub use expansion::with_expanded_scalars;
 pub use footprint::Footprint;
 pub use in_place::with_sums_in_place;
@@ -62,17 +64,23 @@ pub fn analyse(nest: &Nest, aliasing: Aliasing) -> Result<Analysis, Decline> {
 
 /// `depth` counts the inspectors that this nest serves.
 fn analyse_at_depth(nest: &Nest, aliasing: Aliasing, depth: u32) -> Outcome<Analysis> {
-    analyse_model(Model::of(nest, aliasing)?, nest, depth)
+    let model = Model::of(nest, aliasing)?;
+    analyse_model(model, nest, depth, |model| schedule::run(model, nest))
 }
 
-fn analyse_model(mut model: Model, nest: &Nest, depth: u32) -> Outcome<Analysis> {
+fn analyse_model(
+    mut model: Model,
+    nest: &Nest,
+    depth: u32,
+    find_schedule: impl FnOnce(&mut Model) -> Outcome<schedule::Schedule>,
+) -> Outcome<Analysis> {
     let footprints = footprint::all(&mut model, nest)?;
     let inspection = inspector::nest_for(&mut model, nest, depth)?;
     let schedule::Schedule {
         steps,
         obstacle,
         courses,
-    } = schedule::run(&mut model, nest)?;
+    } = find_schedule(&mut model)?;
     // A deep inspector takes long to schedule, and a nest that stays serial would gain nothing from it.
     let is_deep = inspection
         .as_ref()

@@ -12,7 +12,7 @@ use gridlift_ir::{
 };
 
 use crate::model::Model;
-use crate::{Aliasing, Analysis, OPERATIONS, Outcome, analyse_model};
+use crate::{Aliasing, Analysis, OPERATIONS, Outcome, analyse_model, schedule};
 
 /// A point that repeats more loads than this would run out of registers.
 const MOST_REPEATED_LOADS: usize = 96;
@@ -113,7 +113,9 @@ impl Rewritten {
         if !is_sound {
             return Ok(None);
         }
-        let analysis = analyse_model(model, &self.nest, 0)?;
+        let analysis = analyse_model(model, &self.nest, 0, |model| {
+            schedule::run(model, &self.nest)
+        })?;
         let can_pass = !analysis.checks.iter().any(|own| own.condition.is_false());
         Ok(can_pass.then_some(analysis))
     }

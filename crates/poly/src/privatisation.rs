@@ -14,7 +14,7 @@ use crate::model::{Model, Origin};
 use crate::{Aliasing, Footprint, OPERATIONS, Outcome, footprint};
 
 /// Loops of unknown length are assumed to have this many iterations at least, which rules out degenerate cases.
-const FEWEST_ITERATIONS: i64 = 3;
+pub(crate) const FEWEST_ITERATIONS: i64 = 3;
 
 struct Scratch {
     members: Vec<usize>,
@@ -209,19 +209,8 @@ fn is_written_first(
     for &load in loads {
         let mut exposed = model.touches(load).given(ordinary);
         for &store in stores {
-            let shared = model
-                .loops_around(load)
-                .iter()
-                .zip(model.loops_around(store))
-                .take_while(|(a, b)| *a == b)
-                .count();
-            let ways = (depth..shared + usize::from(store < load))
-                .map(|level| precedes_at([OTHER_COUNTERS, COUNTERS], level, shared));
-            let from = COUNTERS.tuple(model.nodes[load].scope.depth);
-            let to = OTHER_COUNTERS.tuple(model.nodes[store].scope.depth);
-            let before = Relation::from(from.to(to).such_that(Condition::any(ways)));
             exposed = exposed
-                .subtract(&before.then(&model.touches(store)))
+                .subtract(&earlier_writes(model, store, load, depth))
                 .coalesce();
         }
         if !exposed.is_empty()? {
@@ -229,6 +218,28 @@ fn is_written_first(
         }
     }
     Ok(true)
+}
+
+/// From each iteration of a load to the cells that a store has written before it, within one iteration of the `depth`
+/// outermost loops.
+pub(crate) fn earlier_writes(
+    model: &mut Model,
+    store: usize,
+    load: usize,
+    depth: usize,
+) -> Relation {
+    let shared = model
+        .loops_around(load)
+        .iter()
+        .zip(model.loops_around(store))
+        .take_while(|(a, b)| *a == b)
+        .count();
+    let ways = (depth..shared + usize::from(store < load))
+        .map(|level| precedes_at([OTHER_COUNTERS, COUNTERS], level, shared));
+    let from = COUNTERS.tuple(model.nodes[load].scope.depth);
+    let to = OTHER_COUNTERS.tuple(model.nodes[store].scope.depth);
+    let before = Relation::from(from.to(to).such_that(Condition::any(ways)));
+    before.then(&model.touches(store))
 }
 
 /// One iteration's copy of the hull.

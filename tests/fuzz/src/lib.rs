@@ -10,6 +10,7 @@ mod nest;
 mod outer;
 mod print;
 mod shrink;
+mod solvers;
 mod steps;
 mod trial;
 
@@ -60,7 +61,7 @@ pub struct Fault {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Families {
     /// A nest for the scheduler, a loop for the path of outer loops, a time step with host code between its regions,
-    /// rows with line buffers, and a serial loop with idle iterations.
+    /// rows with line buffers, a serial loop with idle iterations, and planes with work arrays.
     All,
     /// Only the first.
     Nests,
@@ -72,6 +73,8 @@ pub enum Families {
     LineBuffers,
     /// Only the fifth.
     IdleIterations,
+    /// Only the sixth.
+    Solvers,
 }
 
 /// The error is the symptom of a fault.
@@ -94,6 +97,10 @@ const LINE_BUFFERS: TextFamily = TextFamily {
 const IDLE_ITERATIONS: TextFamily = TextFamily {
     program: idle::program,
     compare: idle::compare,
+};
+const SOLVERS: TextFamily = TextFamily {
+    program: solvers::program,
+    compare: solvers::compare,
 };
 
 /// Tries the nest of each seed, on all cores. After each program `progress` sees the sum so far, and the new faults.
@@ -121,7 +128,10 @@ pub fn fuzz(
                 own.add_functions(&LINE_BUFFERS, batch.clone())?;
             }
             if matches!(families, Families::All | Families::IdleIterations) {
-                own.add_functions(&IDLE_ITERATIONS, batch)?;
+                own.add_functions(&IDLE_ITERATIONS, batch.clone())?;
+            }
+            if matches!(families, Families::All | Families::Solvers) {
+                own.add_functions(&SOLVERS, batch)?;
             }
             let mut total = total.lock().expect("no worker panics");
             let known = total.faults.len();

@@ -114,6 +114,7 @@ fn after_stage(mut region: Region, stage: &str) -> Result<String> {
         let request = Request {
             options: &options,
             vector_bytes: &VECTOR_BYTES,
+            yields_cores: false,
             symbols: &SYMBOLS,
             dump: &Dump::NONE,
         };

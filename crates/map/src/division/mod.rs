@@ -9,6 +9,7 @@ mod fusion;
 mod line_buffers;
 mod passes;
 mod reasons;
+mod solvers;
 mod temporaries;
 mod whole_loops;
 
@@ -26,6 +27,7 @@ use crate::shape::contraction::Contraction;
 pub use character::Character;
 pub use fates::{Fate, Member};
 use passes::Passes;
+pub use solvers::Solvers;
 
 /// The share of a wavefront that counts as serial, so that plain parallelism is preferred.
 const WAVEFRONT_PENALTY: f64 = 0.1;

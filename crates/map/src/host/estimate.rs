@@ -6,7 +6,7 @@ use gridlift_ir::{
     Builder, Callee, Kind, Loop, Op, Stmt, Substitution, Surroundings, Type, Value, any_stmt,
     free_variables, logic, walk,
 };
-use gridlift_poly::{Analysis, Dimension, Kernel, Step};
+use gridlift_poly::{Analysis, Dimension, Footprint, Kernel, Step};
 
 use crate::recipes::gpu::WAVEFRONT_TILE;
 use crate::records::Estimate;
@@ -449,7 +449,11 @@ impl Estimator<'_> {
             estimate.parallel_work = pays.select(parallel, 0);
             estimate.serial_work = pays.select(serial, plus(serial, parallel));
         }
-        for footprint in &analysis.footprints {
+        let is_scratch = |footprint: &Footprint| {
+            let mut arrays = analysis.nest.scratch.iter();
+            arrays.any(|&(start, _)| start == footprint.start.base())
+        };
+        for footprint in analysis.footprints.iter().filter(|own| !is_scratch(own)) {
             let counts = footprint
                 .dimensions
                 .iter()

@@ -28,7 +28,7 @@ use crate::{Aliasing, Check, Outcome, decline};
 
 /// The deepest nest that is analysed.
 const MOST_DEPTH: usize = 10;
-/// The most loads, stores, calls and loops in a nest.
+/// The most loads, stores, calls and loops in a nest that goes to the scheduler.
 const MOST_NODES: usize = 2000;
 
 /// The iterations in which something runs.
@@ -72,6 +72,7 @@ pub(crate) struct Node {
 pub(crate) struct Model {
     /// In the source's order, each before its body.
     pub nodes: Vec<Node>,
+    most_nodes: usize,
     pub roots: Vec<usize>,
     pub arrays: Vec<Array>,
     pub notation: Notation,
@@ -117,7 +118,12 @@ impl Scope {
 
 impl Model {
     pub fn of(nest: &Nest, aliasing: Aliasing) -> Outcome<Self> {
+        Self::with_room_for(MOST_NODES, nest, aliasing)
+    }
+
+    pub fn with_room_for(most_nodes: usize, nest: &Nest, aliasing: Aliasing) -> Outcome<Self> {
         let mut model = Self {
+            most_nodes,
             facts: nest.facts.clone(),
             ..Self::default()
         };
@@ -178,10 +184,11 @@ impl Model {
 
     fn add(&mut self, stmt: &Stmt, parent: Option<usize>, outer: &Rc<Scope>) -> Outcome<usize> {
         let id = self.nodes.len();
-        if id >= MOST_NODES || outer.depth > MOST_DEPTH {
+        let most_nodes = self.most_nodes;
+        if id >= most_nodes || outer.depth > MOST_DEPTH {
             return decline(
                 Cause::Budget,
-                format!("it has over {MOST_NODES} statements or {MOST_DEPTH} nested loops"),
+                format!("it has over {most_nodes} statements or {MOST_DEPTH} nested loops"),
             );
         }
         let mut shell = stmt.clone();

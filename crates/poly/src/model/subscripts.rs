@@ -211,6 +211,11 @@ impl Model {
         by_rows
             .iter()
             .for_each(|own| related.extend(sizes(&[&own[..], &limits(own)].concat())));
+        // A loop along the last row, as `a[n][j]`, shows the length of a row too.
+        let is_in_far_row = |own: &&&Vec<Polynomial>| !sizes(&own[..own.len() - 1]).is_empty();
+        for own in flat.iter().filter(is_in_far_row) {
+            related.extend(sizes(&limits(own)));
+        }
         let is_unrelated = |own: &&Vec<Polynomial>| {
             let own = sizes(&limits(own));
             !own.is_empty() && own.is_disjoint(&related)

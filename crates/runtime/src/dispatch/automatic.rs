@@ -284,7 +284,8 @@ impl Dispatch<'_> {
     /// The machine as every run sees it, however busy its cores are.
     pub(super) fn nominal_machine(&self, gpu: Option<GpuOffer>) -> Machine {
         let machine = self.machine(gpu);
-        let has_all_cores = machine.threads > 0 && !host::in_openmp_team();
+        // The outer loops to which a region yields have the cores in its stead.
+        let has_all_cores = (machine.threads > 0 || self.is_yielding) && !host::in_openmp_team();
         Machine {
             threads: if has_all_cores {
                 self.process.pool().size()
