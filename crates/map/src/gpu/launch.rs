@@ -18,7 +18,7 @@ use crate::host::flags;
 use crate::host::plan::NestRun;
 use crate::lower::{MOST_GROUPS, Tiles, Worker, lower};
 use crate::records::Candidate;
-use crate::schedule::Schedule;
+use crate::schedule::{Method, Schedule};
 use crate::shape::folds::{Partials, States};
 use crate::shape::scatters::Scatter;
 use crate::shape::{at, grid, has_loop};
@@ -319,7 +319,10 @@ impl Gpu<'_> {
                 },
             );
         }
-        uniforms::pass_from_host(&mut bodies, &offsets, &mut arguments);
+        // The other methods choose their own arguments, and rely on the back end to see the ranges of their sizes.
+        if matches!(schedule.method, Method::Points) {
+            uniforms::pass_from_host(&mut bodies, &offsets, &mut arguments);
+        }
         let needed = Arguments::needed_by(&bodies.concat(), &offsets);
         let words: Vec<_> = needed
             .iter()
