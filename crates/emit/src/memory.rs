@@ -226,12 +226,45 @@ impl Writer<'_> {
             }
             return;
         }
+        if let Some(lanes) = self.lanes_of_register(ty).filter(|&lanes| lanes < ty.lanes)
+            && ty.lanes.is_multiple_of(lanes)
+            && matches!(place.memory, Memory::Array(_))
+        {
+            return self.store_in_order(place, value, lanes);
+        }
         let value = self.typed(value);
         let pointer = self.pointer(place);
         self.line(&format!(
             "store {value}, {pointer}, align {}{scopes}",
             place.align
         ));
+    }
+
+    /// The lanes of a type that fill one of a task's vector registers.
+    fn lanes_of_register(&self, ty: Type) -> Option<u16> {
+        Some((i64::from(self.vector_bytes?) / ty.bytes()) as u16)
+    }
+
+    /// Stores a vector a register at a time, from the lowest address up. LLVM would start with the highest, and Intel's
+    /// cores take up to twice as long over stores that go back and forth between cache lines.
+    fn store_in_order(&mut self, place: Place, value: Value, lanes: u16) {
+        let ty = value.ty();
+        let part_type = self.module.ty(ty.with_lanes(lanes));
+        let whole = self.typed(value);
+        for first in (0..ty.lanes).step_by(lanes.into()) {
+            let extracted = self.instruction(&format!(
+                "call {part_type} @llvm.vector.extract({whole}, i64 {first})"
+            ));
+            let part = Value::variable(ty.with_lanes(lanes));
+            self.bind(part, extracted);
+            let offset = i64::from(first) * ty.bytes();
+            let place = Place {
+                address: place.address.offset(offset),
+                align: place.align.min(u32::from(lanes) * ty.bytes() as u32),
+                ..place
+            };
+            self.store(place, part, None);
+        }
     }
 
     pub fn update_atomically(&mut self, place: Place, op: Op, value: Value) {

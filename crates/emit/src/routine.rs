@@ -40,6 +40,8 @@ pub(crate) struct Writer<'a> {
     pub fences_products: bool,
     /// Whether it ends up in the user's function, whose every call would pay for aligning the stack.
     pub is_inlined: bool,
+    /// The size of the vector registers, if it is a task.
+    pub vector_bytes: Option<u32>,
     names: u32,
 }
 
@@ -56,6 +58,10 @@ pub(crate) fn write(module: &mut Module, routine: &Routine) {
             }
         );
     let is_inlined = matches!(routine.role, Role::Entry);
+    let vector_bytes = match routine.role {
+        Role::Task { vector_bytes, .. } => Some(vector_bytes),
+        _ => None,
+    };
     let mut writer = Writer {
         module,
         scopes,
@@ -66,6 +72,7 @@ pub(crate) fn write(module: &mut Module, routine: &Routine) {
         name,
         fences_products,
         is_inlined,
+        vector_bytes,
         names: 0,
     };
     let mut parameters = Vec::new();
