@@ -59,13 +59,18 @@ program() {
     fi
 }
 
+compile_shape() {
+    if grep -q cublasCreate "shapes/$1.cu"; then blas=-lcublas; else blas=-lm; fi
+    nvcc -O3 -std=c++17 -arch=native --expt-relaxed-constexpr "shapes/$1.cu" "$blas" -lpthread \
+        -o "$scratch/$1" >"$scratch/$1.messages" 2>&1
+}
+
 # The hand-written programs take any argument to mean their small sizes.
 shape() {
-    source=$1
+    name=$1
     shift
-    if grep -q cublasCreate "$source"; then blas=-lcublas; else blas=-lm; fi
-    nvcc -O3 -std=c++17 -arch=native --expt-relaxed-constexpr "$source" "$blas" -lpthread -o "$scratch/shape" &&
-        timeout 900 "$scratch/shape" "$@"
+    cat "$scratch/$name.messages"
+    timeout 900 "$scratch/$name" "$@"
 }
 
 [ ! -f results.txt ] || mv results.txt "results.$(date +%s).txt"
@@ -79,8 +84,13 @@ done
 if command -v nvcc >/dev/null; then
     if [ "$size" = large ]; then set --; else set -- small; fi
     for file in shapes/*.cu; do
+        compile_shape "$(basename "$file" .cu)" &
+    done
+    wait
+    for file in shapes/*.cu; do
         echo "$file"
-        section "shape $(basename "$file" .cu)" shape "$file" "$@"
+        name=$(basename "$file" .cu)
+        section "shape $name" shape "$name" "$@"
     done
 else
     echo "there is no nvcc on PATH, so cuBLAS and the hand-written kernels are left out"
