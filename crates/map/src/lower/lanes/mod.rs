@@ -1,5 +1,6 @@
 //! A loop over consecutive points, in vectors where that pays.
 
+mod alignment;
 mod cursors;
 mod divergent;
 mod vectorise;
@@ -101,15 +102,30 @@ fn in_vectors(
     count: Value,
 ) {
     let vector = |from: Value, mask: Value| with_cursors(vectorise(body, index, from, mask));
-    let whole = b.repeat(count / lanes, |b, step| {
-        b.extend(vector(first + step * lanes, all_lanes(lanes as u16)));
+    let write_whole = |b: &mut Builder, from: Value, count: Value| {
+        let whole = b.repeat(count / lanes, |b, step| {
+            b.extend(vector(from + step * lanes, all_lanes(lanes as u16)));
+        });
+        whole.unroll = Some(1);
+    };
+    let write_part = |b: &mut Builder, from: Value, count: Value| {
+        b.when(!count.equals(0), |b| {
+            b.extend(vector(from, first_lanes(lanes as u16, count)));
+        });
+    };
+    let write_run = |b: &mut Builder, from: Value, count: Value| {
+        write_whole(b, from, count);
+        write_part(b, from + count - count % lanes, count % lanes);
+    };
+    let Some(lead) = alignment::lead(body, index, first, lanes) else {
+        return write_run(b, first, count);
+    };
+    // The same code takes the lead and then the rest, so that there is no third copy of the body.
+    let lead = count.less(alignment::SHORTEST_SWEEP).select(0.into(), lead);
+    let runs = b.repeat(lead.equals(0).select(1.into(), 2), |b, run| {
+        let is_lead = run.equals(0) & !lead.equals(0);
+        let from = is_lead.select(first, first + lead);
+        write_run(b, from, is_lead.select(lead, count - lead));
     });
-    whole.unroll = Some(1);
-    let rest = count % lanes;
-    b.when(!rest.equals(0), |b| {
-        b.extend(vector(
-            first + count - rest,
-            first_lanes(lanes as u16, rest),
-        ));
-    });
+    runs.unroll = Some(1);
 }

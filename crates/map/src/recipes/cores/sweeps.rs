@@ -18,6 +18,8 @@ pub const MOST_PIECES: i64 = 4096;
 const FEWEST_TILES: i64 = 64;
 /// A longer sweep saves no more calls, and is harder to share out.
 const LONGEST_SWEEP: i64 = 4096;
+/// Fewer points of a light kernel are too little for a thread anyway, and starting each sweep would take as long as they do.
+const SHORTEST_LIGHT_SWEEP: i64 = 512;
 /// The side of a tile that is read one way and written the other. It fits the first-level cache.
 const TRANSPOSE_TILE: i64 = 64;
 /// A band of this many points is taken through all planes, so that a stencil finds the neighbouring planes in cache.
@@ -64,6 +66,9 @@ pub fn schedule(kernel: &Kernel, folds: &[Fold]) -> Schedule {
     let unit = if sweep.is_vectorised() { MOST_LANES } else { 1 };
     let fair_length = (lane.count / MOST_PIECES + 1).max(LONGEST_SWEEP);
     let mut longest = (grid::points(dimensions) / FEWEST_TILES).min(fair_length);
+    if is_flat && folds.is_empty() && sweep.is_vectorised() && !sweep.is_bound_by_arithmetic() {
+        longest = longest.max(SHORTEST_LIGHT_SWEEP);
+    }
     let mut band = None;
     let mut kind = "sweeps";
     if let Some(found) = transposed(dimensions, body, lane_position).filter(|_| is_flat) {
