@@ -1,8 +1,9 @@
 // Solvers whose lines or planes share work arrays. A GPU runs each statement for all of them at once, so a call makes
 // a few launches however many planes there are.
-// lifts: lines planes blocks
+// lifts: lines planes rims blocks
 // launches: lines 8
 // launches: planes 6
+// launches: rims 10
 // launches: blocks 8
 // falls back: unfilled guard
 // also runs: cards
@@ -33,6 +34,20 @@ KERNEL void planes(int n, double u[n][n][n], double factor[n][n]) {
     for (int j = 1; j < n; j++)
       for (int i = 1; i < n; i++)
         u[k][j][i] -= factor[j - 1][i] * u[k][j - 1][i];
+  }
+}
+
+/* The first and the last row have sizes of their own, which only the guard can compare with the others. */
+KERNEL void rims(int n, int width, int last, double (*u)[40][40], double (*restrict edged)[41]) {
+  for (int k = 0; k < n; k++) {
+    for (int i = 0; i < width; i++)
+      edged[0][i] = k, edged[last][i] = -k;
+    for (int j = 1; j < n - 1; j++)
+      for (int i = 0; i < n; i++)
+        edged[j][i] = u[k][j][i] / 3;
+    for (int j = 1; j < n - 1; j++)
+      for (int i = 0; i < n; i++)
+        u[k][j][i] = edged[j - 1][i] - edged[j + 1][i];
   }
 }
 
@@ -75,6 +90,8 @@ __attribute__((optnone)) int main(void) {
     EACH(filled, n, n - 1) { unfilled(n, filled, (void *)u, second), SHOW(u, n * n * n), SHOW(second, n); }
 
     double *cells = doubles(40 * 40 * 40 * 2), *matrices = doubles(40 * 4);
+    double *edged = doubles(40 * 41);
+    rims(n, n, n - 1, (void *)cells, (void *)edged), SHOW(cells, 40 * 40 * 40), SHOW(edged, 40 * 41);
     matrix = (void *)matrices;
     extent[0] = n, extent[1] = n + 1, extent[2] = n + 2;
     blocks((void *)cells), SHOW(cells, 40 * 40 * 40 * 2), SHOW(matrices, 40 * 4);
