@@ -92,7 +92,7 @@ const TIME_STEPS: TextFamily = TextFamily {
 };
 const LINE_BUFFERS: TextFamily = TextFamily {
     program: line_buffers::program,
-    compare: line_buffers::compare,
+    compare: |seeds, setting| on_both_devices(line_buffers::program, seeds, setting),
 };
 const IDLE_ITERATIONS: TextFamily = TextFamily {
     program: idle::program,
@@ -100,7 +100,7 @@ const IDLE_ITERATIONS: TextFamily = TextFamily {
 };
 const SOLVERS: TextFamily = TextFamily {
     program: solvers::program,
-    compare: solvers::compare,
+    compare: |seeds, setting| on_both_devices(solvers::program, seeds, setting),
 };
 
 /// Tries the nest of each seed, on all cores. After each program `progress` sees the sum so far, and the new faults.
@@ -259,6 +259,23 @@ impl Findings {
         }
         Ok(())
     }
+}
+
+/// Runs a family's program once on the cores and once on `opencl`. The outer error is the fuzzer's own.
+fn on_both_devices(
+    program: fn(&[u64], &str) -> String,
+    seeds: &[u64],
+    setting: Setting,
+) -> Result<Verdict> {
+    let trial = Trial::of(&program(seeds, setting.flags()), setting)
+        .with_context(|| format!("seeds from {} are invalid", seeds[0]))?;
+    let lift = || -> Result<()> {
+        trial.build("cpu,opencl")?;
+        DEVICES
+            .into_iter()
+            .try_for_each(|device| trial.run_on(device, 2).map(drop))
+    };
+    Ok(lift().map_err(|error| format!("{error:#}")))
 }
 
 /// The number of nests that lift, or Gridlift's fault. The outer error is the fuzzer's own.

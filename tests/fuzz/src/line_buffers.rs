@@ -1,9 +1,6 @@
 //! Rows that fill line buffers and then read them. Some keep a buffer in ways that no reader could work out again.
 
-use anyhow::{Context, Result};
 use fastrand::Rng;
-
-use crate::trial::{Setting, Trial};
 
 /// A reader looks this far to each side.
 const REACH: i32 = 2;
@@ -207,16 +204,4 @@ pub fn program(seeds: &[u64], flags: &str) -> String {
          __attribute__((optnone)) int main(void) {{\nEACH(n, 17, 70) {{\n\
          double *a = doubles(n * n), *b = doubles(n * n), *c = doubles(n * n);\n{calls}}}\n}}\n"
     )
-}
-
-/// Gridlift's fault, if there is one. The outer error is the fuzzer's own.
-pub fn compare(seeds: &[u64], setting: Setting) -> Result<Result<(), String>> {
-    let trial = Trial::of(&program(seeds, setting.flags()), setting)
-        .with_context(|| format!("seeds from {} are invalid", seeds[0]))?;
-    let lift = || -> Result<()> {
-        trial.build("cpu,opencl")?;
-        trial.run_on("cpu", 2)?;
-        trial.run_on("opencl", 2).map(drop)
-    };
-    Ok(lift().map_err(|error| format!("{error:#}")))
 }

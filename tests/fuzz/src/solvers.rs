@@ -1,9 +1,6 @@
 //! Planes of lines that share work arrays, as in an implicit solver. In some, a plane or a line needs the one before.
 
-use anyhow::{Context, Result};
 use fastrand::Rng;
-
-use crate::trial::{Setting, Trial};
 
 /// One choice in this many may tie iterations together, or leave an element unfilled.
 const RARELY: u32 = 24;
@@ -219,16 +216,4 @@ pub fn program(seeds: &[u64], flags: &str) -> String {
          double *a = doubles(n * n * n), *b = doubles(n * n * n), *c = doubles(n);\n\
          double *w = doubles(3 * n), *p = doubles(n * n), *q = doubles(n * n);\n{calls}}}\n}}\n"
     )
-}
-
-/// Gridlift's fault, if there is one. The outer error is the fuzzer's own.
-pub fn compare(seeds: &[u64], setting: Setting) -> Result<Result<(), String>> {
-    let trial = Trial::of(&program(seeds, setting.flags()), setting)
-        .with_context(|| format!("seeds from {} are invalid", seeds[0]))?;
-    let lift = || -> Result<()> {
-        trial.build("cpu,opencl")?;
-        trial.run_on("cpu", 2)?;
-        trial.run_on("opencl", 2).map(drop)
-    };
-    Ok(lift().map_err(|error| format!("{error:#}")))
 }
