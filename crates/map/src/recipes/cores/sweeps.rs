@@ -20,6 +20,8 @@ const FEWEST_TILES: i64 = 64;
 const LONGEST_SWEEP: i64 = 4096;
 /// Fewer points of a light kernel are too little for a thread anyway, and starting each sweep would take as long as they do.
 const SHORTEST_LIGHT_SWEEP: i64 = 512;
+/// Even a tiny one has this many tiles, for a user who has asked for the cores.
+const FEWEST_LIGHT_TILES: i64 = 4;
 /// The side of a tile that is read one way and written the other. It fits the first-level cache.
 const TRANSPOSE_TILE: i64 = 64;
 /// A band of this many points is taken through all planes, so that a stencil finds the neighbouring planes in cache.
@@ -67,7 +69,8 @@ pub fn schedule(kernel: &Kernel, folds: &[Fold]) -> Schedule {
     let fair_length = (lane.count / MOST_PIECES + 1).max(LONGEST_SWEEP);
     let mut longest = (grid::points(dimensions) / FEWEST_TILES).min(fair_length);
     if is_flat && folds.is_empty() && sweep.is_vectorised() && !sweep.is_bound_by_arithmetic() {
-        longest = longest.max(SHORTEST_LIGHT_SWEEP);
+        let least = (grid::points(dimensions) / FEWEST_LIGHT_TILES).min(SHORTEST_LIGHT_SWEEP);
+        longest = longest.max(least);
     }
     let mut band = None;
     let mut kind = "sweeps";
