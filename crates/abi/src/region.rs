@@ -75,6 +75,8 @@ impl Region {
     pub const SUITS_LARGE_LAUNCHES: u32 = 1 << 17;
     /// Its state is an [`ExtendedRegionState`].
     pub const HAS_EXTENDED_STATE: u32 = 1 << 18;
+    /// Its CPU plan leaves solvers serial, and only serves a replay. So it never takes the cores back from its outer loops.
+    pub const ALWAYS_YIELDS: u32 = 1 << 19;
 }
 
 /// The writable part of a region.

@@ -140,9 +140,12 @@ pub fn compile(
         division,
         ..subject
     });
-    let for_cores = wants_cores
+    let mut for_cores = wants_cores
         .then(|| checked(on_cores.for_cpu(vector_bytes), "5-cpu", dump))
         .transpose()?;
+    if let Some(mapping) = for_cores.as_mut().filter(|_| solvers.is_some()) {
+        mapping.flags |= gridlift_abi::Region::ALWAYS_YIELDS;
+    }
     artefacts.host.routines = estimated.entry();
     artefacts.on_cores = for_cores.map(|mapping| artefacts.add(mapping, options));
     artefacts.on_gpu = for_gpu.map(|mapping| artefacts.add(mapping, options));

@@ -5,6 +5,8 @@
 // launches: planes 6
 // launches: rims 10
 // launches: blocks 8
+// is refused: blocks
+// shares: blocks
 // falls back: unfilled guard
 // also runs: cards
 #include "../check.h"
@@ -83,6 +85,12 @@ KERNEL void unfilled(int n, int filled, double u[n][n][n], double *line) {
 }
 
 __attribute__((optnone)) int main(void) {
+  // A call that fails the outer loop's test must not keep later ones from the cores. Its planes have one line each.
+  double *overlapped = doubles(40 * 40 * 40 * 2);
+  matrix = (void *)(overlapped + (2 * 40 + 1) * 40 * 2);
+  extent[0] = 9, extent[1] = 3, extent[2] = 9;
+  blocks((void *)overlapped), SHOW(overlapped, 40 * 40 * 40 * 2);
+
   EACH(n, 7, 37) {
     double *u = doubles(n * n * n), *first = doubles(n * n), *second = doubles(n);
     lines(n, (void *)u, first, second), SHOW(u, n * n * n), SHOW(first, n), SHOW(second, n);

@@ -23,9 +23,10 @@ pub fn yields(call: &Call) -> bool {
     let is_little_at_stake = call.has(Region::SUITS_LARGE_LAUNCHES)
         && call.estimate.serial_work < LEAST_SERIAL_SHARE * call.estimate.parallel_work
         && call.estimate.parallel_work >= BIG_WORK * call.estimate.launches;
-    let yields = call.has(Region::PREFERS_OUTER_LOOPS)
+    let prefers = call.has(Region::PREFERS_OUTER_LOOPS)
         && !is_little_at_stake
         && !call.record().outer.is_let_down.load(Ordering::Relaxed);
+    let yields = prefers || call.has(Region::ALWAYS_YIELDS);
     if yields {
         YIELDED.set(Some(call.record()));
     }
