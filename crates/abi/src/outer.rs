@@ -20,8 +20,8 @@ pub struct OuterLoop {
     pub advance: Option<Advance>,
     /// Runs the ordered part, if there is one.
     pub replay: Option<Replay>,
-    /// Goes through the ordered part without writing, if only that can find its addresses for the watches.
-    pub dry_run: Option<Replay>,
+    /// Goes through the ordered part without writing, if only that can find its addresses for the watches, or a full list.
+    pub dry_run: Option<DryRun>,
     /// There is one if it is likely to gain.
     pub vector_task: Option<&'static VectorTask>,
 }
@@ -42,6 +42,14 @@ impl OuterLoop {
     pub const RESUME: u64 = 0;
     /// The same: the loop has ended, and the state holds its results.
     pub const FINISHED: u64 = 1;
+    /// The same, whatever the entry returns: the original loop runs as many iterations as the other bits say, and then calls
+    /// again with that number in this word. At its first call the word is 0. Only for [`Region::MAY_PAUSE`].
+    pub const PAUSE: u64 = 1 << 63;
+
+    /// A finding of a dry run: the ordered part comes to a branch that only the original loop may take, as when a list is full.
+    pub const LIST_IS_FULL: u64 = 1;
+    /// The same: a store reaches a cursor under another name, so the dry run has lost track.
+    pub const CURSOR_IS_OVERWRITTEN: u64 = 2;
 }
 
 /// Runs `count` iterations, at least one, from `state` on, and updates it. Returns `false` if one has met what only the
@@ -74,6 +82,9 @@ pub type Advance = unsafe extern "C" fn(frame: *const u8, state: *mut u64, count
 
 /// Goes through the records from `tape` to the workspace's [`workspace::TAPE`]. The ordered variables are in the frame's own state.
 pub type Replay = unsafe extern "C" fn(frame: *mut u8, tape: *const u8, workspace: *mut u64);
+
+/// Like [`Replay`], but writes nothing. Returns the union of its findings, such as [`OuterLoop::LIST_IS_FULL`].
+pub type DryRun = unsafe extern "C" fn(frame: *mut u8, tape: *const u8, workspace: *mut u64) -> u64;
 
 /// The positions of the words that one thread shares with the generated code.
 pub mod workspace {

@@ -77,6 +77,8 @@ impl Region {
     pub const HAS_EXTENDED_STATE: u32 = 1 << 18;
     /// Its CPU plan leaves solvers serial, and only serves a replay. So it never takes the cores back from its outer loops.
     pub const ALWAYS_YIELDS: u32 = 1 << 19;
+    /// An outer loop that understands [`OuterLoop::PAUSE`](crate::OuterLoop::PAUSE).
+    pub const MAY_PAUSE: u32 = 1 << 20;
 }
 
 /// The writable part of a region.

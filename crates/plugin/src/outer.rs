@@ -253,6 +253,11 @@ fn verdict_on(outer: &OuterLoop, place: Verdict) -> Verdict {
     );
     traits.extend(
         outer
+            .may_pause
+            .then(|| "it pauses while a full list grows".to_owned()),
+    );
+    traits.extend(
+        outer
             .has_vector_task()
             .then(|| format!("{VECTOR_LANES} iterations share each vector")),
     );

@@ -29,9 +29,10 @@ pub fn run(call: &Call) -> bool {
     if verify::is_witness() {
         return false;
     }
-    if call
-        .recorded()
-        .is_some_and(|record| stays_unnoticed(record, call))
+    if outer::pause::last(call) == 0
+        && call
+            .recorded()
+            .is_some_and(|record| stays_unnoticed(record, call))
     {
         return false;
     }
@@ -78,6 +79,7 @@ fn place_and_record(call: &Call, frame_bytes: Option<u64>) -> bool {
         mode,
         logged,
         is_yielding,
+        follows_pause: outer::pause::last(call) > 0,
         written: None,
         on_trial: None,
         judging_time: Duration::ZERO,
@@ -133,6 +135,8 @@ struct Dispatch<'a> {
     logged: bool,
     /// Whether it leaves the cores to the outer loops in its original code.
     is_yielding: bool,
+    /// Whether it goes on with a loop whose place an earlier call has chosen, and is timing.
+    follows_pause: bool,
     /// What the plan writes, if that is to be verified.
     written: Option<Written>,
     /// Set if the cost model wants the time of the original loops.
@@ -210,7 +214,10 @@ impl Dispatch<'_> {
         let settings = self.process.settings();
         let is_small =
             settings.request == DeviceRequest::Auto && self.call.estimate.parallel_work < BIG_WORK;
-        settings.verify && settings.request != DeviceRequest::Off && !is_small
+        settings.verify
+            && settings.request != DeviceRequest::Off
+            && !is_small
+            && !self.follows_pause
     }
 
     /// Whether the record of a loop inside this region, or of one around it, has the time of this call.
@@ -233,7 +240,7 @@ impl Dispatch<'_> {
             .refusal
             .as_ref()
             .is_some_and(|refusal| matches!(refusal.reason, Reason::Guard | Reason::Flag));
-        if outcome.site != Site::Original || is_risky {
+        if outcome.site != Site::Original || is_risky || self.follows_pause {
             entry.take().into_iter().for_each(guards::log_run);
         }
         if entry.is_none() && self.on_trial.is_none() {

@@ -1,4 +1,4 @@
-//! Loops for the path of outer loops: bodies with scratch, totals, scatters, recurrences and rare branches, called with
+//! Loops for the path of outer loops: bodies with scratch, totals, scatters, lists, recurrences and rare branches, called with
 //! arguments that now and then break an assumption, late in the loop or only at a later call.
 
 use anyhow::{Context, Result};
@@ -21,10 +21,10 @@ const TAKEN_APART: [&str; 5] = [
 ];
 
 const HEAD: &str = "\
-enum { MOST_ROWS = 160, MOST_COLUMNS = 12, CELLS = 4096, SCRATCH = 64 };
+enum { MOST_ROWS = 160, MOST_COLUMNS = 12, CELLS = 4096, SCRATCH = 64, STORED = 6000 };
 int tracing, columns;
 double line[SCRATCH];
-struct data { double *a, *b, *work, *bins, total; int *list, *kind, *length, last; unsigned *spy; };
+struct data { double *a, *b, *work, *bins, total; int *list, *kind, *length, last; unsigned *spy, filled; double *store; };
 static inline double heavy(double x) { return 1 / (2 + x * x) + x / (3 + fabs(x)) + sqrt(1 + x * x) / 7; }
 #define CALLED __attribute__((noinline)) static
 CALLED unsigned draw(unsigned *seed) { return (*seed = *seed * 1664525 + 1013904223) >> 30; }
@@ -32,17 +32,19 @@ CALLED double draw_slowly(unsigned long *seed, int modulus) { return *seed = 171
 CALLED void append(int *count, double *list, double x) { list[(*count)++] = x; }
 SUPPORT void show(struct data *d) {
   SHOW(d->a, CELLS), SHOW(d->b, CELLS), SHOW(d->work, SCRATCH), SHOW(d->bins, CELLS), SHOW(line, SCRATCH);
-  SHOW(&d->total, 1), SHOW(&d->last, 1);
+  SHOW(&d->total, 1), SHOW(&d->last, 1), SHOW(&d->filled, 1), SHOW(d->store, STORED);
 }
 SUPPORT void keep_all(struct data *d, double *result) {
   KEEP_REALS(d->a, CELLS), KEEP_REALS(d->b, CELLS), KEEP_REALS(d->work, SCRATCH), KEEP_REALS(d->bins, CELLS);
   KEEP_REALS(line, SCRATCH), KEEP_REALS(&d->total, 1), KEEP_REALS(result, 1), KEEP(d->kind, CELLS), KEEP(&d->last, 1);
+  KEEP(&d->filled, 1), KEEP_REALS(d->store, STORED);
 }
 SUPPORT struct data fresh(void) {
   struct data d = {doubles(CELLS), doubles(CELLS), doubles(SCRATCH), doubles(CELLS), 0.5,
                    ints(CELLS), ints(CELLS), indices(CELLS, 5), -1};
   for (int i = 0; i < CELLS; i++)
     d.list[i] = i * 7 % MOST_ROWS;
+  d.store = doubles(STORED);
   return d;
 }
 ";
@@ -136,7 +138,7 @@ impl Writer {
     }
 
     fn statement(&mut self) -> String {
-        match self.random.usize(..19) {
+        match self.random.usize(..22) {
             0..4 => self.through_scratch(),
             4 | 5 => format!("{} {} = {};\n", self.over_row(), self.own("a"), self.term()),
             6 => format!(
@@ -169,8 +171,26 @@ impl Writer {
             14 => "while (fabs(x) > 0.1) x /= 3;\n".to_owned(),
             15 | 16 => self.by_reference(),
             17 => "if (heavy(x) > 0.6) append(&appended, bins + 600, heavy(x / 2));\n".to_owned(),
+            18..21 => self.growing_list(),
             _ => "x += before, before = b[i];\n".to_owned(),
         }
+    }
+
+    /// Appends to a list that grows, is emptied or ends the loop when it is full. Its length is a variable or lies in memory.
+    fn growing_list(&mut self) -> String {
+        let length = self.pick(&["filled", "d->filled"]);
+        let over_row = self.over_row();
+        let when = self.pick(&["", "if (heavy(x) > 0.6)", "if (m > 3)", &over_row]);
+        let is_full = self.pick(&["== room", ">= room"]);
+        let remedy = match self.random.usize(..5) {
+            0 | 1 => "room += opaque(room)".to_owned(),
+            2 | 3 => format!("SHOW(d->store, room), {length} = 0"),
+            _ => "return sum".to_owned(),
+        };
+        format!(
+            "{when} {{ if ({length} {is_full}) {remedy};\n\
+             d->store[{length}++] = heavy(heavy(x / 2)); }}\n"
+        )
     }
 
     /// A seed whose address goes to a function, and now and then to a pointer through which the loop reaches it too.
@@ -236,8 +256,8 @@ impl Writer {
         format!(
             "KERNEL double {name}(int n, int m, int pitch, double *a, double *b, double *work, double *bins, struct data *d) {{\n\
              double sum = 0.25, before = 0, x = 0, local[SCRATCH] = {{0}};\nint count = 0, appended = 0;\nunsigned seed = 7, passed = 3;\n\
-             unsigned long whole = 9, slow = 4;\ndouble real = 13;\n\
-             {header} {{\n{trace}x = b[i];\n{body}bins[3000 + i] = x;\n}}\nreturn sum + count + seed + whole + real + appended + passed + slow + x;\n}}\n"
+             unsigned long whole = 9, slow = 4;\ndouble real = 13;\nunsigned filled = d->filled = 0, room = opaque(n / 4 + 1);\n\
+             {header} {{\n{trace}x = b[i];\n{body}bins[3000 + i] = x;\n}}\nreturn sum + count + seed + whole + real + appended + passed + slow + filled + room + x;\n}}\n"
         )
     }
 

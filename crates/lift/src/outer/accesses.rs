@@ -6,6 +6,7 @@ use gridlift_ir::{Cause, Decline};
 use llvm_sys::LLVMOpcode::*;
 
 use super::calls::{self, Effect};
+use super::growth;
 use super::roots::{self, Source};
 use super::task::Task;
 use crate::flow::Flow;
@@ -125,8 +126,7 @@ impl Accesses {
             .iter()
             .all(|&local| roots::stays_private(task, local))
         {
-            return Err(Cause::Irregular
-                .because("it keeps the address of memory that one iteration allocates"));
+            return Err(growth::kept_allocation());
         }
         let mut accesses = Self {
             list: Vec::new(),
@@ -180,17 +180,16 @@ impl Accesses {
             .roots
             .iter()
             .flatten()
-            .any(|source| accesses.is_redirected(source))
+            .any(|source| accesses.is_redirected(source, task))
         {
-            return Err(
-                Cause::Carried.because("it changes a pointer through which it reaches an array")
-            );
+            return Err(growth::redirection());
         }
         Ok(accesses)
     }
 
-    /// Whether the loop writes the one place that a pointer is loaded from, as a time loop that swaps buffers does.
-    fn is_redirected(&self, source: &Source) -> bool {
+    /// Whether the loop writes the one place that a pointer is loaded from, as a time loop that swaps buffers does. A cursor
+    /// that only moves on within its array does not count.
+    fn is_redirected(&self, source: &Source, task: &Task) -> bool {
         let Source::Loaded(holders, Some(offset)) = source else {
             return false;
         };
@@ -201,7 +200,9 @@ impl Accesses {
                 cell: Some(*offset),
             })
         });
-        members.is_some_and(|members| members.iter().any(|&position| self.list[position].is_write))
+        let mut accesses = members.into_iter().flatten().map(|&at| &self.list[at]);
+        accesses
+            .any(|access| access.is_write && !growth::moves_on(access.instruction, source, task))
     }
 
     /// `None` for memory that no two iterations can contend for.

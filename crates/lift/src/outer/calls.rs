@@ -6,6 +6,7 @@ use std::collections::HashMap;
 use gridlift_maths::Function;
 use llvm_sys::LLVMOpcode::*;
 
+use super::assignments;
 use crate::llvm::{Block, Item};
 use crate::translate::{at_line, describe_call, is_pure};
 
@@ -87,6 +88,8 @@ pub enum Effect {
     Fills,
     /// `memcpy` or `memmove`.
     Copies,
+    /// Fortran's assignment of a whole array, which is mostly a copy.
+    Assigns,
     /// It allocates as many bytes as its first argument says.
     Allocates { is_zeroed: bool },
     /// `calloc`.
@@ -190,6 +193,8 @@ pub fn effect(call: Item) -> Effect {
         Effect::Computes
     } else if REMAINDERS.contains(&name.as_str()) {
         Effect::Remainder
+    } else if name == assignments::ASSIGN && assignments::rank(call).is_some() {
+        Effect::Assigns
     } else {
         Effect::Unknown
     }

@@ -17,6 +17,7 @@ use llvm_sys::LLVMOpcode::*;
 use super::estimate;
 use super::frame::{Promoted, WORD};
 use super::source::SourceLoop;
+use super::way_back::WayBack;
 use super::{Description, OuterLoop};
 use crate::flow::Flow;
 use crate::llvm::{Block, Builder, Global, Item};
@@ -62,7 +63,9 @@ impl OuterLoop {
     }
 
     /// Loops are diverted from the outside in, and after all regions.
-    pub fn divert(self, description: &Description) {
+    pub fn divert(mut self, description: &Description) {
+        // Counting a pause slows each iteration a little, which a loop that is seldom tried would never make up for.
+        self.may_pause &= description.flags & Region::IS_FALLBACK == 0;
         let host = self.header.function();
         let module = host.module();
         let flow = Flow::of(host).expect("diverting keeps loops well formed");
@@ -76,9 +79,13 @@ impl OuterLoop {
         let outside = flow.predecessors[source.header]
             .iter()
             .filter(|from| !source.members.contains(from));
-        let before = self
+        let entry = self
             .header
             .interpose(&outside.map(|&from| flow.blocks[from]).collect::<Vec<_>>());
+        let way_back = self
+            .may_pause
+            .then(|| WayBack::open(entry, self.header, latch));
+        let before = way_back.as_ref().map_or(entry, |way| way.before);
         let start = self.header.interpose(&[before]);
         let [call, ran] = ["gridlift.call", "gridlift.ran"].map(|name| host.add_block(name));
         let descriptor = self.describe(description, can_finish);
@@ -135,6 +142,9 @@ impl OuterLoop {
         );
 
         let builder = Builder::at_end(call);
+        if let Some(way_back) = &way_back {
+            builder.store(way_back.last_pause, frame);
+        }
         for (&offset, &value) in inputs.iter().collect::<BTreeMap<_, _>>() {
             let is_narrow = value.ty().integer_bits().is_some_and(|bits| bits < 64);
             let value = if is_narrow {
@@ -189,16 +199,19 @@ impl OuterLoop {
                     field.value.set_operand(way, first);
                 }
                 match finished {
-                    Some(finished) => builder.branch(
-                        builder.is_null(builder.load(module.integer_type(64), frame)),
-                        start,
-                        finished,
-                    ),
+                    Some(finished) => {
+                        let answer = builder.load(module.integer_type(64), frame);
+                        let ended = builder.word(gridlift_abi::OuterLoop::FINISHED as i64);
+                        builder.branch(builder.compare(LLVMIntEQ, answer, ended), finished, start)
+                    }
                     None => builder.jump(start),
                 };
             }
         }
 
+        if let Some(way_back) = way_back {
+            way_back.close(start, &[call, ran], frame);
+        }
         for (from, to) in early_exits {
             // Telling adds a second way onward, so that must lead to a block without phis.
             let onward = to.interpose(&[from]);
@@ -284,13 +297,13 @@ impl OuterLoop {
         let companion = |draft: &Option<super::task::Draft>| {
             draft.as_ref().map_or(null, |draft| draft.function())
         };
-        let flags = description.flags
-            | Region::IS_OUTER_LOOP
-            | if can_finish {
-                0
-            } else {
-                Region::NEVER_FINISHES
-            };
+        let mut flags = description.flags | Region::IS_OUTER_LOOP;
+        if !can_finish {
+            flags |= Region::NEVER_FINISHES;
+        }
+        if self.may_pause {
+            flags |= Region::MAY_PAUSE;
+        }
         let vector_task = self.vector_task.as_ref().map_or(null, |task| {
             let element_bytes = add("elements", module.bytes(&task.element_bytes), true, None);
             let needs_stack = module.integer_type(8).constant(task.needs_stack.into());

@@ -203,16 +203,29 @@ impl Facts {
                 .collect(),
             endings,
         };
-        // Facts only ever grow, and each round carries them once more round the loops.
-        loop {
-            let mut has_changed = false;
-            for id in (0..graph.nodes.len()).map(NodeId) {
-                let fact = facts.derive(id, values).union(facts.get(id));
-                has_changed |= fact != facts.get(id);
-                facts.of_nodes[id.0] = fact;
-            }
-            if !has_changed {
-                return facts;
+        facts.settle(values);
+        facts
+    }
+
+    /// Treats a variable as one that the runtime cannot bound, and likewise all that depends on it.
+    pub fn give_up_on(&mut self, variable: NodeId, values: &Values) {
+        let fact = &mut self.of_nodes[variable.0];
+        if fact.changes_with_outer_loop() {
+            fact.is_opaque = true;
+            fact.is_unpredictable = true;
+            self.settle(values);
+        }
+    }
+
+    /// Facts only ever grow, and each round carries them once more round the loops.
+    fn settle(&mut self, values: &Values) {
+        let mut has_changed = true;
+        while has_changed {
+            has_changed = false;
+            for id in (0..values.graph.nodes.len()).map(NodeId) {
+                let fact = self.derive(id, values).union(self.get(id));
+                has_changed |= fact != self.get(id);
+                self.of_nodes[id.0] = fact;
             }
         }
     }

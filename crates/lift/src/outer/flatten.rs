@@ -7,9 +7,11 @@ use gridlift_ir::{Cause, Decline};
 use llvm_sys::LLVMLinkage::LLVMExternalLinkage;
 use llvm_sys::LLVMOpcode::*;
 
+use super::assignments::Assignment;
 use super::calls::{self, Callees, Effect, MOST_CALL_DEPTH, STOP};
+use super::growth::Growth;
 use super::roots::{self, Source};
-use super::task::Task;
+use super::task::{Stop, Task};
 use crate::llvm::{Block, Builder, Item};
 
 /// A task has at most this many instructions.
@@ -31,12 +33,37 @@ pub fn flatten(task: &mut Task, callees: &Callees) -> Result<(), Decline> {
     {
         assumption.erase();
     }
-    cut_stops(task)?;
+    cut_stops(task, &[])?;
+    expand_assignments(task);
     function.run_passes(c"sroa<preserve-cfg>,instsimplify,dce");
+    cut_growth(task)?;
     guard_library_calls(task);
-    cut_stops(task)?;
+    cut_stops(task, &[])?;
     forget_earlier_locals(task);
     function.run_passes(c"loop-simplify,dce");
+    Ok(())
+}
+
+fn expand_assignments(task: &mut Task) {
+    let is_assignment =
+        |&call: &Item| calls::is_call(call) && calls::effect(call) == Effect::Assigns;
+    for call in task.instructions().into_iter().filter(is_assignment) {
+        let builder = Builder::before(call);
+        let assignment = Assignment::read(call, &builder);
+        let stop = Stop::for_good("assigns to an array that has another shape, or gaps");
+        stop_if(task, &builder, builder.not(assignment.is_copy), stop);
+        assignment.copy(&builder);
+        call.erase();
+    }
+}
+
+fn cut_growth(task: &mut Task) -> Result<(), Decline> {
+    let Some(growth) = Growth::of(task) else {
+        return Ok(());
+    };
+    cut_stops(task, &growth.instructions).map_err(|_| growth.objection.clone())?;
+    task.unless_it_pauses = Some(growth.objection);
+    task.function().run_passes(c"instsimplify,dce");
     Ok(())
 }
 
@@ -93,7 +120,9 @@ fn inline_callees(task: &mut Task, callees: &Callees) -> Result<bool, Decline> {
                 && callees.size(call.callee()).is_some()
         };
         let is_pending = |call: Item| calls::is_call(call) && is_wanted(call);
-        let stopping = stopping_blocks(task, &is_pending);
+        let stopping = stopping_blocks(task, &|instruction| {
+            calls::forbidden(instruction).filter(|_| !is_pending(instruction))
+        });
         let live = task
             .function()
             .blocks()
@@ -171,7 +200,7 @@ fn fix_fusion(task: &Task) {
 }
 
 /// Adds a marker that gives up the iteration if the condition holds.
-pub fn stop_if(task: &mut Task, builder: &Builder, condition: Item, what: &str) {
+pub fn stop_if(task: &mut Task, builder: &Builder, condition: Item, stop: Stop) {
     let module = task.module();
     let word = module.integer_type(64);
     let marker = module.declare(STOP, None, &[condition.ty(), word], LLVMExternalLinkage);
@@ -182,7 +211,7 @@ pub fn stop_if(task: &mut Task, builder: &Builder, condition: Item, what: &str) 
         None,
         &[condition, builder.word(task.stops.len() as i64)],
     );
-    task.stops.push(what.to_owned());
+    task.stops.push(stop);
 }
 
 /// Makes every allocation the C library's, and stops where a library function would not return.
@@ -213,7 +242,7 @@ fn guard_library_calls(task: &mut Task) {
                 task,
                 &builder,
                 is_block,
-                "frees memory that it has not allocated",
+                Stop::for_good("frees memory that it has not allocated"),
             );
         }
         call.erase();
@@ -246,57 +275,70 @@ fn guard_library_calls(task: &mut Task) {
                     task,
                     &builder,
                     builder.not(is_nonzero),
-                    "takes a remainder of a division by zero",
+                    Stop::for_good("takes a remainder of a division by zero"),
                 );
                 continue;
             }
             _ => continue,
         };
-        stop_if(task, &builder, builder.is_null(block), "runs out of memory");
+        stop_if(
+            task,
+            &builder,
+            builder.is_null(block),
+            Stop::for_good("runs out of memory"),
+        );
         call.replace_by(block);
     }
 }
 
-/// The blocks from which no path gets through the iteration, each with the cause. `is_pending` excuses some calls.
-fn stopping_blocks(task: &Task, is_pending: &dyn Fn(Item) -> bool) -> HashMap<Block, String> {
-    let blocks = task.function().blocks();
-    let mut causes = HashMap::new();
-    for &block in &blocks {
-        let last = block.terminator();
-        let instructions = block
-            .instructions()
-            .into_iter()
-            .filter(|&instruction| !is_pending(instruction));
-        let leaves = || {
-            (last.is(LLVMRet) && last.operand(0).is_null())
-                .then(|| "ends the loop early".to_owned())
-        };
-        causes.extend(
-            instructions
-                .filter_map(calls::forbidden)
-                .next()
-                .or_else(leaves)
-                .map(|cause| (block, cause)),
-        );
+type Predecessors = HashMap<Block, Vec<Block>>;
+
+fn predecessors_in(task: &Task) -> Predecessors {
+    let mut predecessors = Predecessors::new();
+    for block in task.function().blocks() {
+        for next in block.successors() {
+            predecessors.entry(next).or_default().push(block);
+        }
     }
-    let mut predecessors: HashMap<Block, Vec<Block>> = HashMap::new();
-    for &block in &blocks {
-        block
-            .successors()
-            .into_iter()
-            .for_each(|next| predecessors.entry(next).or_default().push(block));
-    }
-    let mut passable = HashSet::new();
-    let mut pending: Vec<Block> = blocks
-        .iter()
-        .copied()
-        .filter(|block| block.terminator().is(LLVMRet))
-        .collect();
+    predecessors
+}
+
+fn ends_loop_early(block: Block) -> bool {
+    let last = block.terminator();
+    last.is(LLVMRet) && last.operand(0).is_null()
+}
+
+/// The blocks from which a path of open blocks leads to the loop's ordinary end.
+fn leading_to_end(
+    task: &Task,
+    predecessors: &Predecessors,
+    is_open: impl Fn(Block) -> bool,
+) -> HashSet<Block> {
+    let mut pending = task.function().blocks();
+    pending.retain(|&block| block.terminator().is(LLVMRet) && !ends_loop_early(block));
+    let mut found = HashSet::new();
     while let Some(block) = pending.pop() {
-        if !causes.contains_key(&block) && passable.insert(block) {
+        if is_open(block) && found.insert(block) {
             pending.extend(predecessors.get(&block).into_iter().flatten());
         }
     }
+    found
+}
+
+/// The blocks from which no path gets through the iteration, each with the cause.
+fn stopping_blocks(
+    task: &Task,
+    forbidden: &dyn Fn(Item) -> Option<String>,
+) -> HashMap<Block, String> {
+    let blocks = task.function().blocks();
+    let mut causes = HashMap::new();
+    for &block in &blocks {
+        let own_cause = block.instructions().into_iter().find_map(forbidden);
+        let early_end = || ends_loop_early(block).then(|| "ends the loop early".to_owned());
+        causes.extend(own_cause.or_else(early_end).map(|cause| (block, cause)));
+    }
+    let predecessors = predecessors_in(task);
+    let passable = leading_to_end(task, &predecessors, |block| !causes.contains_key(&block));
     // A block that only leads to stops takes the cause of one of them.
     let mut pending: Vec<Block> = blocks
         .iter()
@@ -320,10 +362,15 @@ fn stopping_blocks(task: &Task, is_pending: &dyn Fn(Item) -> bool) -> HashMap<Bl
     causes
 }
 
-fn cut_stops(task: &mut Task) -> Result<(), Decline> {
+/// `growth` are further instructions that only the original loop may run.
+fn cut_stops(task: &mut Task, growth: &[Item]) -> Result<(), Decline> {
     task.function().run_passes(c"lower-switch");
     task.function().prune();
-    let causes = stopping_blocks(task, &|_| false);
+    let causes = stopping_blocks(task, &|instruction| {
+        let grows = growth.contains(&instruction);
+        calls::forbidden(instruction).or(grows.then(|| "needs more room in a list".to_owned()))
+    });
+    let going_on = leading_to_end(task, &predecessors_in(task), |_| true);
     if let Some(cause) = causes.get(&task.entry) {
         return Err(Cause::Call.because(format!("every iteration {cause}")));
     }
@@ -350,7 +397,11 @@ fn cut_stops(task: &mut Task) -> Result<(), Decline> {
         } else {
             builder.not(condition)
         };
-        stop_if(task, &builder, is_taken, &causes[&targets[side]]);
+        let stop = Stop {
+            what: causes[&targets[side]].clone(),
+            loop_goes_on: going_on.contains(&targets[side]),
+        };
+        stop_if(task, &builder, is_taken, stop);
         branch.set_condition(condition.ty().constant(side as i64));
     }
     task.function().prune();

@@ -10,6 +10,7 @@ use llvm_sys::LLVMIntPredicate::{LLVMIntEQ, LLVMIntNE};
 use llvm_sys::LLVMOpcode::*;
 
 use super::arrays::{Arrays, Placement, Treatment};
+use super::dry_run::DryRun;
 use super::frame::WORD;
 use super::order::Split;
 use super::tape::{Reading, Tape};
@@ -43,14 +44,14 @@ pub fn instrument(
     let companions = Companions {
         advance: (!split.early.is_empty()).then(|| advance(body, split)),
         replay: (!tape.fragments.is_empty()).then(|| reader(Reading::Replay)),
-        dry_run: Tape::needs_dry_run(body, split, arrays).then(|| reader(Reading::DryRun)),
+        dry_run: DryRun::is_needed(body, split, arrays).then(|| reader(Reading::DryRun)),
     };
     let rare_updates = watch(body, split, arrays);
     shift(body, arrays);
     let records = tape.record(body, split);
     declare_apart(body, split, arrays, records);
     count_iterations(body);
-    leave_at_stops(body, arrays);
+    leave_at_stops(body, split, arrays);
     rare_updates
         .into_iter()
         .for_each(RareUpdate::put_behind_branch);
@@ -300,7 +301,7 @@ fn count_iterations(body: &Body) {
     ));
 }
 
-fn leave_at_stops(body: &Body, arrays: &Arrays) {
+fn leave_at_stops(body: &Body, split: &Split, arrays: &Arrays) {
     let task = &body.task;
     let stopped = task.function().add_block("stopped");
     Builder::at_end(stopped).leave(Some(task.module().integer_type(8).constant(0)));
@@ -309,10 +310,11 @@ fn leave_at_stops(body: &Body, arrays: &Arrays) {
         .values()
         .flatten()
         .map(|&(marker, _)| marker)
+        .filter(|marker| !split.ordered.contains(marker))
         .collect();
 
     // An iteration that the source never gets to may loop for ever.
-    if !markers.is_empty() || !arrays.watches.is_empty() {
+    if !body.markers.is_empty() || !arrays.watches.is_empty() {
         let entry = Builder::before(task.entry.terminator());
         let flag = entry.load(
             entry.module.pointer_type(),

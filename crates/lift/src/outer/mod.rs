@@ -5,15 +5,19 @@
 
 mod accesses;
 mod arrays;
+mod assignments;
 mod calls;
 mod control;
+mod cursors;
 mod divert;
+mod dry_run;
 mod estimate;
 mod facts;
 mod flatten;
 mod foreign;
 mod frame;
 mod graph;
+mod growth;
 mod instrument;
 mod long_sum;
 mod order;
@@ -28,6 +32,7 @@ mod task;
 mod values;
 mod vector;
 mod watches;
+mod way_back;
 mod weights;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -81,6 +86,8 @@ pub struct OuterLoop {
     pub has_ordered_part: bool,
     /// Whether the runtime may hand the loop back before its end.
     pub may_stop_early: bool,
+    /// Whether a list may fill up, after which the original loop calls the runtime again.
+    pub may_pause: bool,
     header: Block,
     frame: Frame,
     task: Draft,
@@ -161,7 +168,11 @@ impl OuterLoop {
     }
 
     fn from_task(task: Task, source: &SourceLoop, vectors: Vectors) -> Result<Self, Decline> {
-        let body = Body::of(task, source)?;
+        let mut body = Body::of(task, source)?;
+        for length in growth::unforeseeable_lengths(&body) {
+            body.facts.give_up_on(length, &body.values);
+        }
+        screen::check_stops(&body)?;
         screen::check_count(&body)?;
         let split = Split::of(&body)?;
         let arrays = Arrays::of(&body, &split)?;
@@ -177,6 +188,7 @@ impl OuterLoop {
             .instructions()
             .into_iter()
             .any(|item| rounding::is_free(item, fuses));
+        let may_pause = growth::may_pause(&body, &split, may_round_otherwise)?;
         let vector_task = match vectors {
             Vectors::IfSmall if body.accesses.list.len() > MOST_ACCESSES_OF_SPARE_VECTOR_TASK => {
                 Err(Cause::Budget.because(
@@ -191,6 +203,7 @@ impl OuterLoop {
             may_round_otherwise,
             has_early_part: companions.advance.is_some(),
             has_ordered_part,
+            may_pause,
             may_stop_early: !body.markers.is_empty()
                 || !summary.watches.is_empty()
                 || summary.may_always_stop

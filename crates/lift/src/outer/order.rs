@@ -8,12 +8,13 @@
 use std::collections::{HashMap, HashSet};
 
 use gridlift_ir::{Cause, Decline};
-use gridlift_summary::{LoopId, Seed, SeedKind};
+use gridlift_summary::{LoopId, NodeId, Operation, Seed, SeedKind};
 use llvm_sys::LLVMOpcode::*;
 
 use super::Body;
 use super::accesses::{Access, Group};
 use super::calls::{self, Effect};
+use super::cursors::Cursor;
 use super::facts::Progress;
 use super::weights::{self, weight};
 use crate::llvm::{Builder, Item};
@@ -175,23 +176,11 @@ impl Split {
                 );
             }
         }
-        // A dry run finds addresses without writing, so none may come from memory.
-        let mut loaded: Vec<Item> = self
-            .ordered
-            .iter()
-            .copied()
-            .filter(|item| item.is(LLVMLoad))
-            .collect();
-        let mut from_memory: HashSet<Item> = HashSet::new();
-        while let Some(value) = loaded.pop() {
-            if from_memory.insert(value) {
-                loaded.extend(value.users());
-            }
-        }
-        body.accesses
-            .list
-            .iter()
-            .all(|access| !from_memory.contains(&access.pointer()))
+        // A dry run finds addresses and full lists without writing, so neither may depend on other memory than cursors.
+        let from_memory = self.values_from_memory(body);
+        let mut accesses = body.accesses.list.iter();
+        accesses.all(|access| !from_memory.contains(&access.pointer()))
+            && !from_memory.iter().any(|item| item.calls(calls::STOP))
             && self
                 .ordered
                 .iter()
@@ -200,6 +189,45 @@ impl Split {
                     operand.ty().is_sized()
                         && body.task.module().layout().size(operand.ty()) <= MOST_OPERAND_BYTES
                 })
+    }
+
+    /// All that depends on an ordered load which a dry run cannot follow.
+    fn values_from_memory(&self, body: &Body) -> HashSet<Item> {
+        let cursor_accesses = |instruction: Item| {
+            let groups = body
+                .accesses
+                .of_instruction(instruction)
+                .map(|own| own.group);
+            let cursors = groups.filter(|&group| Cursor::of(group, body).is_some());
+            cursors.flat_map(|group| body.accesses.of_group(group))
+        };
+        let is_lost = |&item: &Item| item.is(LLVMLoad) && cursor_accesses(item).next().is_none();
+        let mut pending: Vec<Item> = self.ordered.iter().copied().filter(is_lost).collect();
+        let mut found = HashSet::new();
+        while let Some(value) = pending.pop() {
+            if found.insert(value) {
+                pending.extend(value.users());
+                pending.extend(cursor_accesses(value).map(|access| access.instruction));
+            }
+        }
+        found
+    }
+
+    /// The cursors in memory that the ordered part moves, and that a dry run can follow.
+    pub fn cursors(&self, body: &Body) -> Vec<Cursor> {
+        let from_memory = self.values_from_memory(body);
+        let is_followed = |access: &Access| {
+            self.ordered.contains(&access.instruction) && !from_memory.contains(&access.instruction)
+        };
+        (body.accesses.written_groups().into_iter())
+            .filter(|&group| body.accesses.of_group(group).all(is_followed))
+            .filter_map(|group| Cursor::of(group, body))
+            .collect()
+    }
+
+    /// Whether the ordered part decides about a stop, as it does when it finds a list full.
+    pub fn has_marker(&self) -> bool {
+        self.ordered.iter().any(|item| item.calls(calls::STOP))
     }
 
     /// What an iteration must record for an ordered instruction.
@@ -348,6 +376,7 @@ fn can_be_replayed(instruction: Item, body: &Body) -> bool {
         Some(LLVMLoad | LLVMStore) => accesses
             .next()
             .is_some_and(|access| !body.accesses.may_be_local(access)),
+        Some(LLVMCall) if instruction.calls(calls::STOP) => can_be_checked_late(instruction, body),
         Some(LLVMCall) => {
             calls::effect(instruction) == Effect::Computes && instruction.only_computes()
         }
@@ -355,6 +384,20 @@ fn can_be_replayed(instruction: Item, body: &Body) -> bool {
         // A dry run must not trap.
         _ => !may_trap(instruction),
     }
+}
+
+/// The rest of a marker's chunk runs before the dry run checks it. Either the source gets there too, or the marker is a
+/// bounds check in a loop whose iterations are certain to end. A test of a real total would mostly end a short series.
+fn can_be_checked_late(marker: Item, body: &Body) -> bool {
+    let graph = &body.values.graph;
+    let compares_integers = |&(own, test): &(Item, NodeId)| {
+        let tested = graph.node(graph.split_negation(test).0);
+        own == marker && matches!(tested.operation, Operation::Compare(_))
+    };
+    let is_counted = |id: LoopId| body.facts.counting_tests(id, &body.values).next().is_some();
+    let mut inner_loops = (1..body.control.headers.len()).map(LoopId);
+    body.task.stop_of(marker).loop_goes_on
+        || body.markers.values().flatten().any(compares_integers) && inner_loops.all(is_counted)
 }
 
 fn may_trap(instruction: Item) -> bool {

@@ -106,6 +106,20 @@ pub(super) fn check_count(body: &Body) -> Result<(), Decline> {
     }
 }
 
+/// Some stops only prove certain once their descriptors or arguments are known.
+pub(super) fn check_stops(body: &Body) -> Result<(), Decline> {
+    for (&block, markers) in &body.markers {
+        let is_certain = |marker: Item| marker.operand(0).integer().is_some_and(|bit| bit != 0);
+        if let Some(&(marker, _)) = markers.iter().find(|&&(marker, _)| is_certain(marker))
+            && body.control.always_runs(block)
+        {
+            let what = &body.task.stop_of(marker).what;
+            return Err(Cause::Call.because(format!("every iteration {what}")));
+        }
+    }
+    Ok(())
+}
+
 /// A loop that only rewrites the same memory is a time loop, and one that writes nothing is a search.
 pub(super) fn check_effect(body: &Body, split: &Split, arrays: &Arrays) -> Result<(), Decline> {
     let has_own_write = body.accesses.list.iter().any(|access| {

@@ -116,6 +116,8 @@ pub fn summarise(
         return Err(Cause::Budget.because("its addresses take too long a chain of operations"));
     }
     let offset_of = |position: &usize| body.state_offset(outer_variables[*position].phi);
+    let mut locals = body.accesses.locals.iter();
+    let allocates = locals.any(|&local| calls::is_call(local));
     Ok(Summary {
         induction_offsets: writer.carried[LoopId::OUTER.0]
             .iter()
@@ -127,11 +129,8 @@ pub fn summarise(
         watches: arrays.watches.clone(),
         state_bytes: body.task.frame.state_bytes,
         ordered_words: tape.outputs.iter().map(|output| output.offset).collect(),
-        may_always_stop: body
-            .accesses
-            .locals
-            .iter()
-            .any(|&local| calls::is_call(local)),
+        // A dry run reads its cursors even if no iteration gets to them, which may fault.
+        may_always_stop: allocates || split.has_marker(),
         seeds: split.seeds.clone(),
     })
 }
@@ -338,8 +337,7 @@ impl Writer<'_> {
         let body = self.body;
         let instructions = body.control.flow.blocks[block].instructions();
         for &(marker, condition) in body.markers.get(&block).into_iter().flatten() {
-            let what =
-                body.task.stops[marker.operand(1).integer().unwrap_or_default() as usize].clone();
+            let what = body.task.stop_of(marker).what.clone();
             let then = vec![Statement::Stop(what)];
             statements.push(Statement::Branch {
                 condition: self.copy(condition),

@@ -10,12 +10,13 @@ use llvm_sys::LLVMIntPredicate::LLVMIntEQ;
 use llvm_sys::LLVMOpcode::{self, *};
 
 use super::Body;
-use super::arrays::{Arrays, Treatment};
+use super::arrays::Arrays;
+use super::calls::STOP;
+use super::dry_run::DryRun;
 use super::frame::WORD;
 use super::long_sum::{LongSum, Offsets};
 use super::order::Split;
 use super::task::Draft;
-use super::watches::Watches;
 use crate::llvm::{Builder, Item, Ty};
 
 /// The ordered instructions of one block.
@@ -65,7 +66,7 @@ pub struct Tape {
 pub enum Reading {
     /// It runs the ordered part.
     Replay,
-    /// It only shows the watches the addresses that the ordered part computes for itself.
+    /// It only checks whether the ordered part can run, as a [`DryRun`].
     DryRun,
 }
 
@@ -209,25 +210,13 @@ impl Tape {
         done.store(done.load(pointer, cursor), shared_cursor);
         self.outputs.iter().for_each(|output| output.store.erase());
         for &instruction in &split.ordered {
-            if instruction.is(LLVMStore) {
+            if instruction.is(LLVMStore) || instruction.calls(STOP) {
                 instruction.erase()
             } else {
                 instruction.replace_by(instruction.ty().poison())
             }
         }
         stores
-    }
-
-    /// Whether the ordered part computes addresses that a watch must see.
-    pub fn needs_dry_run(body: &Body, split: &Split, arrays: &Arrays) -> bool {
-        body.accesses
-            .list
-            .iter()
-            .zip(&arrays.placements)
-            .any(|(access, placement)| {
-                matches!(placement.treatment, Treatment::Watched(_))
-                    && split.ordered.contains(&access.pointer())
-            })
     }
 
     /// The ordered part, if it is nothing but one sum.
@@ -259,15 +248,14 @@ impl Tape {
     pub fn reader(&self, reading: Reading, body: &Body, split: &Split, arrays: &Arrays) -> Draft {
         let task = &body.task;
         let pointer = task.module().pointer_type();
-        let suffix = if reading == Reading::Replay {
-            "replay"
-        } else {
-            "dry_run"
+        let (suffix, result) = match reading {
+            Reading::Replay => ("replay", None),
+            Reading::DryRun => ("dry_run", Some(task.module().integer_type(64))),
         };
         let draft = Draft::new(
             task.host,
             &format!("{}.{suffix}", task.function().name()),
-            None,
+            result,
             &[pointer; 3],
         );
         if let Some((sum, offsets)) = self.long_sum(body, split) {
@@ -297,7 +285,8 @@ impl Tape {
                 );
             }
         }
-        let watches = Watches::open(&prologue, workspace, arrays);
+        let dry_run = (reading == Reading::DryRun)
+            .then(|| DryRun::open(body, split, arrays, function, &prologue));
         let stop = prologue.load(pointer, prologue.field(workspace, workspace::TAPE * WORD));
         let prologue = Builder::before(prologue.jump(head));
 
@@ -337,19 +326,21 @@ impl Tape {
                         }
                         (None, None) => operand,
                     };
-                if reading == Reading::DryRun
-                    && let Some(access) = body.accesses.of_instruction(instruction).next()
-                {
-                    if let Treatment::Watched(number) = arrays.placements[access.position].treatment
-                    {
-                        watches.see(&builder, number, copy_of(access.pointer()));
+                let is_marker = instruction.calls(STOP);
+                let access = body.accesses.of_instruction(instruction).next();
+                match (&dry_run, access) {
+                    (Some(dry_run), Some(access)) => {
+                        let loaded = dry_run.access(access, &builder, copy_of);
+                        copies.extend(loaded.map(|value| (instruction, value)));
+                        continue;
                     }
-                    copies.extend(
-                        instruction
-                            .is(LLVMLoad)
-                            .then(|| (instruction, instruction.ty().zero())),
-                    );
-                    continue;
+                    (Some(dry_run), None) if is_marker => {
+                        dry_run.marker(copy_of(instruction.operand(0)), &builder);
+                        continue;
+                    }
+                    // The dry run has found that no marker holds.
+                    (None, _) if is_marker => continue,
+                    _ => {}
                 }
                 let copy = builder.copy(instruction, &mut copy_of);
                 // A replay that the optimiser may reorder would give bits that depend on the size of the chunks.
@@ -367,16 +358,16 @@ impl Tape {
         }
 
         let epilogue = Builder::at_end(end);
-        if reading == Reading::Replay {
-            for output in &self.outputs {
-                let value = output.store.operand(0);
-                epilogue.store(
-                    epilogue.load(value.ty(), cells[&split.cells[&value]]),
-                    epilogue.field(frame, output.offset),
-                );
-            }
-        } else {
-            watches.close(&epilogue);
+        if let Some(dry_run) = dry_run {
+            dry_run.close(&epilogue);
+            return draft;
+        }
+        for output in &self.outputs {
+            let value = output.store.operand(0);
+            epilogue.store(
+                epilogue.load(value.ty(), cells[&split.cells[&value]]),
+                epilogue.field(frame, output.offset),
+            );
         }
         epilogue.leave(None);
         draft

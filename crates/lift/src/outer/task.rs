@@ -46,8 +46,28 @@ pub struct Task {
     /// The function that holds the original.
     pub host: Item,
     pub entry: Block,
-    /// What each stop marker stands for, as the end of a sentence about an iteration.
-    pub stops: Vec<String>,
+    /// What each stop marker stands for.
+    pub stops: Vec<Stop>,
+    /// Set if some were taken for the growth of a list: why the loop gets no task if they prove to be something else.
+    pub unless_it_pauses: Option<Decline>,
+}
+
+/// Something that only the original loop may do.
+pub struct Stop {
+    /// The end of a sentence about an iteration.
+    pub what: String,
+    /// Whether the loop may carry on afterwards, as after a warning and not after a `break`.
+    pub loop_goes_on: bool,
+}
+
+impl Stop {
+    /// One after which no iteration is expected.
+    pub fn for_good(what: &str) -> Self {
+        Self {
+            what: what.to_owned(),
+            loop_goes_on: false,
+        }
+    }
 }
 
 /// The parameters of a task.
@@ -90,6 +110,7 @@ impl Task {
             host,
             entry,
             stops: Vec::new(),
+            unless_it_pauses: None,
         };
         let state = task.parameters().state;
         let builder = Builder::at_end(entry);
@@ -160,6 +181,12 @@ impl Task {
 
     pub fn function(&self) -> Item {
         self.draft.function()
+    }
+
+    /// What a marker stands for.
+    pub fn stop_of(&self, marker: Item) -> &Stop {
+        let number = marker.operand(1).integer();
+        &self.stops[number.expect("a marker has a number") as usize]
     }
 
     pub fn module(&self) -> Module {

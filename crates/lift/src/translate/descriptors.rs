@@ -7,19 +7,19 @@ use super::{Parts, Translator};
 use crate::llvm::Item;
 
 /// The offsets in a `CFI_cdesc_t`, and in each of its dimensions.
-pub(super) const ELEMENT_BYTES: i64 = 8;
-pub(super) const RANK: i64 = 20;
-pub(super) const TYPE: i64 = 21;
+pub const ELEMENT_BYTES: i64 = 8;
+pub const RANK: i64 = 20;
+pub const TYPE: i64 = 21;
 pub(super) const ATTRIBUTE: i64 = 22;
 const EXTRA: i64 = 23;
-pub(super) const DIMENSIONS: i64 = 24;
-pub(super) const EXTENT: i64 = 8;
-pub(super) const STRIDE: i64 = 16;
+pub const DIMENSIONS: i64 = 24;
+pub const EXTENT: i64 = 8;
+pub const STRIDE: i64 = 16;
 /// The attribute of an array that is neither allocatable nor a pointer.
 const SECTION: i64 = 0;
 pub(super) const ALLOCATABLE: i64 = 2;
 /// Type codes from 1 to this are integers, reals and complex numbers.
-pub(super) const LAST_NUMERIC_TYPE: i64 = 38;
+pub const LAST_NUMERIC_TYPE: i64 = 38;
 pub(super) const MOST_RANK: i64 = 4;
 /// How many copies of a descriptor are followed back to where its fields are stored.
 const MOST_COPIES: u32 = 4;

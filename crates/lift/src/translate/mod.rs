@@ -6,7 +6,7 @@ mod cells;
 mod complex;
 mod confinement;
 mod control;
-mod descriptors;
+pub(crate) mod descriptors;
 mod halves;
 mod library;
 mod locals;

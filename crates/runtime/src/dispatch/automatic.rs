@@ -46,6 +46,9 @@ impl Dispatch<'_> {
                 Reason::Small.because("there is too little work to share"),
             );
         }
+        if self.follows_pause {
+            return self.on_cores(self.threads());
+        }
         if choice::is_mostly_serial(estimate) || !can_learn && choice::is_piecemeal(estimate) {
             return Reason::Small
                 .because("nearly all of the work is sequential")

@@ -8,6 +8,7 @@ mod independent;
 mod inspection;
 mod memo;
 mod ordered;
+pub mod pause;
 pub mod preference;
 mod race;
 mod undo;
@@ -26,6 +27,7 @@ use self::faults::Shield;
 pub use self::faults::recover_from_escape;
 use self::inspection::Inspection;
 use self::memo::Memo;
+use self::pause::Halt;
 use self::race::Race;
 use self::vectors::{LANES, Vectors};
 use self::workspace::{Job, Workspace};
@@ -33,7 +35,7 @@ use crate::guest::escape::OnEscape;
 use crate::guest::{Errno, signals};
 use crate::host::first_touch::{self, Policy};
 use crate::host::{FloatMode, LEAST_SHARE, Pool};
-use crate::outcome::{Outcome, Reason, Result, Site, Tally};
+use crate::outcome::{Outcome, Reason, Refusal, Result, Site, Tally};
 use crate::region::{Call, array};
 use crate::run::Written;
 
@@ -89,7 +91,33 @@ struct Progress {
     /// What the last call of the maths library to fail has left in `errno`, or 0.
     error: i32,
     /// Why it has stopped early, if it has.
-    interruption: Option<String>,
+    interruption: Option<Interruption>,
+}
+
+/// Why the original loop must take over.
+enum Interruption {
+    /// A list fills up within this many iterations.
+    Full { ahead: u64 },
+    /// Anything else, in words.
+    Unforeseen(String),
+}
+
+const LIST_IS_FULL: &str = "a list is full, which only the original loop may deal with";
+
+impl Interruption {
+    fn into_refusal(self) -> Refusal {
+        match self {
+            Self::Full { .. } => Reason::Flag.because(LIST_IS_FULL),
+            Self::Unforeseen(why) => Reason::Flag.because(why),
+        }
+    }
+}
+
+/// What an attempt has found out, whether it has run or not.
+struct Findings {
+    /// It starts as the object's estimate.
+    work: u64,
+    halt: Option<Halt>,
 }
 
 /// The `errno` of the latest iterations that have set one, with the first of them.
@@ -178,12 +206,25 @@ impl Notes {
 
 /// Runs a call on the cores, in whole or in part, or else says why not.
 pub fn run(call: &Call, code: &OuterLoop, means: Means) -> Outcome {
-    let is_adaptive = !means.is_forced && call.is_exact_on_cores();
-    let mut work = call.estimate.parallel_work as u64;
-    let outcome = try_to_run(call, code, means, &mut work).unwrap_or_else(Outcome::from);
+    let is_forced = means.is_forced;
+    let last_pause = pause::last(call);
+    let mut findings = Findings {
+        work: call.estimate.parallel_work as u64,
+        halt: None,
+    };
+    let outcome = try_to_run(call, code, means, &mut findings).unwrap_or_else(Outcome::from);
+    if let Some(halt) = findings.halt
+        && pause::begin(call, halt, last_pause, is_forced)
+    {
+        return Outcome {
+            refusal: Some(Reason::Flag.because(LIST_IS_FULL)),
+            ..outcome
+        };
+    }
     preference::report(call, &outcome);
-    if outcome.site == Site::Original && is_adaptive {
-        call.record().outer.back_off(call, work);
+    let is_adaptive = !is_forced && call.is_exact_on_cores();
+    if outcome.site == Site::Original && is_adaptive && last_pause == 0 {
+        call.record().outer.back_off(call, findings.work);
     }
     outcome
 }
@@ -221,19 +262,25 @@ fn judgement_of(
     ))
 }
 
-/// Corrects `work`, which starts as the object's estimate.
-fn try_to_run(call: &Call, code: &OuterLoop, means: Means, work: &mut u64) -> Result<Outcome> {
+fn try_to_run(
+    call: &Call,
+    code: &OuterLoop,
+    means: Means,
+    findings: &mut Findings,
+) -> Result<Outcome> {
     let memory = Inspection::new(means.pool, means.threads);
     let (summary, judgement) =
         judgement_of(call, code, &memory, means.is_forced, means.judging_time)?;
-    *work = judgement.work.unwrap_or(*work);
-    let plan = judgement
-        .verdict
-        .as_ref()
-        .map_err(|objection| match objection {
-            Objection::Dependent(why) => Reason::Guard.because(why.clone()),
-            Objection::OverBudget => unreachable!("such a judgement is not kept"),
-        })?;
+    findings.work = judgement.work.unwrap_or(findings.work);
+    let plan = match &judgement.verdict {
+        Ok(plan) => plan,
+        Err(Objection::Dependent(why)) => return Err(Reason::Guard.because(why.clone())),
+        Err(Objection::Stops(what)) => {
+            findings.halt = Some(Halt::at_start(1));
+            return Err(Reason::Guard.because(format!("the first iteration {what}")));
+        }
+        Err(Objection::OverBudget) => unreachable!("such a judgement is not kept"),
+    };
     if Plan::meets(&plan.touched, &Errno::location()) {
         return Err(
             Reason::Guard.because("the loop uses `errno`, of which each thread has its own")
@@ -249,7 +296,8 @@ fn try_to_run(call: &Call, code: &OuterLoop, means: Means, work: &mut u64) -> Re
     {
         return Err(Reason::Small.because("the contraction inside it gains more by itself"));
     }
-    let finishes = plan.finishes && !call.has(Region::NEVER_FINISHES);
+    // After a pause, the end of the original loop stops the clock that the first call has started.
+    let finishes = plan.finishes && !call.has(Region::NEVER_FINISHES) && pause::last(call) == 0;
     let iterations = plan.iterations - u64::from(plan.finishes && !finishes);
     let worthwhile = if means.is_forced {
         u64::MAX
@@ -258,6 +306,7 @@ fn try_to_run(call: &Call, code: &OuterLoop, means: Means, work: &mut u64) -> Re
     };
     let threads = (means.threads as u64).min(iterations).min(worthwhile) as usize;
     if threads < 2 && !(means.is_forced && means.threads == 1 && threads == 1) {
+        findings.halt = (!plan.finishes).then(|| Halt::at_start(iterations + 1));
         return Err(
             Reason::Small.because("the loop has too few iterations or too little work to share")
         );
@@ -354,7 +403,17 @@ fn try_to_run(call: &Call, code: &OuterLoop, means: Means, work: &mut u64) -> Re
     *means.mode = FloatMode::current();
     FloatMode::DEFAULT.install();
     let progress = progress?;
-    let refusal = progress.interruption.map(|why| Reason::Flag.because(why));
+    let ahead = match progress.interruption {
+        Some(Interruption::Full { ahead }) => Some(ahead),
+        Some(Interruption::Unforeseen(_)) => None,
+        None => (!plan.finishes).then_some(1),
+    };
+    findings.halt = ahead.map(|ahead| Halt {
+        done: progress.iterations,
+        work: plan.work / plan.iterations * progress.iterations,
+        ahead,
+    });
+    let refusal = progress.interruption.map(Interruption::into_refusal);
     if progress.iterations == 0 {
         return Ok(Outcome {
             refusal,

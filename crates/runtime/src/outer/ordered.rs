@@ -11,12 +11,13 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 use std::{hint, thread};
 
+use gridlift_abi::OuterLoop;
 use gridlift_summary::{Observations, Plan, Role};
 
 use super::faults::Shield;
 use super::generators::Generators;
 use super::workspace::{Job, TAPE_BYTES, Workspace};
-use super::{LastError, Progress, undo};
+use super::{Interruption, LastError, Progress, undo};
 use crate::guest::{escape, signals};
 use crate::host::{Division, Pool};
 use crate::memory::{length, meet, span};
@@ -50,7 +51,7 @@ struct Ledger {
     error: i32,
     /// All that each watch of writes has seen.
     watched: Vec<Option<Range<u64>>>,
-    interruption: Option<String>,
+    interruption: Option<Interruption>,
 }
 
 /// On cache lines of its own.
@@ -78,6 +79,10 @@ struct Run<'a> {
 /// These locks are held only briefly, or not contended.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn unforeseen(why: &str) -> Interruption {
+    Interruption::Unforeseen(why.to_owned())
 }
 
 pub fn run(
@@ -214,15 +219,18 @@ impl Run<'_> {
             let mut ledger = lock(&self.ledger);
             let interruption = match ending {
                 _ if !self.has_started_rightly(&chunk) => {
-                    Some("a generator has left its predicted course".to_owned())
+                    Err(unforeseen("a generator has left its predicted course"))
                 }
-                Some(true) => self.validate(workspace, &mut ledger).err(),
-                Some(false) => Some("an iteration does what only the original loop may".to_owned()),
-                None => Some(
-                    "an iteration has run out of tape, or used an address that is not mapped"
-                        .to_owned(),
-                ),
-            };
+                Some(true) => (self.dry_run(workspace, &chunk))
+                    .and_then(|()| self.validate(workspace, &mut ledger)),
+                Some(false) => Err(unforeseen(
+                    "an iteration does what only the original loop may",
+                )),
+                None => Err(unforeseen(
+                    "an iteration has run out of tape, or used an address that is not mapped",
+                )),
+            }
+            .err();
             if interruption.is_some() {
                 ledger.interruption = interruption;
                 self.cancelled.0.store(1, Release);
@@ -320,24 +328,29 @@ impl Run<'_> {
             .is_none_or(|generators| generators.agree_with(word_at, chunk.start))
     }
 
-    /// Checks that no watched access has met one that it must not.
-    fn validate(&self, workspace: &mut Workspace, ledger: &mut Ledger) -> Result<(), String> {
-        let Job {
-            summary,
-            plan,
-            code,
-            ..
-        } = *self.job;
-        if let Some(dry_run) = code.dry_run {
-            // SAFETY: it only reads the tape and the frame.
-            unsafe {
-                dry_run(
-                    self.job.frame,
-                    workspace.tape_start as *const u8,
-                    workspace.words(),
-                )
-            };
+    /// Checks that a chunk's ordered part can run, and shows the watches its addresses.
+    fn dry_run(&self, workspace: &mut Workspace, chunk: &Range<u64>) -> Result<(), Interruption> {
+        let Some(dry_run) = self.job.code.dry_run else {
+            return Ok(());
+        };
+        let tape = workspace.tape_start as *const u8;
+        // SAFETY: it writes only the watches. It reads the tape, the frame, and cursors that may not exist, under the shield.
+        let findings = self.attempt(|| unsafe { dry_run(self.job.frame, tape, workspace.words()) });
+        match findings {
+            Some(0) => Ok(()),
+            Some(OuterLoop::LIST_IS_FULL) => Err(Interruption::Full {
+                ahead: length(chunk),
+            }),
+            Some(_) => Err(unforeseen(
+                "the end of a list is also written under another name",
+            )),
+            None => Err(unforeseen("a list has an address that is not mapped")),
         }
+    }
+
+    /// Checks that no watched access has met one that it must not.
+    fn validate(&self, workspace: &mut Workspace, ledger: &mut Ledger) -> Result<(), Interruption> {
+        let Job { summary, plan, .. } = *self.job;
         let seen = |number: usize| workspace.watched(self.job, number);
         for (number, _) in summary
             .watches
@@ -367,10 +380,10 @@ impl Run<'_> {
                 &range,
             ) || summary.array(watch.array).role != Role::Ordered && is_stale();
             if clashes {
-                return Err(format!(
+                return Err(Interruption::Unforeseen(format!(
                     "an index into {} leads to memory that the loop also uses otherwise",
                     summary.describe(watch.array)
-                ));
+                )));
             }
         }
         workspace.open_windows(self.job);

@@ -51,6 +51,8 @@ pub enum Objection {
     OverBudget,
     /// The iterations may depend on each other, as the text says.
     Dependent(String),
+    /// The first iteration does what only the original loop may. The text ends a sentence about it.
+    Stops(String),
 }
 
 impl From<Spent> for Objection {
@@ -69,7 +71,7 @@ impl From<Failure> for Objection {
             Failure::Carried => {
                 Self::Dependent("a variable does not change by a fixed step".into())
             }
-            Failure::Stops(what) => Self::Dependent(format!("the first iteration {what}")),
+            Failure::Stops(what) => Self::Stops(what),
         }
     }
 }

@@ -80,6 +80,9 @@ fn check_order(body: &Body, split: &Split, tape: &Tape) -> Result<(), Decline> {
     if !split.early.is_empty() {
         return Err(Cause::Carried.because("a recurrence links its iterations"));
     }
+    if split.has_marker() {
+        return Err(Cause::Irregular.because("a list may fill up in any of its iterations"));
+    }
     let runs_once = |block: usize| {
         body.control.level(block) == Some(LoopId::OUTER) && body.control.always_runs(block)
     };
