@@ -4,7 +4,11 @@
 // also runs: threads
 #include "../check.h"
 
-static inline double heavy(double x) { return sin(40 * x) / (2 + x * x); }
+// It calls no `sin`, whose last bit may differ on a device.
+static inline double heavy(double x) {
+  double wave = 40 * x - 2 * floor(20 * x) - 1;
+  return wave / (2 + x * x) / sqrt(1 + wave * wave);
+}
 
 struct list {
   int *items;
