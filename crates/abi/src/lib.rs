@@ -31,6 +31,10 @@ pub use services::{Band, Candidate, Launch, Plan, Run, Services, Sweep, Task, Ta
 /// The name of the runtime's [`Entry`].
 pub const ENTRY_SYMBOL: &str = "gridlift_run_v1";
 
+/// The unused bytes between two threads' private arrays. Intel's cores prefetch into the next page, and would otherwise
+/// keep taking lines from each other, which makes a histogram on two threads as slow as on one.
+pub const PRIVATE_GAP_BYTES: u64 = 8192;
+
 /// The file in the runtime's cache folder that holds the winners of `gridlift tune`.
 pub const TUNING_FILE: &str = "tuning.jsonl";
 

@@ -3,6 +3,7 @@
 //! A kernel with folds or scatters is cut into a few pieces of consecutive items. Each piece has states and copies of
 //! its own, which are combined in order, so the result does not depend on which thread ran what.
 
+use gridlift_abi::PRIVATE_GAP_BYTES;
 use gridlift_ir::text;
 use gridlift_ir::{Block, Builder, Kind, Memory, Place, Role, Routine, Type, Value};
 use gridlift_poly::{Dimension, Kernel, Step};
@@ -103,8 +104,16 @@ impl Cpu<'_> {
         let items = grid::volume(&tiles.extents);
         let pieces = self.pieces(kernel, items, nest, &mut arguments);
         let task = self.add_task(b, schedule, |parameters, vector_bytes| {
-            let write_items =
-                |range| write_items(tiles, &extents, range, parameters.scratch, vector_bytes);
+            let worker = Worker {
+                coordinates: &[],
+                tiles: 1.into(),
+                thread: 0.into(),
+                group_size: 1,
+                local: parameters.scratch,
+                memory: Memory::Private,
+                vector_bytes: vector_bytes.into(),
+            };
+            let write_items = |range| write_items(schedule, tiles, &extents, range, worker);
             let range = (parameters.first, parameters.end);
             match &pieces {
                 Some(pieces) => pieces.run(folds, range, grid::volume(&extents), write_items),
@@ -288,7 +297,7 @@ impl Cpu<'_> {
         let points = points_before_nest(kernel, nest).filter(|_| !has_loop(&kernel.body));
         for scatter in scatters {
             let (start, bytes) = scatter.range?;
-            let stride = (bytes.div_ceil(128) * 128).max(128);
+            let stride = bytes.div_ceil(128) * 128 + PRIVATE_GAP_BYTES as i64;
             let room = ((self.threads + 1) * COPY_BYTES / stride)
                 .min(self.threads)
                 .min(MOST_PIECES);
@@ -331,25 +340,33 @@ impl Cpu<'_> {
     }
 }
 
+/// Has a worker run a range of tiles.
 fn write_items(
+    schedule: &Schedule,
     tiles: &Tiles,
     extents: &[Value],
-    range: (Value, Value),
-    scratch: Value,
-    vector_bytes: u32,
+    (first, end): (Value, Value),
+    worker: Worker,
 ) -> Block {
     Builder::build(|b| {
-        grid::for_each(b, extents, range, |b, coordinates| {
-            let worker = Worker {
-                coordinates,
-                thread: 0.into(),
-                group_size: 1,
-                local: scratch,
-                memory: Memory::Private,
-                vector_bytes: vector_bytes.into(),
+        if schedule.joins_tiles {
+            let joined = Worker {
+                coordinates: &[first],
+                tiles: end - first,
+                ..worker
             };
-            (tiles.code.write)(b, &worker);
-        });
+            b.when(first.less(end), |b| (tiles.code.write)(b, &joined));
+        } else {
+            grid::for_each(b, extents, (first, end), |b, coordinates| {
+                (tiles.code.write)(
+                    b,
+                    &Worker {
+                        coordinates,
+                        ..worker
+                    },
+                );
+            });
+        }
     })
 }
 

@@ -54,6 +54,7 @@ impl Draft<'_> {
     fn worker<'a>(&self, coordinates: &'a [Value], shared: Value) -> Worker<'a> {
         Worker {
             coordinates,
+            tiles: 1.into(),
             thread: self.thread,
             group_size: self.schedule.group_size,
             local: shared,

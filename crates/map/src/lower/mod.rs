@@ -3,6 +3,7 @@
 //! `tile` follows the levels, and infers the bounds and the guards at the edges. `staging` holds all use of local memory
 //! and places its barriers. The other files lower one method each, with the sizes that the schedule gives.
 
+mod cache;
 mod handover;
 mod inner_loops;
 mod lanes;
@@ -50,6 +51,8 @@ type WriteTile<'a> = dyn Fn(&mut Builder, &Worker) + 'a;
 pub struct Worker<'a> {
     /// Those of its group's tile.
     pub coordinates: &'a [Value],
+    /// The tiles that it takes as one, starting with that. There are only several if the schedule joins its tiles.
+    pub tiles: Value,
     /// Its number in the group.
     pub thread: Value,
     pub group_size: i64,

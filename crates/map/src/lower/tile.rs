@@ -176,7 +176,8 @@ impl Tile<'_> {
             Binding::Lanes => b.when(here.exists(), |b| {
                 let line = at(body, here.point_without(dimension));
                 let sweep = Sweep::new(&line, dimension.index, self.folds);
-                lanes::write(b, &sweep, self.worker.vector_bytes, first, trips());
+                let count = (level.count * self.worker.tiles).min(dimension.count - first);
+                lanes::write(b, &sweep, self.worker.vector_bytes, first, count);
             }),
         }
     }

@@ -25,6 +25,8 @@ pub struct Schedule {
     pub kernel: Kernel,
     /// Outermost first. The levels of one dimension are the digits of a point's position in it.
     pub levels: Vec<Level>,
+    /// Whether a thread sweeps neighbouring tiles in one go. The kernel then has one dimension, in tiles and lanes.
+    pub joins_tiles: bool,
     pub stretches: Option<Stretches>,
     pub staging: Option<Staging>,
     pub own_run: Option<BufferedRun>,
@@ -143,6 +145,7 @@ impl Schedule {
             description: description.into(),
             kernel: kernel.clone(),
             levels: Vec::new(),
+            joins_tiles: false,
             stretches: None,
             staging: None,
             own_run: None,

@@ -9,6 +9,9 @@ impl Schedule {
         for level in &self.levels {
             level.print(printer);
         }
+        if self.joins_tiles {
+            printer.line("join neighbouring tiles");
+        }
         if let Some(stretches) = &self.stretches {
             let steps = printer.value(stretches.steps.index);
             let place = if stretches.waiting.is_empty() {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::time::Instant;
 
-use gridlift_abi::{Sweep, TaskSet};
+use gridlift_abi::{PRIVATE_GAP_BYTES, Sweep, TaskSet};
 
 use super::allowance::Allowance;
 use super::deferred::{Deferred, Launches};
@@ -78,8 +78,8 @@ impl<'a> Cores<'a> {
     }
 
     fn reserve_scratch(&mut self, bytes: u64) -> Result<()> {
-        if bytes > self.scratch_stride {
-            let stride = bytes.saturating_add(127) & !127;
+        if bytes > self.scratch_stride.saturating_sub(PRIVATE_GAP_BYTES) {
+            let stride = bytes.saturating_add(PRIVATE_GAP_BYTES + 127) & !127;
             self.scratch = Some(Block::new(stride.saturating_mul(self.threads as u64))?);
             self.scratch_stride = stride;
         }

@@ -1,19 +1,18 @@
 //! A vector that is stored across two cache lines takes as long as two, so long sweeps start their vectors at a line.
 
-use gridlift_ir::{Kind, Stmt, Value, any_stmt, defined_variables};
+use gridlift_ir::{Stmt, Value, defined_variables};
 
+use crate::lower::cache::LINE_BYTES;
 use crate::shape::strides::{Along, Stride};
 
 /// A shorter sweep does not repay one more partial vector.
 pub const SHORTEST_SWEEP: i64 = 256;
-const LINE_BYTES: i64 = 64;
 
 /// The points from `first` on that come before the first one whose store is aligned. There are fewer than `lanes`.
 ///
 /// `None` unless the points only load and store. The results of any other must not depend on where an array lies.
 pub fn lead(body: &[Stmt], index: Value, first: Value, lanes: i64) -> Option<Value> {
-    let is_plain = |stmt: &Stmt| matches!(stmt.kind, Kind::Load { .. } | Kind::Store { .. });
-    if any_stmt(body, |stmt| !is_plain(stmt)) {
+    if !super::only_moves_data(body) {
         return None;
     }
     let along = Along::new(body, index);

@@ -3,6 +3,7 @@
 mod alignment;
 mod cursors;
 mod divergent;
+mod prefetch;
 mod vectorise;
 
 use gridlift_ir::{Builder, Kind, Stmt, Value, logic};
@@ -49,6 +50,12 @@ pub fn write(b: &mut Builder, sweep: &Sweep, vector_bytes: i64, first: Value, co
     in_scalars(b, sweep, first, from);
     in_vectors(b, &body, sweep.index, lanes, from, to - from);
     in_scalars(b, sweep, to, end);
+}
+
+/// Whether points have no statement but loads and stores, with the arithmetic in their operands.
+fn only_moves_data(body: &[Stmt]) -> bool {
+    let is_access = |stmt: &Stmt| matches!(stmt.kind, Kind::Load { .. } | Kind::Store { .. });
+    body.iter().all(is_access)
 }
 
 fn in_scalars(b: &mut Builder, sweep: &Sweep, first: Value, end: Value) {
@@ -104,6 +111,7 @@ fn in_vectors(
     let vector = |from: Value, mask: Value| with_cursors(vectorise(body, index, from, mask));
     let write_whole = |b: &mut Builder, from: Value, count: Value| {
         let whole = b.repeat(count / lanes, |b, step| {
+            prefetch::ahead(b, body, index, from + step * lanes, lanes);
             b.extend(vector(from + step * lanes, all_lanes(lanes as u16)));
         });
         whole.unroll = Some(1);

@@ -8,8 +8,9 @@ mod packing;
 
 use std::collections::BTreeSet;
 
-use gridlift_ir::{Block, Builder, Callee, Fold, Memory, Substitution, Type, Value};
+use gridlift_ir::{Block, Builder, Fold, Memory, Substitution, Type, Value};
 
+use super::cache::{self, LINE_BYTES, Level};
 use super::lanes::{self, all_lanes, vectorise};
 use super::{Code, Worker};
 use crate::schedule::{LocalMemory, PackedProduct, RegisterTile, Schedule};
@@ -20,7 +21,6 @@ use crate::shape::{at, grid};
 
 /// Keeps the packed rows out of each other's cache sets.
 const ROW_PADDING: i64 = 16;
-const LINE_BYTES: i64 = 64;
 
 /// Where things lie in scratch memory.
 struct Scratch {
@@ -226,11 +226,8 @@ impl Piece<'_> {
                             (rows.dimension.index, self.first[ROWS] + top + row),
                             (index, first),
                         ]);
-                        let how = [0, 2, 1].map(|word| Value::constant(Type::I32, word));
-                        b.call_void(
-                            Callee::Named("llvm.prefetch.p0".into()),
-                            &[&[here.value(address).offset(line * LINE_BYTES)], &how[..]].concat(),
-                        );
+                        let start = here.value(address).offset(line * LINE_BYTES);
+                        cache::prefetch(b, start, Level::Second);
                     }
                 });
                 lines.unroll = Some(1);

@@ -120,6 +120,8 @@ pub fn schedule(kernel: &Kernel, folds: &[Fold]) -> Schedule {
     if dimensions.len() == 1 && is_flat && !sweep.is_bound_by_arithmetic() {
         // With a point in each tile, the runtime can tile a grid's side together with the grid's rows.
         length = is_column(body, lane).select(1.into(), length);
+        // The partial vectors at the ends of a short tile take as long as a few hundred light points.
+        schedule.joins_tiles = sweep.is_contiguous() && sweep.interior.is_none();
     }
     schedule
         .lanes(lane, length)
