@@ -79,6 +79,8 @@ impl Region {
     pub const ALWAYS_YIELDS: u32 = 1 << 19;
     /// An outer loop that understands [`OuterLoop::PAUSE`](crate::OuterLoop::PAUSE).
     pub const MAY_PAUSE: u32 = 1 << 20;
+    /// Its CPU plan starts with an inspector that takes nearly as long as the loop, and whose findings may then rule the plan out.
+    pub const RISKS_INSPECTION: u32 = 1 << 21;
 }
 
 /// The writable part of a region.

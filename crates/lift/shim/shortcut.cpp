@@ -196,7 +196,7 @@ struct SmallCall {
   SmallVector<Demand> demands;
 };
 
-// `least_work` is the threshold that the runtime gives a gate unless it wants to see all calls.
+// The smaller limit comes first. `least_work` is the threshold that the runtime gives a gate unless it wants to see all calls.
 SmallVector<SmallCall, 2> small_calls(const Estimates &estimates, ArrayRef<Gate> gates, double least_work) {
   auto below = [&](uint64_t limit) {
     SmallCall call{limit};
@@ -237,24 +237,38 @@ Value *at_start(Value *value, IRBuilder<> &builder) {
   return copy;
 }
 
-// Each factor is made odd, so that one of zero does not hide the others.
+// Each of several factors is made odd, so that one of zero does not hide the others.
 Value *product_of(ArrayRef<Value *> sizes, IRBuilder<> &builder) {
   Value *product = builder.getInt64(1);
   for (Value *size : sizes) {
     Value *factor = builder.CreateZExt(builder.CreateFreeze(at_start(size, builder)), product->getType());
-    product = builder.CreateMul(builder.CreateOr(factor, 1), product);
+    product = builder.CreateMul(sizes.size() > 1 ? builder.CreateOr(factor, 1) : factor, product);
   }
   return product;
 }
 
-// Positive numbers compare as their bits do. A volatile load stays behind its branch, where it takes fewer instructions.
-Value *is_met(const Demand &demand, IRBuilder<> &builder) {
-  Value *threshold = builder.CreateLoad(builder.getInt64Ty(), demand.state, /*isVolatile=*/true);
-  return builder.CreateICmpUGT(threshold, builder.getInt64(bit_cast<uint64_t>(demand.work)));
+// Threads race for these words, and any value that one of them has stored will do.
+Value *load_shared(GlobalVariable *word, IRBuilder<> &builder) {
+  return builder.CreateLoad(builder.getInt64Ty(), word, /*isVolatile=*/true);
 }
 
-// All but the small calls go on to `plain` itself, which is about to swap bodies with the original.
-void add_tests(Function &plain, ArrayRef<Value *> sizes, ArrayRef<SmallCall> calls) {
+// The greatest limit whose demands the thresholds now meet, or 0. Positive numbers compare as their bits do.
+Value *earned_limit(ArrayRef<SmallCall> calls, IRBuilder<> &builder) {
+  Value *limit = builder.getInt64(0);
+  for (const SmallCall &call : calls) {
+    Value *is_met = builder.getTrue();
+    for (const Demand &demand : call.demands) {
+      Value *work = builder.getInt64(bit_cast<uint64_t>(demand.work));
+      is_met = builder.CreateAnd(builder.CreateICmpUGT(load_shared(demand.state, builder), work), is_met);
+    }
+    limit = builder.CreateSelect(is_met, builder.getInt64(call.limit), limit);
+  }
+  return limit;
+}
+
+// A small call costs one comparison with a limit in memory. All others bring that up to date, and go on to `plain` itself,
+// which is about to swap bodies with the original.
+void add_test(Function &plain, ArrayRef<Value *> sizes, ArrayRef<SmallCall> calls, GlobalVariable *limit) {
   LLVMContext &context = plain.getContext();
   BasicBlock *body = &plain.getEntryBlock();
   auto add_block = [&] { return BasicBlock::Create(context, "gridlift.size", &plain, body); };
@@ -264,27 +278,34 @@ void add_tests(Function &plain, ArrayRef<Value *> sizes, ArrayRef<SmallCall> cal
   for (Instruction &instruction : make_early_inc_range(*body))
     if (auto *variable = dyn_cast<AllocaInst>(&instruction); variable && isa<Constant>(variable->getArraySize()))
       variable->moveBefore(plain.getEntryBlock(), plain.getEntryBlock().end());
+  BasicBlock *large = add_block();
+  BasicBlock *update = add_block();
+  BasicBlock *onward = add_block();
+  MDNode *likely = MDBuilder(context).createLikelyBranchWeights();
   Value *volume = product_of(sizes, builder);
+  builder.CreateCondBr(builder.CreateICmpULT(volume, load_shared(limit, builder)), body, large, likely);
 
-  for (const SmallCall &call : calls) {
-    BasicBlock *otherwise = add_block();
-    auto require = [&](Value *condition) {
-      BasicBlock *next = add_block();
-      builder.CreateCondBr(condition, next, otherwise, MDBuilder(context).createLikelyBranchWeights());
-      builder.SetInsertPoint(next);
-    };
-    require(builder.CreateICmpULT(volume, builder.getInt64(call.limit)));
-    for (const Demand &demand : call.demands)
-      require(is_met(demand, builder));
-    builder.CreateBr(body);
-    builder.SetInsertPoint(otherwise);
-  }
+  builder.SetInsertPoint(large);
+  Value *earned = earned_limit(calls, builder);
+  // A store at every call would make the threads that call the function wait for each other.
+  builder.CreateCondBr(builder.CreateICmpEQ(earned, load_shared(limit, builder)), onward, update, likely);
+  builder.SetInsertPoint(update);
+  builder.CreateStore(earned, limit, /*isVolatile=*/true);
+  builder.CreateBr(onward);
+
+  builder.SetInsertPoint(onward);
   SmallVector<Value *> arguments(make_pointer_range(plain.args()));
   CallInst *call = builder.CreateCall(&plain, arguments);
   call->setCallingConv(plain.getCallingConv());
   call->setAttributes(plain.getAttributes().removeFnAttributes(context));
   call->setTailCall();
   builder.Insert(ReturnInst::Create(context, call->getType()->isVoidTy() ? nullptr : call));
+}
+
+GlobalVariable *add_limit(Function &host) {
+  Type *word = Type::getInt64Ty(host.getContext());
+  return new GlobalVariable(*host.getParent(), word, /*isConstant=*/false, GlobalValue::InternalLinkage,
+                            ConstantInt::get(word, 0), host.getName() + ".limit");
 }
 
 // `to` has no body.
@@ -337,7 +358,7 @@ bool gridlift_shim_add_shortcut(Function *host, Function *plain, Function *tidie
   SmallVector<SmallCall, 2> calls = small_calls(estimates, gates, least_work);
   if (gates.empty() || calls.empty())
     return false;
-  add_tests(*plain, estimates.sizes.getArrayRef(), calls);
+  add_test(*plain, estimates.sizes.getArrayRef(), calls, add_limit(*host));
   if (verifyFunction(*plain))
     return false;
   tidied->dropAllReferences();

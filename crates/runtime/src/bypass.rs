@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use gridlift_abi::Estimate;
 
-/// Sizes whose work has the same binary exponent share a count, and so do all beyond this many exponents.
-const SIZE_CLASSES: usize = 40;
+use crate::choice::BySize;
+
 /// Original loops that end within this time could gain nothing from the cores, and notice even a call of the runtime.
 const INSTANT: Duration = Duration::from_nanos(600);
 /// After this many such times in a row, calls up to that size no longer come to the runtime.
@@ -19,27 +19,19 @@ const DISMISSED_FACTOR: f64 = 4.0;
 const MOST_DISMISSED_WORK: f64 = 3e5;
 
 /// What one region lets pass.
+#[derive(Default)]
 pub struct Bypass {
     /// For each size, the calls that still go to the original loops without a look.
-    calls_left: [AtomicU32; SIZE_CLASSES],
+    calls_left: BySize<AtomicU32>,
     /// How many of the latest times of the original loops were within [`INSTANT`].
     instant_samples: AtomicU32,
-}
-
-impl Default for Bypass {
-    fn default() -> Self {
-        Self {
-            calls_left: [const { AtomicU32::new(0) }; SIZE_CLASSES],
-            instant_samples: AtomicU32::new(0),
-        }
-    }
 }
 
 impl Bypass {
     /// Whether a call goes to the original loops at once.
     #[inline]
     pub fn takes(&self, estimate: &Estimate) -> bool {
-        let count = self.count_of(estimate);
+        let count = self.calls_left.of(estimate);
         let left = count.load(Relaxed);
         if left > 0 {
             count.store(left - 1, Relaxed);
@@ -49,7 +41,7 @@ impl Bypass {
 
     /// Lets the next calls of about this size pass.
     pub fn open(&self, estimate: &Estimate, calls: u32) {
-        self.count_of(estimate).store(calls, Relaxed);
+        self.calls_left.of(estimate).store(calls, Relaxed);
     }
 
     /// Takes a time of the original loops. Returns the work below which calls need never come to the runtime again.
@@ -64,12 +56,6 @@ impl Bypass {
             .store(samples % INSTANT_SAMPLES, Relaxed);
         (samples == INSTANT_SAMPLES)
             .then(|| (DISMISSED_FACTOR * estimate.parallel_work).min(MOST_DISMISSED_WORK.next_up()))
-    }
-
-    #[inline]
-    fn count_of(&self, estimate: &Estimate) -> &AtomicU32 {
-        let exponent = (estimate.parallel_work as i64).max(1).ilog2() as usize;
-        &self.calls_left[exponent.min(SIZE_CLASSES - 1)]
     }
 }
 

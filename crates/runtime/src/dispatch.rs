@@ -91,8 +91,6 @@ fn place_and_record(call: &Call, frame_bytes: Option<u64>) -> bool {
 
 /// The quickest way back to the original loops. It leaves `errno` and the floating-point flags alone.
 fn stays_unnoticed(record: &Record, call: &Call) -> bool {
-    let take_streak =
-        |mut history: MutexGuard<History>| history.take_original_streak(call.estimate);
     let settings = Process::current().settings();
     // Streaks follow the clock, so they must not hide a call whose size may take it to a GPU.
     let is_counted =
@@ -100,28 +98,20 @@ fn stays_unnoticed(record: &Record, call: &Call) -> bool {
     if settings.watches_every_call() || is_counted && call.region.gpu_plan.is_some() {
         return false;
     }
-    if sequences::wants_to_see(call) {
-        let goes_on = |mut history: MutexGuard<History>| {
-            history.is_in_original_streak(call.estimate)
-                && sequences::count_again(call)
-                && history.again(call.estimate).is_some()
-        };
-        let stays = record.history.try_lock().is_ok_and(goes_on);
-        if stays {
-            call.clear_after_original();
-        }
-        return stays;
+    let census = sequences::wants_to_see(call).then_some(&record.census);
+    let room = census.map_or(u32::MAX, |census| census.room(call.estimate));
+    let take_streak =
+        |mut history: MutexGuard<History>| history.take_original_streak(call.estimate, room);
+    let streak = record.history.try_lock().map_or(0, take_streak);
+    let calls = streak.max(record.outer.take_calls_to_skip(call).min(room));
+    if calls == 0 {
+        return false;
     }
-    let calls = record
-        .history
-        .try_lock()
-        .map_or(0, take_streak)
-        .max(record.outer.take_calls_to_skip(call));
-    if calls > 0 {
-        record.bypass.open(call.estimate, calls - 1);
-        call.clear_after_original();
+    if let Some(census) = census {
+        census.pass(call.estimate, calls);
     }
-    calls > 0
+    record.bypass.open(call.estimate, calls - 1);
+    true
 }
 
 struct Dispatch<'a> {

@@ -10,7 +10,8 @@ use gridlift_abi::{AfterOriginal, Region};
 
 use crate::guest::{Errno, signals};
 use crate::host::FloatMode;
-use crate::region::Call;
+use crate::process::Process;
+use crate::region::{self, Call, Record};
 use crate::{verify, visit};
 
 /// Takes the time of the loops, or `None` if they left by an exception or an exit.
@@ -18,6 +19,7 @@ type Report = Box<dyn FnOnce(Option<Duration>)>;
 
 struct Running {
     region: &'static Region,
+    record: &'static Record,
     start: Instant,
     report: Option<Report>,
 }
@@ -28,6 +30,11 @@ impl Drop for Running {
             .take()
             .into_iter()
             .for_each(|report| report(None));
+        let was_last = self.record.timers.fetch_sub(1, Ordering::Relaxed) == 1;
+        // A thread that starts its clock just now loses that time, which only a log or a verification would miss.
+        if was_last && !Process::current().settings().watches_every_call() {
+            region::clear_after_original(self.region);
+        }
     }
 }
 
@@ -50,11 +57,14 @@ pub fn time(call: &Call, report: impl FnOnce(Option<Duration>) + 'static) {
         // SAFETY: a lifted library is never unloaded.
         unsafe { libc::atexit(report_unfinished) };
     }
+    let record = call.record();
+    record.timers.fetch_add(1, Ordering::Relaxed);
     hook(call);
     // A region never runs inside itself, so an earlier entry is one whose loops did not end normally.
     drop(take(|running| ptr::eq(running.region, call.region)));
     let running = Running {
         region: call.region,
+        record,
         start: Instant::now(),
         report: Some(Box::new(report)),
     };

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ffi::{CStr, c_char};
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 use std::{ptr, slice};
 
 use gridlift_abi::{
@@ -12,7 +12,7 @@ use gridlift_abi::{
 };
 
 use crate::bypass::Bypass;
-use crate::choice::{History, Savings};
+use crate::choice::{Census, History, Savings};
 use crate::outer;
 
 /// One call of a region.
@@ -32,6 +32,10 @@ pub struct Record {
     pub history: Mutex<History>,
     /// What a GPU would have saved, if the clock has no say in that.
     pub savings: Savings,
+    /// The calls that have come from plain code.
+    pub census: Census,
+    /// The threads that are timing its original loops.
+    pub timers: AtomicU32,
     /// The calls that need no look.
     pub bypass: Bypass,
     /// What is known about an outer loop's calls.
@@ -45,6 +49,8 @@ impl Record {
             history: Mutex::default(),
             bypass: Bypass::default(),
             savings: Savings::default(),
+            census: Census::default(),
+            timers: AtomicU32::new(0),
             outer: outer::Notes::default(),
         }
     }
@@ -206,14 +212,6 @@ impl<'a> Call<'a> {
             .store(hook as *mut (), Ordering::Relaxed);
     }
 
-    /// Spares later calls that hook. A thread that is being timed just now loses its time.
-    pub fn clear_after_original(&self) {
-        let hook = &self.state().after_original;
-        if !hook.load(Ordering::Relaxed).is_null() {
-            hook.store(ptr::null_mut(), Ordering::Relaxed);
-        }
-    }
-
     /// The region's record, if it has one yet.
     pub fn recorded(&self) -> Option<&'static Record> {
         // SAFETY: the pointer is only ever set to a record, and a record is never freed.
@@ -262,6 +260,14 @@ pub fn skip_below(region: &Region, work: f64) {
     unsafe { &*region.state }
         .least_work
         .store(work.to_bits(), Ordering::Relaxed);
+}
+
+/// Spares a region's later calls the hook after their original loops.
+pub fn clear_after_original(region: &Region) {
+    // SAFETY: a region's state is static.
+    unsafe { &*region.state }
+        .after_original
+        .store(ptr::null_mut(), Ordering::Relaxed);
 }
 
 /// Gives up what is known of a region, which an escape from a call may have left locked or half written.

@@ -5,13 +5,17 @@ use gridlift_harness::{Record, Sandbox, environment, same_output};
 
 /// The log of a program of `corpus/unrewarding`, which has printed what its plain build does.
 fn log_of(name: &str, arguments: &str) -> Result<Vec<Record>> {
+    log_on_threads(name, arguments, "2")
+}
+
+fn log_on_threads(name: &str, arguments: &str, threads: &str) -> Result<Vec<Record>> {
     let sandbox = Sandbox::new()?;
     let source = environment::repository(&format!("corpus/unrewarding/{name}.c"));
     sandbox.build_both(&source, "-O2 -lm", "--gridlift-targets=cpu")?;
     let run = sandbox
         .job(&format!("./lifted {arguments}"))
         .on("auto")
-        .env("GRIDLIFT_THREADS", "2")
+        .env("GRIDLIFT_THREADS", threads)
         .run()?;
     same_output(
         &run,
@@ -41,9 +45,20 @@ fn a_first_call_does_not_compare_rows_that_are_too_short_to_repay_it() -> Result
 #[test]
 fn a_first_call_does_not_copy_a_range_that_one_outlier_has_widened() -> Result<()> {
     assert_stays_because(
-        &log_of("wide_histogram", "1000000 1")?,
+        &log_on_threads("wide_histogram", "2000000 1", "8")?,
         "bytes beside the program's own",
     )
+}
+
+#[test]
+fn a_first_call_on_two_threads_only_risks_an_inspector_that_cannot_rule_it_out() -> Result<()> {
+    assert_stays_because(
+        &log_of("wide_histogram", "4000000 1")?,
+        "the original loops may be the fastest",
+    )?;
+    let gather = log_of("light_gather", "4000000 1")?;
+    ensure!(gather[0].device == "cpu", "{gather:?}");
+    Ok(())
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! The functions of `shim/shortcut.cpp`: a way past the regions of a short function.
 //!
 //! A call of a few nanoseconds notices the estimates, and the registers that its function saves for the runtime's sake. So such
-//! a function keeps its body as it was written. It starts by comparing the product of its sizes with a limit, below which no region would be
+//! a function keeps its body as it was written. It starts by comparing the product of its sizes with a limit in memory, below which no region would be
 //! taken, and hands the larger calls to a second function that has the regions.
 
 use std::ffi::{CStr, c_char};

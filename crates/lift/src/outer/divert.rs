@@ -120,10 +120,8 @@ impl OuterLoop {
         }
         let work = estimate::estimate(&builder, &self.summary, &inputs).work;
         let work = builder.cast(LLVMSIToFP, work, module.double_type());
-        let least_work = builder.load(
-            work.ty(),
-            builder.field(descriptor.state, offset_of!(RegionState, least_work)),
-        );
+        let threshold = builder.field(descriptor.state, offset_of!(RegionState, least_work));
+        let least_work = builder.load(work.ty(), threshold);
         let pointer = module.pointer_type();
         let runtime = module.declare(
             ENTRY_SYMBOL,
@@ -131,15 +129,16 @@ impl OuterLoop {
             &[pointer; 3],
             LLVMExternalWeakLinkage,
         );
-        builder.branch(
-            builder.binary(
-                LLVMOr,
-                builder.is_less_real(work, least_work),
-                builder.is_null(runtime),
-            ),
-            start,
-            call,
-        );
+        let [large, alone, skipped] = ["gridlift.large", "gridlift.alone", "gridlift.skipped"]
+            .map(|name| host.add_block(name));
+        builder.branch(builder.is_less_real(work, least_work), skipped, large);
+        let builder = Builder::at_end(large);
+        builder.branch(builder.is_null(runtime), alone, call);
+        // Without a runtime, no later call gets this far.
+        let builder = Builder::at_end(alone);
+        builder.store(builder.word(f64::INFINITY.to_bits() as i64), threshold);
+        builder.jump(skipped);
+        Builder::at_end(skipped).jump(start);
 
         let builder = Builder::at_end(call);
         if let Some(way_back) = &way_back {
@@ -189,7 +188,7 @@ impl OuterLoop {
                 for field in &self.frame.variables {
                     let way = way_from(field.value, start);
                     let first = resume.phi(field.value.ty());
-                    [before, call]
+                    [skipped, call]
                         .into_iter()
                         .for_each(|from| first.add_incoming(from, field.value.operand(way)));
                     first.add_incoming(
@@ -210,7 +209,7 @@ impl OuterLoop {
         }
 
         if let Some(way_back) = way_back {
-            way_back.close(start, &[call, ran], frame);
+            way_back.close(start, skipped, &[call, ran], frame);
         }
         for (from, to) in early_exits {
             // Telling adds a second way onward, so that must lead to a block without phis.

@@ -52,12 +52,12 @@ impl WayBack {
         }
     }
 
-    /// Counts the iterations of a pause. `answered` are the blocks that lead to `start` after a call of the runtime.
-    pub fn close(self, start: Block, answered: &[Block], frame: Item) {
+    /// Counts the iterations of a pause. `skipped` leads to `start` without a call of the runtime, and `answered` after one.
+    pub fn close(self, start: Block, skipped: Block, answered: &[Block], frame: Item) {
         let builder = Builder::before(start.instructions()[0]);
         let word = builder.module.integer_type(64);
         let pause = builder.phi(word);
-        pause.add_incoming(self.before, word.zero());
+        pause.add_incoming(skipped, word.zero());
         for &block in answered {
             let builder = Builder::before(block.terminator());
             let answer = builder.load(word, frame);

@@ -13,9 +13,9 @@ use gridlift_ir::{
 };
 use gridlift_poly::{Kernel, Step};
 
-use crate::host::estimate;
 use crate::host::plan::{self, NestRun, Platform, errno_address};
 use crate::host::services::Services;
+use crate::host::{estimate, flags};
 use crate::lower::lower;
 use crate::recipes::{self, Context, Recipe, Repetition, cores};
 use crate::schedule::{Method, Schedule};
@@ -68,7 +68,7 @@ pub fn map(subject: &Subject, vector_bytes: &[u32]) -> Mapping {
         known_tasks: HashMap::new(),
         descriptions: Vec::new(),
         schedules: Printer::default(),
-        flags: Region::HAS_EXTENDED_STATE,
+        flags: Region::HAS_EXTENDED_STATE | flags::of_inspectors(&subject.division.parts),
     };
     let (plan, nests) = plan::write(&mut cpu, subject, services, symbols.cpu_plan());
     cpu.tasks.push(plan);

@@ -36,17 +36,22 @@ pub fn enter(subject: &Subject) -> Routine {
         load_inputs(b, region, outer);
         b.when(!subject.condition, |b| b.leave(original));
         let estimate = estimate::of_region(b, subject);
-        let least_work = field(
-            b,
-            Value::symbol(&subject.symbols.state()),
-            offset_of!(RegionState, least_work),
-            Type::F64,
-        );
+        let state = Value::symbol(&subject.symbols.state());
+        let threshold = offset_of!(RegionState, least_work);
+        let least_work = field(b, state, threshold, Type::F64);
+        b.when(estimate.parallel_work.less(least_work), |b| {
+            b.leave(original)
+        });
         let runtime = Value::symbol(ENTRY_SYMBOL);
-        b.when(
-            estimate.parallel_work.less(least_work) | runtime.equals(0),
-            |b| b.leave(original),
-        );
+        b.when(runtime.equals(0), |b| {
+            // No later call gets this far.
+            b.store(
+                Memory::Host,
+                state.offset(threshold as i64),
+                f64::INFINITY.into(),
+            );
+            b.leave(original);
+        });
 
         // The runtime gets a copy, so that the function's own record can live in registers.
         let frame = b.reserve(Memory::Private, region.record_bytes + 8);

@@ -1,9 +1,17 @@
-//! What the runtime must know about a region's arithmetic.
+//! What the runtime must know about a region's arithmetic and its inspectors.
 
 use std::collections::HashSet;
 
 use gridlift_abi::Region;
 use gridlift_ir::{Callee, Fold, Kind, Law, Op, Scalar, Stmt, Value, any_stmt, walk};
+use gridlift_poly::{Analysis, Step};
+
+use super::narrow;
+use crate::Part;
+use crate::shape::scatters::Scatter;
+
+/// Inspectors with more than this share of their nests' weight take away most of what a few threads would gain.
+const COSTLY_INSPECTION_SHARE: f64 = 0.5;
 
 fn is_rounded(op: Op) -> bool {
     matches!(op, Op::FAdd(_) | Op::FMul(_))
@@ -27,6 +35,39 @@ pub fn of_task(body: &[Stmt], folds: &[Fold]) -> u32 {
     } else {
         0
     }
+}
+
+/// Only the range of a scatter's cells, and not of a gather's, is likely to rule a plan out.
+pub fn of_inspectors(parts: &[Part]) -> u32 {
+    let shared_weight = |analysis: &Analysis| Step::weights(&analysis.steps).1;
+    let mut inspecting = 0.0;
+    let mut working = 0.0;
+    for part in parts {
+        match part {
+            // A loop of the host's keeps what its inspectors have found.
+            Part::Loop(..) => return 0,
+            Part::Nest(_, analysis) => {
+                working += shared_weight(analysis);
+                if scatters(analysis) && narrow::widest_ranges(analysis).is_none() {
+                    inspecting += analysis.inspector.as_deref().map_or(0.0, shared_weight);
+                }
+            }
+            Part::Plain(_) | Part::Zeroing(..) => {}
+        }
+    }
+    if inspecting > COSTLY_INSPECTION_SHARE * working {
+        Region::RISKS_INSPECTION
+    } else {
+        0
+    }
+}
+
+fn scatters(analysis: &Analysis) -> bool {
+    let mut found = false;
+    Step::for_each_block(&analysis.steps, &mut |block| {
+        found |= !Scatter::all(block, analysis).is_empty();
+    });
+    found
 }
 
 pub fn of_kernel(body: &[Stmt], folds: &[Fold]) -> u32 {

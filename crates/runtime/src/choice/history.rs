@@ -21,6 +21,9 @@ const PLACES: [Placement; 4] = [
 const PATIENCE: f64 = 25.0;
 /// Each trial that a place loses, and its first run too, doubles that wait, up to this many times.
 const MOST_DOUBLINGS: u32 = 10;
+/// No call is quicker than this through the runtime, and none than that on several threads. Faster places meet no challenge.
+const QUICKEST_PLAN_SECONDS: f64 = 1e-6;
+const QUICKEST_SHARED_SECONDS: f64 = 4e-6;
 /// A place that has been the best for this long has its lost trials forgiven.
 const FORGIVING_SECONDS: f64 = 0.1;
 /// A trial counts as losing at least this share of its time, so that places of equal speed do not take turns.
@@ -29,6 +32,8 @@ const LEAST_TRIAL_LOSS: f64 = 0.25;
 const TRUST: f64 = 0.15;
 /// Small launches may lose a tenth each. A call of them takes a guess only from about 10 ms on, where it may be the only one.
 const BIG_PIECEMEAL_WORK: f64 = 100.0 * BIG_WORK;
+/// On this many threads, an inspector that ends in a refusal has cost under a tenth of the original loops' time.
+const THREADS_FOR_BLIND_INSPECTION: usize = 8;
 /// A place's first short calls find cold caches and sleeping threads, so a trial goes on for this long after its first.
 const TRIAL_SECONDS: f64 = 200e-6;
 const SHORT_SECONDS: f64 = 2e-3;
@@ -80,6 +85,8 @@ pub struct History {
     /// The parallel operations of the calls so far.
     total_work: f64,
     invested_seconds: f64,
+    /// Whether the clock has preferred the same loops as written to another way of sharing them.
+    is_second_choice: bool,
     streak: Option<Streak>,
     trial: Option<Trial>,
 }
@@ -127,6 +134,7 @@ struct Forecast<'a> {
     estimate: &'a Estimate,
     machine: &'a Machine,
     class: SizeClass,
+    is_second_choice: bool,
     seconds: [f64; PLACES.len()],
 }
 
@@ -136,24 +144,17 @@ fn size(estimate: &Estimate) -> u64 {
 }
 
 impl History {
-    /// Hands over the calls of this size that go to the original loops without a choice, this one included.
-    pub fn take_original_streak(&mut self, estimate: &Estimate) -> u32 {
+    /// Hands over up to `most` calls of this size that go to the original loops without a choice, this one included.
+    pub fn take_original_streak(&mut self, estimate: &Estimate, most: u32) -> u32 {
         let is_wanted = |streak: &&mut Streak| {
             streak.size == size(estimate) && streak.place == Placement::Original
         };
-        self.streak
-            .as_mut()
-            .filter(is_wanted)
-            .map_or(0, |streak| std::mem::take(&mut streak.calls_left))
-    }
-
-    /// Whether a call of this size would go to the original loops without a choice.
-    pub fn is_in_original_streak(&self, estimate: &Estimate) -> bool {
-        self.streak.is_some_and(|streak| {
-            streak.size == size(estimate)
-                && streak.place == Placement::Original
-                && streak.calls_left > 0
-        })
+        let Some(streak) = self.streak.as_mut().filter(is_wanted) else {
+            return 0;
+        };
+        let calls = streak.calls_left.min(most);
+        streak.calls_left -= calls;
+        calls
     }
 
     /// The place for a call that needs no choice.
@@ -198,6 +199,7 @@ impl History {
             estimate,
             machine,
             class,
+            is_second_choice: self.is_second_choice,
             seconds,
         };
         let goes_on = |trial: &Trial| {
@@ -259,6 +261,11 @@ impl History {
             }
         }
         best
+    }
+
+    /// Takes note that the region around these loops has left them as written, though it has a plan of its own.
+    pub fn note_second_choice(&mut self) {
+        self.is_second_choice = true;
     }
 
     /// Whether the original loops have been timed at this size.
@@ -465,9 +472,13 @@ impl Forecast<'_> {
     }
 
     /// A small call has too little to gain from a guess, and so has a larger one that is made of small launches. On one
-    /// core, those are more likely to lose at any size.
+    /// core, those are more likely to lose at any size. A costly inspector has too much to lose on a few, and a second
+    /// choice is unlikely to gain where the first has not.
     fn is_trusted(&self, place: Placement) -> bool {
+        let risks_inspection = self.machine.code == Code::Inspected
+            && self.machine.threads < THREADS_FOR_BLIND_INSPECTION;
         let least_work = match place {
+            Placement::AllCores if risks_inspection || self.is_second_choice => f64::INFINITY,
             _ if !is_piecemeal(self.estimate) => BIG_WORK,
             Placement::OneCore if self.machine.code != Code::Packed => f64::INFINITY,
             _ => BIG_PIECEMEAL_WORK,
@@ -477,6 +488,14 @@ impl Forecast<'_> {
 
     /// Whether a place has earned a trial against the best.
     fn is_due(&self, place: Placement, best: Placement) -> bool {
+        let quickest = match place {
+            Placement::Original => 0.0,
+            Placement::OneCore => QUICKEST_PLAN_SECONDS,
+            Placement::AllCores | Placement::Gpu => QUICKEST_SHARED_SECONDS,
+        };
+        if self.has_run(best) && self.seconds(best) < quickest {
+            return false;
+        }
         let own = self.seconds(place);
         let at_stake = match place {
             _ if self.has_run(place) => (own - self.seconds(best)).max(LEAST_TRIAL_LOSS * own),

@@ -2,6 +2,8 @@
 //!
 //! Predictions start from the call's sizes and nominal rates, and [`History`] corrects them by the times it sees.
 
+mod by_size;
+mod census;
 mod history;
 mod pace;
 mod sequence;
@@ -11,6 +13,8 @@ mod tests;
 
 use gridlift_abi::Estimate;
 
+pub use by_size::BySize;
+pub use census::Census;
 pub use history::History;
 pub use sequence::{Member, Meter, Sequence, Stage};
 pub use sizes::{Claim, Savings, by_sizes, repays_start};
@@ -72,8 +76,17 @@ pub enum Code {
     Original,
     /// The scheduler has written it.
     Rewritten,
+    /// It has also put an inspector in front, which takes nearly as long as the loop and may then refuse it.
+    Inspected,
     /// It has a contraction, and may be dozens of times faster on each thread.
     Packed,
+}
+
+impl Code {
+    /// Whether it may beat the original loops on one thread.
+    fn may_gain_alone(self) -> bool {
+        matches!(self, Self::Rewritten | Self::Packed)
+    }
 }
 
 /// What one call can use.
@@ -183,7 +196,7 @@ impl Machine {
         };
         match (place, self.gpu) {
             (Placement::Original, _) => on_cores(1.0),
-            (Placement::OneCore, _) if self.threads > 0 && self.code != Code::Original => {
+            (Placement::OneCore, _) if self.threads > 0 && self.code.may_gain_alone() => {
                 on_cores(1.0)
             }
             (Placement::AllCores, _) if self.threads > 1 => {

@@ -4,7 +4,6 @@
 //! only one whose bits do not depend on the place.
 
 use std::collections::BTreeMap;
-use std::time::Duration;
 
 use gridlift_abi::Estimate;
 
@@ -70,14 +69,6 @@ struct Lap {
     allowance: f64,
 }
 
-/// A call from plain code, and what it has earned.
-#[derive(Clone, Copy)]
-struct Counted {
-    region: u64,
-    estimate: Estimate,
-    gain: Duration,
-}
-
 /// What one thread's calls have earned.
 pub struct Sequence {
     /// Where it stands.
@@ -85,8 +76,7 @@ pub struct Sequence {
     /// The seconds that the GPU would nominally have saved.
     balance: f64,
     /// What it would have saved the calls from plain code, at best.
-    best_gain: Duration,
-    latest: Option<Counted>,
+    best_gain: f64,
     /// For each region, the number of interruptions before its latest call.
     members: BTreeMap<u64, u64>,
     /// The most that one of their calls has moved. Together they would keep about that much on the device, or more.
@@ -134,24 +124,13 @@ impl Member<'_> {
     }
 }
 
-fn claim_to_watch(gain: Duration) -> Claim {
-    const EARNED: Duration = Duration::from_millis((1e3 * COLD_START_SECONDS) as u64);
-    const NEAR: Duration = Duration::from_millis((1e3 * HEAD_START * COLD_START_SECONDS) as u64);
-    match gain {
-        _ if gain >= EARNED => Claim::Earned,
-        _ if gain >= NEAR => Claim::Near,
-        _ => Claim::None,
-    }
-}
-
 impl Sequence {
     /// One that has seen no call.
     pub const fn new() -> Self {
         Self {
             stage: Stage::Unguarded,
             balance: 0.0,
-            best_gain: Duration::ZERO,
-            latest: None,
+            best_gain: 0.0,
             members: BTreeMap::new(),
             most_bytes: 0.0,
             bytes_charged: 0,
@@ -170,33 +149,17 @@ impl Sequence {
         self.is_repeatable &= self.moves > 0;
     }
 
-    /// Counts a call from plain code. Once the calls have earned the driver's start, they are worth watching.
-    pub fn count_unguarded(&mut self, member: &Member) -> Claim {
+    /// Counts some calls like this one from plain code. Once the calls have earned the driver's start, they are worth watching.
+    pub fn count_unguarded(&mut self, member: &Member, calls: u64) -> Claim {
         let times = member.times();
-        let gain = Duration::try_from_secs_f64(
-            (times.on_host - times.resident).clamp(0.0, COLD_START_SECONDS),
-        )
-        .unwrap_or_default();
-        self.latest = Some(Counted {
-            region: member.region,
-            estimate: *member.estimate,
-            gain,
-        });
-        self.best_gain += gain;
-        claim_to_watch(self.best_gain)
-    }
-
-    /// Counts a call from plain code if it is like the latest, and changes no claim. Otherwise it returns `false`. It
-    /// counts in integers, because the program's exception flags are live.
-    pub fn count_again(&mut self, region: u64, estimate: &Estimate) -> bool {
-        let is_alike = |latest: &Counted| {
-            latest.region == region
-                && latest.estimate == *estimate
-                && claim_to_watch(self.best_gain + latest.gain) == claim_to_watch(self.best_gain)
-        };
-        let latest = self.latest.filter(is_alike);
-        self.best_gain += latest.map_or(Duration::ZERO, |latest| latest.gain);
-        latest.is_some()
+        self.best_gain += (times.on_host - times.resident).max(0.0) * calls as f64;
+        if self.best_gain >= COLD_START_SECONDS {
+            Claim::Earned
+        } else if self.best_gain >= HEAD_START * COLD_START_SECONDS {
+            Claim::Near
+        } else {
+            Claim::None
+        }
     }
 
     /// Begins to watch.
@@ -366,7 +329,7 @@ mod tests {
                 if sequence.stage != Stage::Unguarded {
                     let is_on_gpu = sequence.count(&member, meter) == Claim::Earned;
                     meter.seconds += 0.01 * if is_on_gpu { program.gpu_share } else { 1.0 };
-                } else if sequence.count_unguarded(&member) == Claim::Earned {
+                } else if sequence.count_unguarded(&member, 1) == Claim::Earned {
                     sequence.watch();
                 }
             }

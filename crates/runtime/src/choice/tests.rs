@@ -379,6 +379,60 @@ fn a_slow_plan_costs_little_whatever_the_estimate_says() {
 }
 
 #[test]
+fn a_call_that_ends_before_a_plan_could_start_meets_no_more_trials() {
+    let estimate = element_wise(4e5);
+    let original_ratio = 1e-3;
+    let plan = |call, original| {
+        assert!(call < 1000, "call {call} is a trial");
+        Attempt::Ran {
+            seconds: 4.0 * original,
+        }
+    };
+    assert!(relative_time(estimate, original_ratio, 1_000_000, plan) < 1.001);
+}
+
+#[test]
+fn a_costly_inspector_earns_its_first_run_unless_many_threads_share_it() {
+    let places = |threads| {
+        let machine = Machine {
+            threads,
+            code: Code::Inspected,
+            pool_is_warm: true,
+            gpu: None,
+        };
+        simulate(machine, element_wise(1e7), [4.0; 4], 20)
+    };
+    assert_eq!(places(16)[0], Placement::AllCores);
+    let on_two = places(2);
+    assert_eq!(on_two[0], Placement::Original);
+    assert!(count(&on_two, Placement::AllCores) >= 14, "{on_two:?}");
+}
+
+#[test]
+fn a_second_choice_earns_its_first_run() {
+    let two_cores = Machine {
+        threads: 2,
+        code: Code::Original,
+        pool_is_warm: true,
+        gpu: None,
+    };
+    let estimate = element_wise(1e7);
+    let seconds = two_cores.seconds(Placement::Original, &estimate);
+    let mut history = History::default();
+    history.note_second_choice();
+    let is_tried = |_: &u32| {
+        let place = history.choose(&estimate, &two_cores, &mut 0.0);
+        history.record(place, &estimate, &two_cores, Attempt::Ran { seconds });
+        place == Placement::AllCores
+    };
+    let first_trial = (0..100).find(is_tried);
+    assert!(
+        first_trial.is_some_and(|call| (1..10).contains(&call)),
+        "{first_trial:?}"
+    );
+}
+
+#[test]
 fn a_costly_guard_that_always_fails_is_rarely_tried() {
     for (elements, calls) in RUNS {
         let plan = |_, original| Attempt::Refused {

@@ -242,7 +242,10 @@ impl Dispatch<'_> {
             machine.gpu = None;
         }
         let place = match (self.history(), gpus) {
-            (Some(history), _) if self.is_in_baseline() && !history.knows_original(estimate) => {
+            (Some(mut history), _)
+                if self.is_in_baseline() && !history.knows_original(estimate) =>
+            {
+                history.note_second_choice();
                 Placement::Original
             }
             (Some(mut history), Some(gpus)) => {
@@ -263,6 +266,7 @@ impl Dispatch<'_> {
         };
         let code = match has_plan {
             true if self.call.has(Region::PACKS_OPERANDS) => Code::Packed,
+            true if self.call.has(Region::RISKS_INSPECTION) => Code::Inspected,
             true => Code::Rewritten,
             false => Code::Original,
         };

@@ -39,18 +39,13 @@ fn is_member(call: &Call) -> bool {
     call.region.gpu_plan.is_some() || call.has(Region::HOLDS_REGIONS) && !is_inside_another
 }
 
-/// Whether a call from plain code must be counted, whatever the clock has said of it.
+/// Whether a call from plain code must be in its region's census, whatever the clock has said of it.
 pub fn wants_to_see(call: &Call) -> bool {
     call.estimate.parallel_work >= BIG_WORK
         && is_member(call)
         && guards::are_linked()
         && IS_MAIN_THREAD.get() != Some(false)
         && stage() == Stage::Unguarded
-}
-
-/// Counts such a call if that is quick. It leaves the floating-point flags alone.
-pub fn count_again(call: &Call) -> bool {
-    with_sequence(|sequence| sequence.count_again(call.record().id, call.estimate)) == Some(true)
 }
 
 /// Whether this thread's regions are on the GPU as a whole.
@@ -101,7 +96,11 @@ impl Dispatch<'_> {
             return;
         }
         self.note_hidden_calls();
-        let claim = with_sequence(|sequence| sequence.count_unguarded(&self.member()))
+        let calls = self.call.record().census.take(self.call.estimate);
+        if calls == 0 {
+            return;
+        }
+        let claim = with_sequence(|sequence| sequence.count_unguarded(&self.member(), calls))
             .unwrap_or(Claim::None);
         if claim != Claim::None && self.call.region.gpu_plan.is_some() {
             self.prepare_gpu(Wait::Never);
