@@ -19,6 +19,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         "shim/edges.cpp",
         "shim/shortcut.cpp",
         "shim/aliases.cpp",
+        "shim/conditions.cpp",
         "shim/backup.cpp",
         "shim/guards.cpp",
         "shim/idle.cpp",

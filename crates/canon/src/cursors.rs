@@ -461,6 +461,7 @@ impl<'a> Cursor<'a> {
             carried: carried_by_rows,
             body,
             unroll: None,
+            may_regroup: false,
         };
         (!condition.is_false()).then_some(Split { rows, condition })
     }

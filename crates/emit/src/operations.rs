@@ -1,7 +1,7 @@
 //! Pure operations as instructions. None may trap or give poison, as they are moved freely.
 
 use gridlift_abi::ENTRY_SYMBOL;
-use gridlift_ir::{Node, Op, Scalar, Type, Value};
+use gridlift_ir::{FloatOrder, Node, Op, Scalar, Type, Value};
 
 use crate::extremes::{self, End};
 use crate::halves;
@@ -46,6 +46,26 @@ impl Writer<'_> {
                 }
             }
         }
+    }
+
+    /// The step of a sum, with LLVM's leave to regroup it if its order is free.
+    pub fn regrouped(&mut self, step: Value) -> String {
+        let Some((op, operands)) = step.operation() else {
+            return self.value(step);
+        };
+        let ty = self.module.ty(step.ty());
+        let text = match (op, &*operands) {
+            (Op::FAdd(FloatOrder::Free) | Op::FSub(FloatOrder::Free), &[a, b]) => {
+                format!("{} reassoc {}, {}", op.name(), self.typed(a), self.value(b))
+            }
+            // LLVM only finds sums of this kind of multiply-add, which it fuses wherever the processor can.
+            (Op::Fma(FloatOrder::Free), terms) => {
+                let terms: Vec<_> = terms.iter().map(|&term| self.typed(term)).collect();
+                format!("call reassoc {ty} @llvm.fmuladd({})", terms.join(", "))
+            }
+            _ => return self.value(step),
+        };
+        self.instruction(&text)
     }
 
     /// `names` holds the name of each operand.

@@ -1,9 +1,9 @@
 //! One routine: its heading, and its statements as control flow.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use gridlift_ir::{
-    Callee, Kind, Loop, Memory, Role, Routine, Stmt, Target, Type, Value, any_stmt, walk,
+    Callee, Kind, Loop, Memory, Op, Role, Routine, Stmt, Target, Type, Value, any_stmt, walk,
 };
 use gridlift_maths::Precision;
 
@@ -384,9 +384,18 @@ impl Writer<'_> {
         }
     }
 
+    /// LLVM would work out a limit that holds a division again in each iteration of a loop that it unrolls.
+    fn limit(&mut self, limit: Value) -> String {
+        let name = self.value(limit);
+        if self.module.side == Side::Device || !divides_by_variable(limit, &mut HashSet::new()) {
+            return name;
+        }
+        self.operation(Op::Opaque, limit.ty(), &[limit], &[name])
+    }
+
     fn repeat(&mut self, inner: &Loop) {
         let runs = self.value(inner.limit.map_or(true.into(), |limit| !limit.less(1)));
-        let limit = inner.limit.map(|limit| self.value(limit));
+        let limit = inner.limit.map(|limit| self.limit(limit));
         let id = self.fresh();
         let initial: Vec<_> = inner
             .carried
@@ -404,7 +413,13 @@ impl Writer<'_> {
             let next: Vec<_> = inner
                 .carried
                 .iter()
-                .map(|carried| this.value(carried.next))
+                .map(|carried| {
+                    if inner.may_regroup {
+                        this.regrouped(carried.next)
+                    } else {
+                        this.value(carried.next)
+                    }
+                })
                 .collect();
             let mut again = this.value(inner.repeat);
             this.line(&format!("%{id}.next = add nuw nsw i64 %{id}.counter, 1"));
@@ -516,4 +531,12 @@ impl Writer<'_> {
             None => self.line(&call),
         }
     }
+}
+
+fn divides_by_variable(value: Value, seen: &mut HashSet<Value>) -> bool {
+    let Some((op, operands)) = value.operation().filter(|_| seen.insert(value)) else {
+        return false;
+    };
+    matches!(op, Op::UDiv | Op::URem) && operands[1].bits().is_none()
+        || operands.iter().any(|&part| divides_by_variable(part, seen))
 }

@@ -175,6 +175,8 @@ pub struct Loop {
     pub body: Block,
     /// How often the back end should unroll it, where the mapping has an opinion.
     pub unroll: Option<u32>,
+    /// Whether the back end may split the sums that it carries over the lanes of a vector, if their order is free.
+    pub may_regroup: bool,
 }
 
 /// A value that a loop passes on.
@@ -226,6 +228,7 @@ impl Loop {
             carried: Vec::new(),
             body,
             unroll: None,
+            may_regroup: false,
         }
     }
 

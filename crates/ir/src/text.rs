@@ -317,6 +317,9 @@ impl Printer {
                 self.value(carried.initial)
             );
         }
+        if inner.may_regroup {
+            heading += " regroup";
+        }
         if let Some(times) = inner.unroll {
             heading += &format!(" unroll {times}");
         }

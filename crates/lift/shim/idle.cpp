@@ -124,9 +124,23 @@ class Search {
     });
   }
 
+  // An inner loop is seldom empty, and skipping changes how it is compiled.
+  bool guardsInnerLoop(BasicBlock *block) const {
+    auto *branch = cast<BranchInst>(block->getTerminator());
+    auto *test = branch->isConditional() ? dyn_cast<ICmpInst>(branch->getCondition()) : nullptr;
+    return test && any_of(found.loop->getSubLoops(), [&](Loop *inner) {
+             return inner->getLoopPredecessor() && any_of(inner->getHeader()->phis(), [&](PHINode &phi) {
+               Value *first = phi.getIncomingValueForBlock(inner->getLoopPredecessor());
+               return progressionOf(all, inner, &phi) && is_contained(test->operands(), first);
+             });
+           });
+  }
+
   void consider() {
     Test test(all, found.loop, path);
-    if (!keepsState() || !all_of(forksOf(path), [&](Fork fork) { return test.add(fork.condition); }))
+    if (!keepsState() || any_of(path, [&](BasicBlock *block) { return guardsInnerLoop(block); }))
+      return;
+    if (!all_of(forksOf(path), [&](Fork fork) { return test.add(fork.condition); }))
       return;
     found.paths.push_back(path);
     for (const auto &address : test.addresses)

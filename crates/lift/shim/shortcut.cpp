@@ -146,6 +146,8 @@ struct Estimates {
   bool may_change_sizes(Instruction &instruction) {
     if (auto *call = dyn_cast<CallBase>(&instruction); call && call->getCalledOperand() == runtime)
       return false;
+    if (isa<AssumeInst>(instruction))
+      return false;
     if (auto *store = dyn_cast<StoreInst>(&instruction))
       return !isa<AllocaInst>(getUnderlyingObject(store->getPointerOperand()));
     return instruction.mayWriteToMemory() || !isGuaranteedToTransferExecutionToSuccessor(&instruction);

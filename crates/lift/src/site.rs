@@ -22,7 +22,8 @@ pub struct Site {
     pub may_round_otherwise: bool,
     entry: Block,
     entry_is_header: bool,
-    pub(crate) blocks: Vec<Block>,
+    /// Those of the original loops.
+    pub blocks: Vec<Block>,
     pub(crate) inputs: Vec<RawField>,
     pub(crate) exits: Vec<RawExit>,
     pub(crate) memos: Vec<RawMemo>,

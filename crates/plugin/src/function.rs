@@ -53,6 +53,20 @@ impl Lifted {
         !self.regions.is_empty() || !self.outer_loops.is_empty()
     }
 
+    /// Writes down the tests that lead to a function's lifted loops, which LLVM would lose sight of.
+    pub fn keep_conditions(&self, function: Item) {
+        let mut branches = Vec::new();
+        let mut region_blocks = Vec::new();
+        for region in self.regions.iter().filter(|own| own.function == function) {
+            branches.push(region.location.branch);
+            region_blocks.extend(&region.site.blocks);
+        }
+        let outer_loops = self.outer_loops.iter().map(|own| &own.chosen);
+        let outer_loops = outer_loops.filter(|own| own.function == function);
+        branches.extend(outer_loops.map(|chosen| chosen.location.branch));
+        function.keep_conditions(&branches, &region_blocks);
+    }
+
     /// The functions that will call it, each once.
     pub fn hosts(&self) -> Vec<Item> {
         let of_regions = self.regions.iter().map(|region| region.function);

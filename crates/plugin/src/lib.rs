@@ -170,7 +170,12 @@ fn lift_module(module: Module, options: &Options, imports: Option<Imports>) -> b
     let hosts = lifted.hosts();
     hosts.iter().copied().for_each(align_short_loops);
     hosts.iter().copied().for_each(Item::keep_aliases);
-    let shortcuts: Vec<_> = hosts.into_iter().filter_map(Shortcut::prepare).collect();
+    let shortcuts: Vec<_> = hosts
+        .iter()
+        .copied()
+        .filter_map(Shortcut::prepare)
+        .collect();
+    hosts.iter().for_each(|&host| lifted.keep_conditions(host));
     install(module, lifted, &mut verdicts);
     // Guards must take these calls for what they are in the object, which is calls into other files.
     drop(imports);

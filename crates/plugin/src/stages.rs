@@ -50,7 +50,7 @@ pub struct Compiled {
     pub function: Item,
     pub location: Position,
     pub verdict: Verdict,
-    site: Site,
+    pub site: Site,
     symbols: Symbols,
     artefacts: Artefacts,
     flags: u32,

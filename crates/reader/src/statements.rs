@@ -136,6 +136,7 @@ impl Reader {
                 result: current,
             });
         }
+        let may_regroup = parts.has(Rule::regroup);
         let unroll = parts.number_in(Rule::unroll)?;
         let body = self.block(parts.next())?;
         while let Some(part) = parts.either(Rule::binding, Rule::next) {
@@ -161,6 +162,7 @@ impl Reader {
             carried: starts,
             body,
             unroll,
+            may_regroup,
         })
     }
 

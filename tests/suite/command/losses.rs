@@ -131,6 +131,25 @@ fn the_original_loops_keep_their_vectors_when_an_array_goes_to_the_runtime() -> 
 }
 
 #[test]
+fn an_original_loop_keeps_the_vectors_that_depend_on_the_test_before_it() -> Result<()> {
+    let sandbox = Sandbox::new()?;
+    sandbox.import("tests/projects/guest")?;
+    let remarks = "-Rpass=loop-vectorize|gridlift";
+    let compile = format!("gridlift cc -O3 -march=x86-64-v3 -c last_match.c {remarks}");
+    let stderr = sandbox.job(&compile).succeed()?.stderr;
+    let says = |words: &str| stderr.contains(&format!("last_match.c:7:3: remark: {words}"));
+    ensure!(says("lifted") && says("vectorized loop"), "{stderr}");
+    Ok(())
+}
+
+#[test]
+fn three_long_lines_get_threads_and_not_the_lanes_of_one_vector() -> Result<()> {
+    let log = log_of("few_long_lines", "3000000 1")?;
+    ensure!(log[0].device == "cpu" && log[0].threads == 2, "{log:?}");
+    Ok(())
+}
+
+#[test]
 fn a_time_loop_with_long_steps_has_each_of_them_shared_out() -> Result<()> {
     let sandbox = Sandbox::new()?;
     let source = environment::repository("tests/projects/guest/cursor_steps.c");

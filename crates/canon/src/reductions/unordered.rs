@@ -141,19 +141,28 @@ fn by_bits(body: &[Stmt], number: usize, fold: &Fold) -> Option<Replacement> {
             .into_iter()
             .all(|key| is_unsigned(key, MOST_DEPTH)))
     .then_some(())?;
-    let none = word.like(-1);
+    let op = if is_maximum { Op::SMax } else { Op::SMin };
+    // Both are the bits of a NaN. Without its sign, any NaN is greater than all numbers.
+    let without_sign = word.like(integer.signed_range().1);
+    let none = if is_maximum {
+        word.like(-1)
+    } else {
+        without_sign
+    };
+    let ranked = move |key: Value| {
+        let bits = key.cast(Op::Bitcast, integer);
+        if is_maximum {
+            key.binary(Op::FCmp(Op::UNORDERED), key).select(none, bits)
+        } else {
+            bits & without_sign
+        }
+    };
     Some(Replacement {
-        op: if is_maximum { Op::SMax } else { Op::UMin },
+        op,
         initial: none,
         word,
         result,
-        contribution: Box::new(move |guard, key| {
-            (
-                guard,
-                key.binary(Op::FCmp(Op::UNORDERED), key)
-                    .select(none, key.cast(Op::Bitcast, integer)),
-            )
-        }),
+        contribution: Box::new(move |guard, key| (guard, ranked(key))),
     })
 }
 

@@ -74,6 +74,13 @@ unsafe extern "C" {
     fn gridlift_shim_merge(original: Item, copy: Item, users: *const Item, count: usize);
     fn gridlift_shim_separate_edges(function: Item) -> bool;
     fn gridlift_shim_keep_aliases(function: Item);
+    fn gridlift_shim_keep_conditions(
+        function: Item,
+        branches: *const Item,
+        count: usize,
+        blocks: *const Block,
+        block_count: usize,
+    );
     fn gridlift_shim_drop_promises(function: Item);
 }
 
@@ -153,6 +160,10 @@ queries!(Item {
     pub(crate) fn separate_edges(self) -> bool { gridlift_shim_separate_edges(self) }
     /// Tags a function's accesses with what only holds while the addresses of its arrays go nowhere.
     pub fn keep_aliases(self) -> () { gridlift_shim_keep_aliases(self) }
+    /// Writes down the tests on the way to some loops of a function, which are given by the branches that repeat them.
+    pub fn keep_conditions(self, branches: &[Item], region_blocks: &[Block]) -> () {
+        gridlift_shim_keep_conditions(self, branches.as_ptr(), branches.len(), region_blocks.as_ptr(), region_blocks.len())
+    }
     /// Runs a pipeline of LLVM's on a function.
     pub(crate) fn run_passes(self, pipeline: &CStr) -> () {
         let options = LLVMCreatePassBuilderOptions();

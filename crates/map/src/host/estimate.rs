@@ -12,6 +12,7 @@ use crate::recipes::gpu::WAVEFRONT_TILE;
 use crate::records::Estimate;
 use crate::shape::cost::operations;
 use crate::shape::has_loop;
+use crate::shape::lanes::has_lines_in_lanes;
 use crate::shape::strides::lane_dimension;
 use crate::{Part, Subject};
 
@@ -205,6 +206,9 @@ impl Meter {
                 vec![kernel.dimensions[lane_dimension(&kernel.dimensions, &kernel.body)]],
                 SHORTEST_SWEEP,
             ),
+            Step::Parallel(kernel) if has_lines_in_lanes(kernel) => {
+                (kernel.dimensions.clone(), SHORTEST_SWEEP)
+            }
             _ => return false.into(),
         };
         let variable = sides.iter().filter(|side| side.count.signed().is_none());

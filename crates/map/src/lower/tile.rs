@@ -11,6 +11,7 @@ use super::{Worker, inner_loops, lanes, own_run, slide, stretches};
 use crate::schedule::{Binding, Level, Schedule, Staging, span};
 use crate::shape::jam::jammed;
 use crate::shape::lanes::Sweep;
+use crate::shape::ragged::Ragged;
 use crate::shape::{at, grid};
 
 pub struct Tile<'a> {
@@ -173,13 +174,30 @@ impl Tile<'_> {
                 });
                 each.unroll = Some(1);
             }),
-            Binding::Lanes => b.when(here.exists(), |b| {
-                let line = at(body, here.point_without(dimension));
-                let sweep = Sweep::new(&line, dimension.index, self.folds);
-                let count = (level.count * self.worker.tiles).min(dimension.count - first);
-                lanes::write(b, &sweep, self.worker.vector_bytes, first, count);
-            }),
+            Binding::Lanes => b.when(here.exists(), |b| self.sweep(b, level, here, body)),
         }
+    }
+
+    /// Runs those points of a line that lie within its row's own columns.
+    fn sweep(&self, b: &mut Builder, level: &Level, here: &Position, body: &[Stmt]) {
+        let dimension = level.dimension;
+        let row = here.point_without(dimension);
+        let run = |b: &mut Builder, body: &[Stmt], first: Value, count: Value| {
+            let line = at(body, row.clone());
+            let sweep = Sweep::new(&line, dimension.index, self.folds);
+            lanes::write(b, &sweep, self.worker.vector_bytes, first, count);
+        };
+        let first = here.cursor(dimension).position;
+        let count = (level.count * self.worker.tiles).min(dimension.count - first);
+        let Some(ragged) = Ragged::of(&self.schedule.kernel.dimensions, dimension, body) else {
+            return run(b, body, first, count);
+        };
+        let mut in_row = Substitution::of(row.clone());
+        let begin = in_row.value(ragged.begin).max(first);
+        let end = in_row.value(ragged.end).min(first + count);
+        b.when(begin.less(end), |b| {
+            run(b, &ragged.kernel.body, begin, end - begin)
+        });
     }
 
     fn unroll(

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use gridlift_ir::{Kind, Op, Stmt, Value};
+use gridlift_ir::{Kind, Loop, Op, Stmt, Value, defined_variables};
 
 /// A call of the maths library, in operations.
 pub const CALL_OPERATIONS: f64 = 30.0;
@@ -35,4 +35,22 @@ pub fn operations(stmt: &Stmt, seen: &mut HashSet<Value>) -> f64 {
         }
     }
     count
+}
+
+/// The greatest parts of a loop body's expressions that are the same in all iterations.
+pub fn invariants(inner: &Loop) -> HashSet<Value> {
+    let mut changing = defined_variables(&inner.body);
+    changing.insert(inner.counter);
+    changing.extend(inner.carried.iter().map(|own| own.current));
+    let mut pending: Vec<Value> = inner.body.iter().flat_map(Stmt::operands).collect();
+    let mut seen = HashSet::new();
+    let mut found = HashSet::new();
+    while let Some(value) = pending.pop() {
+        if !value.uses_any(|variable| changing.contains(variable)) {
+            found.insert(value);
+        } else if let Some((_, operands)) = value.operation().filter(|_| seen.insert(value)) {
+            pending.extend(operands.iter());
+        }
+    }
+    found
 }

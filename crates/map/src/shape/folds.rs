@@ -170,13 +170,14 @@ impl<'a> States<'a> {
             .iter()
             .flat_map(|own| own.operands.clone())
             .collect();
-        b.when(logic::any(changes), |b| {
+        let append_each = |b: &mut Builder| {
             super::spill::for_each_lane(b, mask, &operands, |b, _, of_lane| {
                 for own in of_lane.chunks(law.results.len()) {
                     self.append(b, fold, &law.state_of(own), true.into());
                 }
             });
-        });
+        };
+        b.when(mask.any(), |b| b.when(logic::any(changes), append_each));
     }
 }
 

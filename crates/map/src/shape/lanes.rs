@@ -2,12 +2,12 @@
 
 use std::collections::HashSet;
 
-use gridlift_ir::{Callee, Fold, Kind, Loop, Memory, Stmt, Value, walk};
+use gridlift_ir::{Callee, Fold, Kind, Loop, Memory, Stmt, Value, defined_variables, logic, walk};
 use gridlift_poly::Kernel;
 
 use super::accumulation::Accumulation;
-use super::cost::{CALL_OPERATIONS, operations};
-use super::folds::is_ordered;
+use super::cost::{CALL_OPERATIONS, invariants, operations};
+use super::folds::{is_ordered, used_in};
 use super::interior::Interior;
 use super::reuse::with_recurrences_in_registers;
 use super::strides::{Along, Stride, for_each_access, lane_dimension};
@@ -21,6 +21,8 @@ const MOST_STATEMENTS: usize = 400;
 const LATENCY: f64 = 12.0;
 /// The lanes that costs are compared at.
 const TYPICAL_LANES: f64 = 4.0;
+/// What scalar code skips behind so many tests, it loses again by predicting them wrongly.
+const FEW_TESTS: usize = 3;
 
 /// A stencil has fewer operations than this for each access, and a call of the maths library far more.
 const OPERATIONS_PER_ACCESS: f64 = 6.0;
@@ -99,6 +101,17 @@ pub fn suit_line_solves(kernel: &Kernel, folds: &[Fold]) -> bool {
         && Sweep::new(&body, lane.index, folds).is_vectorised()
 }
 
+/// Whether a kernel is one row of points without a fold, which run their loops in the lanes of vectors.
+pub fn has_lines_in_lanes(kernel: &Kernel) -> bool {
+    let [lines] = kernel.dimensions[..] else {
+        return false;
+    };
+    let Kernel { body, .. } = with_recurrences_in_registers(kernel);
+    has_loop(&body)
+        && used_in(&body).0.is_empty()
+        && Sweep::new(&body, lines.index, &[]).is_vectorised()
+}
+
 /// Whether a point is one light loop that accumulates in floating point, and the points may run in any order.
 fn suits_pairs(body: &[Stmt], folds: &[Fold]) -> bool {
     let is_waiting = |Accumulation { inner, .. }| {
@@ -169,11 +182,23 @@ fn likely_units(body: &[Stmt], index: Value) -> Vec<(Value, Value)> {
     found
 }
 
+/// How likely scalar code is to come to a statement. Behind several tests of data it seldom does, but vectors always do.
+fn chance_of(stmt: &Stmt, block: &[Stmt]) -> f64 {
+    let tests = logic::conjuncts(stmt.guard);
+    if tests.len() <= FEW_TESTS {
+        return 1.0;
+    }
+    let data = defined_variables(block);
+    let is_of_data = |test: &&Value| test.uses_any(|variable| data.contains(variable));
+    let further_tests = tests.iter().filter(is_of_data).skip(FEW_TESTS).count();
+    0.5_f64.powi(further_tests as i32)
+}
+
 /// The cost of one point in scalars and in vectors.
-fn costs(block: &[Stmt], along: &Along, is_masked: bool) -> (f64, f64) {
+/// `seen` has the operations that are not made again for each run through the block.
+fn costs(block: &[Stmt], along: &Along, is_masked: bool, mut seen: HashSet<Value>) -> (f64, f64) {
     let mut scalar = 0.0;
     let mut vector = 0.0;
-    let mut seen = HashSet::new();
     for stmt in block {
         let own = operations(stmt, &mut seen);
         let is_masked = is_masked || along.varies(stmt.guard);
@@ -187,10 +212,15 @@ fn costs(block: &[Stmt], along: &Along, is_masked: bool) -> (f64, f64) {
             Stride::Even(_) | Stride::UnitIf { .. } => 1.5,
             Stride::Irregular => 3.0,
         };
-        scalar += own;
+        scalar += own * chance_of(stmt, block);
         vector = vector + own / TYPICAL_LANES + spread * if is_masked { 2.0 } else { 1.0 };
         if let Some(inner) = stmt.as_loop() {
-            let (step, vector_step) = costs(&inner.body, along, is_masked || along.diverges(inner));
+            let (step, vector_step) = costs(
+                &inner.body,
+                along,
+                is_masked || along.diverges(inner),
+                invariants(inner),
+            );
             let is_chain = inner
                 .carried
                 .iter()
@@ -204,7 +234,7 @@ fn costs(block: &[Stmt], along: &Along, is_masked: bool) -> (f64, f64) {
 
 fn width(body: &[Stmt], index: Value) -> Option<Width> {
     let along = Along::new(body, index);
-    let (scalar, vector) = costs(body, &along, false);
+    let (scalar, vector) = costs(body, &along, false, HashSet::new());
     let mut element_bytes = 1;
     let mut chains = 0;
     let mut is_spread = false;

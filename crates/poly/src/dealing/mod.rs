@@ -314,15 +314,27 @@ impl Passes<'_> {
     /// The second pass: the source's loop, with the chunk's own cursors.
     fn deal(&self) -> Kernel {
         let chunk = Value::variable(Type::I64);
+        let mut cell = self.table.own_cell(chunk);
+        let mut before = Builder::default();
+        if self.cursor.variable.is_some() {
+            // In a variable of the chunk's own, a lone cursor can live in a register.
+            let ty = self.cursor.position.ty();
+            let position = before.load_from(cell, ty);
+            let variable = before.reserve(Memory::Private, ty.bytes());
+            before.store(Memory::Private, variable, position);
+            cell = Place::new(variable, Memory::Private, ty);
+        }
         let mut body = self.body.clone();
         for place in body
             .iter_mut()
             .filter_map(Stmt::place_mut)
             .filter(|place| place.memory == self.cursors)
         {
-            *place = self.table.own_cell(chunk);
+            *place = cell;
         }
-        self.in_chunks(chunk, &body)
+        let mut kernel = self.in_chunks(chunk, &body);
+        kernel.body.splice(..0, before.finish());
+        kernel
     }
 
     fn in_chunks(&self, chunk: Value, body: &[Stmt]) -> Kernel {

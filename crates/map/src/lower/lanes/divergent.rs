@@ -98,6 +98,7 @@ impl Vectoriser {
             carried,
             body,
             unroll: Some(1),
+            may_regroup: false,
         };
         b.extend([Stmt::new(guard & starts.any(), Kind::Loop(Box::new(built)))]);
     }

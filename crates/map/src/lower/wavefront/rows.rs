@@ -19,7 +19,7 @@ struct Rows {
 
 pub fn write(b: &mut Builder, kernel: &Kernel, front: Front, tile: Tile) {
     let rows = Rows {
-        ragged: Ragged::of(kernel),
+        ragged: Ragged::of_plane(kernel),
         tile,
         front,
     };

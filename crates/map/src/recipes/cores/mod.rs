@@ -4,6 +4,7 @@ mod columns;
 mod inner_loops;
 mod own_runs;
 mod product;
+mod row_sums;
 mod sweeps;
 mod wavefront;
 
@@ -43,6 +44,10 @@ pub const PARALLEL: &[Recipe<Kernel>] = &[
     Recipe {
         name: "inner lanes",
         propose: inner_loops::propose,
+    },
+    Recipe {
+        name: "row sums",
+        propose: row_sums::propose,
     },
     Recipe {
         name: "sweeps",

@@ -6,6 +6,7 @@ use gridlift_poly::{Dimension, Kernel};
 use crate::recipes::{Context, Proposal};
 use crate::schedule::{Schedule, Vectors};
 use crate::shape::lanes::{MOST_LANES, Sweep};
+use crate::shape::ragged::Ragged;
 use crate::shape::reuse::with_recurrences_in_registers;
 use crate::shape::strides::{
     Along, Stride, for_each_access, is_narrow, lane_dimension, transposed,
@@ -64,8 +65,15 @@ pub fn schedule(kernel: &Kernel, folds: &[Fold]) -> Schedule {
     let lane = order.remove(lane_position);
     let outermost = order.iter().copied().find(|other| !is_narrow(other));
 
-    let sweep = Sweep::new(body, lane.index, folds);
-    let unit = if sweep.is_vectorised() { MOST_LANES } else { 1 };
+    let ragged = Ragged::of(dimensions, lane, body);
+    let line = ragged.as_ref().map_or(body, |ragged| &ragged.kernel.body);
+    let sweep = Sweep::new(line, lane.index, folds);
+    let unit = match sweep.width {
+        // A few dozen long lines must still be shared.
+        Some(width) if has_loop(body) => width.most_lanes,
+        Some(_) => MOST_LANES,
+        None => 1,
+    };
     let fair_length = (lane.count / MOST_PIECES + 1).max(LONGEST_SWEEP);
     let mut longest = (grid::points(dimensions) / FEWEST_TILES).min(fair_length);
     if is_flat && folds.is_empty() && sweep.is_vectorised() && !sweep.is_bound_by_arithmetic() {
@@ -94,7 +102,7 @@ pub fn schedule(kernel: &Kernel, folds: &[Fold]) -> Schedule {
     }
     match order.last() {
         Some(&rows) if is_free && shares_columns(kernel, lane, rows) => {
-            longest = unit.into();
+            longest = if sweep.is_vectorised() { MOST_LANES } else { 1 }.into();
             kind = "strips";
             order.insert(order.len() - 1, lane);
         }

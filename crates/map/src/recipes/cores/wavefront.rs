@@ -119,7 +119,7 @@ fn is_heavy(kernel: &Kernel) -> bool {
 fn front(kernel: &Kernel, order: FrontOrder) -> Front {
     let mut accesses = kernel.body.iter().filter_map(|stmt| stmt.access());
     let is_slow = accesses.any(|(_, ty)| ty.is_float());
-    let lag = lag_in_lanes(&Ragged::of(kernel).kernel).filter(|_| !is_heavy(kernel));
+    let lag = lag_in_lanes(&Ragged::of_plane(kernel).kernel).filter(|_| !is_heavy(kernel));
     let in_lanes = lag.is_some();
     let rows_together = match (in_lanes, is_slow) {
         _ if is_heavy(kernel) => 1,
