@@ -1,6 +1,6 @@
 // Rows are summed in vectors if they are long, and in lanes if they are short. The reals are small integers, so any order is exact.
 // flags: -ffast-math
-// lifts: totals greatest smaller_before correlate multiply residuals
+// lifts: totals blocks holds_seven greatest smaller_before correlate multiply residuals
 #include "../check.h"
 
 KERNEL void totals(int rows, int n, const int *a, int *sums) {
@@ -9,6 +9,27 @@ KERNEL void totals(int rows, int n, const int *a, int *sums) {
     for (int j = 0; j < n; j++)
       sum += a[i * n + j];
     sums[i] = sum;
+  }
+}
+
+/* Each sum runs over two rows. */
+KERNEL void blocks(int count, int height, int n, const int *a, int *sums) {
+  for (int block = 0; block < count; block++) {
+    int sum = 0;
+    for (int i = 0; i < height; i++)
+      for (int j = 0; j < n; j++)
+        sum += a[(block * height + i) * n + j];
+    sums[block] = sum;
+  }
+}
+
+KERNEL void holds_seven(int rows, int n, const int *a, int *flags) {
+  for (int i = 0; i < rows; i++) {
+    int flag = 0;
+    for (int j = 0; j < n; j++)
+      if (a[i * n + j] == 7)
+        flag = 1;
+    flags[i] = flag;
   }
 }
 
@@ -70,6 +91,8 @@ __attribute__((optnone)) int main(void) {
     EACH(n, 1, 15, 16, 37, 600) {
       int *a = ints(rows * n), *of_rows = ints(rows), *counts = ints(n);
       totals(rows, n, a, of_rows), SHOW(of_rows, rows);
+      blocks(rows / 2, 2, n, a, of_rows), SHOW(of_rows, rows);
+      holds_seven(rows, n, a, of_rows), SHOW(of_rows, rows);
       greatest(rows, n, a, of_rows), SHOW(of_rows, rows);
       smaller_before(n, a, counts), SHOW(counts, n);
       double *matrix = whole_numbers(rows * n), *x = whole_numbers(n), *y = doubles(rows), *lags = doubles(n);

@@ -2,7 +2,9 @@
 
 use std::collections::HashSet;
 
-use gridlift_ir::{Callee, Fold, Kind, Loop, Memory, Stmt, Value, defined_variables, logic, walk};
+use gridlift_ir::{
+    Callee, Fold, Kind, Loop, Memory, Op, Stmt, Value, defined_variables, logic, walk,
+};
 use gridlift_poly::Kernel;
 
 use super::accumulation::Accumulation;
@@ -21,6 +23,8 @@ const MOST_STATEMENTS: usize = 400;
 const LATENCY: f64 = 12.0;
 /// The lanes that costs are compared at.
 const TYPICAL_LANES: f64 = 4.0;
+/// What it adds to a point to take a division out of its lane, and to put the result back.
+const DIVISION_IN_LANES: f64 = 8.0;
 /// What scalar code skips behind so many tests, it loses again by predicting them wrongly.
 const FEW_TESTS: usize = 3;
 
@@ -194,12 +198,32 @@ fn chance_of(stmt: &Stmt, block: &[Stmt]) -> f64 {
     0.5_f64.powi(further_tests as i32)
 }
 
+/// A statement's further integer divisions that vectors have no instruction for. Only small numbers divide by multiplying.
+fn divisions_in_lanes(stmt: &Stmt, along: &Along, counted: &HashSet<Value>) -> f64 {
+    let mut pending = stmt.operands();
+    let mut seen = HashSet::new();
+    let mut count = 0.0;
+    while let Some(value) = pending.pop() {
+        let is_new = along.varies(value) && !counted.contains(&value) && seen.insert(value);
+        let Some((op, operands)) = value.operation().filter(|_| is_new) else {
+            continue;
+        };
+        let divides = matches!(op, Op::SDiv | Op::UDiv | Op::SRem | Op::URem);
+        if divides && (value.ty().bits() > 32 || operands[1].bits().is_none()) {
+            count += 1.0;
+        }
+        pending.extend(operands.iter());
+    }
+    count
+}
+
 /// The cost of one point in scalars and in vectors.
 /// `seen` has the operations that are not made again for each run through the block.
 fn costs(block: &[Stmt], along: &Along, is_masked: bool, mut seen: HashSet<Value>) -> (f64, f64) {
     let mut scalar = 0.0;
     let mut vector = 0.0;
     for stmt in block {
+        let divisions = divisions_in_lanes(stmt, along, &seen);
         let own = operations(stmt, &mut seen);
         let is_masked = is_masked || along.varies(stmt.guard);
         let spread = match along.stride(stmt) {
@@ -214,6 +238,7 @@ fn costs(block: &[Stmt], along: &Along, is_masked: bool, mut seen: HashSet<Value
         };
         scalar += own * chance_of(stmt, block);
         vector = vector + own / TYPICAL_LANES + spread * if is_masked { 2.0 } else { 1.0 };
+        vector += divisions * DIVISION_IN_LANES;
         if let Some(inner) = stmt.as_loop() {
             let (step, vector_step) = costs(
                 &inner.body,

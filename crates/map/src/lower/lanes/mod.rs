@@ -6,7 +6,7 @@ mod divergent;
 mod prefetch;
 mod vectorise;
 
-use gridlift_ir::{Builder, Kind, Stmt, Value, logic};
+use gridlift_ir::{Builder, Kind, Stmt, Value, any_stmt, logic};
 
 pub use vectorise::{all_lanes, vectorise};
 
@@ -16,6 +16,17 @@ use crate::shape::accumulation::Accumulation;
 use crate::shape::at;
 use crate::shape::jam::{FEWEST_SHARED_TRIPS, jammed};
 use crate::shape::lanes::Sweep;
+
+/// Vectors of fewer bytes can only load and store under a mask if their elements have at least so many.
+const BYTES_WITH_ALL_MASKS: i64 = 64;
+const NARROWEST_MASKED_ELEMENT: i64 = 4;
+
+#[derive(Clone, Copy)]
+struct Vectors {
+    lanes: i64,
+    /// Whether the points that do not fill one run under a mask, and not in scalars.
+    has_masks: bool,
+}
 
 /// Runs `count` points from `first` on.
 pub fn write(b: &mut Builder, sweep: &Sweep, vector_bytes: i64, first: Value, count: Value) {
@@ -28,11 +39,15 @@ pub fn write(b: &mut Builder, sweep: &Sweep, vector_bytes: i64, first: Value, co
         };
     };
     let lanes = (vector_bytes / width.element_bytes * width.registers).min(width.most_lanes);
+    let vectors = Vectors {
+        lanes,
+        has_masks: has_masks(sweep.body, vector_bytes),
+    };
     let strides_hold = logic::all(sweep.assumed.iter().map(|&(value, is)| value.equals(is)));
     let Some(interior) = &sweep.interior else {
         let body = at(sweep.body, sweep.assumed.clone());
         b.when(strides_hold, |b| {
-            in_vectors(b, &body, sweep.index, lanes, first, count)
+            in_vectors(b, &body, sweep.index, vectors, first, count)
         });
         return b.when(!strides_hold, |b| in_scalars(b, sweep, first, end));
     };
@@ -48,8 +63,17 @@ pub fn write(b: &mut Builder, sweep: &Sweep, vector_bytes: i64, first: Value, co
         [(interior.middle, centre)],
     );
     in_scalars(b, sweep, first, from);
-    in_vectors(b, &body, sweep.index, lanes, from, to - from);
+    in_vectors(b, &body, sweep.index, vectors, from, to - from);
     in_scalars(b, sweep, to, end);
+}
+
+/// A mask that the processor lacks becomes a branch for each lane.
+fn has_masks(body: &[Stmt], vector_bytes: i64) -> bool {
+    let is_narrow = |stmt: &Stmt| {
+        stmt.access()
+            .is_some_and(|(_, ty)| ty.bytes() < NARROWEST_MASKED_ELEMENT)
+    };
+    vector_bytes >= BYTES_WITH_ALL_MASKS || !any_stmt(body, is_narrow)
 }
 
 /// Whether points have no statement but loads and stores, with the arithmetic in their operands.
@@ -104,7 +128,7 @@ fn in_vectors(
     b: &mut Builder,
     body: &[Stmt],
     index: Value,
-    lanes: i64,
+    Vectors { lanes, has_masks }: Vectors,
     first: Value,
     count: Value,
 ) {
@@ -117,9 +141,13 @@ fn in_vectors(
         whole.unroll = Some(1);
     };
     let write_part = |b: &mut Builder, from: Value, count: Value| {
-        b.when(!count.equals(0), |b| {
-            b.extend(vector(from, first_lanes(lanes as u16, count)));
-        });
+        if has_masks {
+            b.when(!count.equals(0), |b| {
+                b.extend(vector(from, first_lanes(lanes as u16, count)));
+            });
+        } else {
+            b.repeat(count, |b, step| b.extend(at(body, [(index, from + step)])));
+        }
     };
     let write_run = |b: &mut Builder, from: Value, count: Value| {
         write_whole(b, from, count);

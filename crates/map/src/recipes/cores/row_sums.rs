@@ -1,7 +1,9 @@
 //! Points that each add up a row, in integers or where the flags allow any order. The plain build runs such a loop in
 //! vectors along the row, which lanes across the rows cannot match. So the points go one at a time, and LLVM does the same.
 
-use gridlift_ir::{Carried, FloatOrder, Kind, Loop, Op, Stmt, Value, logic};
+use gridlift_ir::{
+    Carried, FloatOrder, Kind, Loop, Op, Stmt, Value, defined_variables, logic, walk_mut,
+};
 use gridlift_poly::Kernel;
 
 use super::sweeps;
@@ -9,7 +11,7 @@ use crate::recipes::{Context, Proposal};
 use crate::schedule::{Schedule, Vectors};
 use crate::shape::lanes::Sweep;
 use crate::shape::strides::{Along, Stride, lane_dimension};
-use crate::shape::{Reason, grid, require};
+use crate::shape::{Reason, grid, has_loop, require};
 
 /// A shorter row hardly fills a vector, and does better in one lane.
 const SHORTEST_ROW: i64 = 16;
@@ -18,7 +20,7 @@ const FEWEST_TILES: i64 = 256;
 
 pub fn propose(kernel: &Kernel, context: &Context) -> Result<Proposal, Reason> {
     let Kernel { dimensions, body } = kernel;
-    let loops: Vec<&Loop> = body.iter().filter_map(Stmt::as_loop).collect();
+    let loops = innermost_loops(body);
     require(
         !loops.is_empty() && loops.iter().all(|inner| is_row_sum(inner)),
         "its loops are not sums along rows that may take any order",
@@ -37,11 +39,11 @@ pub fn propose(kernel: &Kernel, context: &Context) -> Result<Proposal, Reason> {
     require(!is_long.is_false(), "its rows are short")?;
 
     let mut regrouped = kernel.clone();
-    for stmt in &mut regrouped.body {
+    walk_mut(&mut regrouped.body, &mut |stmt: &mut Stmt| {
         if let Kind::Loop(inner) = &mut stmt.kind {
-            inner.may_regroup = true;
+            inner.may_regroup = !has_loop(&inner.body);
         }
-    }
+    });
     let height = grid::even_size(rows.count, grid::points(dimensions) / FEWEST_TILES, 1);
     let schedule = Schedule::new(&regrouped, "sums in vectors along their rows")
         .tiles(others)
@@ -55,9 +57,17 @@ pub fn propose(kernel: &Kernel, context: &Context) -> Result<Proposal, Reason> {
     }
 }
 
+fn innermost_loops(block: &[Stmt]) -> Vec<&Loop> {
+    let within = |stmt| match Stmt::as_loop(stmt) {
+        Some(inner) if !has_loop(&inner.body) => vec![inner],
+        _ => innermost_loops(stmt.body()),
+    };
+    block.iter().flat_map(within).collect()
+}
+
 /// A test for the host, which holds if the length differs from point to point.
 fn may_be_long(inner: &Loop, kernel: &Kernel) -> Value {
-    let mut of_points = gridlift_ir::defined_variables(&kernel.body);
+    let mut of_points = defined_variables(&kernel.body);
     of_points.extend(kernel.dimensions.iter().map(|own| own.index));
     inner
         .trips()
@@ -116,7 +126,10 @@ fn combines_integers(next: Value, total: Value, is_term: &impl Fn(Value) -> bool
             &[a, b],
         ) => is_term(b) && has_total(a) || is_term(a) && has_total(b),
         (Op::Sub, &[a, b]) => is_term(b) && has_total(a),
-        (Op::Select, &[test, a, b]) => is_term(test) && has_total(a) && has_total(b),
+        (Op::Select, &[test, a, b]) => {
+            let sets_flag = a.bits().is_some() && b == total || b.bits().is_some() && a == total;
+            is_term(test) && (sets_flag || has_total(a) && has_total(b))
+        }
         _ => false,
     }
 }

@@ -27,6 +27,8 @@ const FEWEST_LIGHT_TILES: i64 = 4;
 const TRANSPOSE_TILE: i64 = 64;
 /// A band of this many points is taken through all planes, so that a stencil finds the neighbouring planes in cache.
 const BAND_POINTS: i64 = 12_000;
+/// A plane's tiles have rows enough for this many points.
+const FEWEST_BAND_POINTS: i64 = 256;
 /// A lower band would read more rows above and below it than in it.
 const LOWEST_BAND: i64 = 8;
 /// A shorter stride is taken for that of an array of structures.
@@ -99,6 +101,16 @@ pub fn schedule(kernel: &Kernel, folds: &[Fold]) -> Schedule {
         });
         kind = "bands of sweeps";
         order.rotate_right(1);
+    } else if let [rows] = order[..]
+        && is_flat
+    {
+        // It takes longer to find the next tile than to sweep a short row.
+        band = Some(Band {
+            dimension: rows,
+            height: (Value::from(FEWEST_BAND_POINTS) / lane.count.max(1))
+                .min(rows.count / FEWEST_TILES)
+                .max(1),
+        });
     }
     match order.last() {
         Some(&rows) if is_free && shares_columns(kernel, lane, rows) => {
