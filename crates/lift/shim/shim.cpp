@@ -20,7 +20,9 @@
 #include "llvm/MC/MCSubtargetInfo.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Passes/PassBuilder.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/KnownBits.h"
+#include "llvm/Support/Path.h"
 #include "llvm/Support/SaveAndRestore.h"
 #include "llvm/Support/SourceMgr.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
@@ -153,6 +155,13 @@ bool hasFortran(Module &module) {
     return cast<MDString>(producer->getOperand(0))->getString().contains("flang");
   };
   return producers && any_of(producers->operands(), is_flang);
+}
+
+// In a remark, flang prints a file's folder without its root, and then its name. So the whole folder goes behind another root.
+DIFile *fileForFlang(LLVMContext &context, StringRef path) {
+  SmallString<256> whole(path);
+  sys::fs::make_absolute(whole);
+  return DIFile::get(context, sys::path::filename(whole), ("//./" + sys::path::parent_path(whole)).str());
 }
 
 // flang writes no summary for a thin link, so its files are merged for a full one. That pipeline has no point between
@@ -521,9 +530,11 @@ void gridlift_shim_emit_lines(Module *module) {
 void gridlift_shim_remark(Instruction *at, DILocation *const *place, const char *path, bool lifted, const char *name,
                           const char *text) {
   DebugLoc location(place ? *place : nullptr);
-  if (location && location->getFilename() != path) {
+  bool is_for_flang = !is_linking && hasFortran(*at->getModule());
+  if (location && (is_for_flang || location->getFilename() != path)) {
     LLVMContext &context = at->getContext();
-    auto *scope = DILexicalBlockFile::get(context, location->getScope(), DIFile::get(context, path, ""), 0);
+    DIFile *file = is_for_flang ? fileForFlang(context, path) : DIFile::get(context, path, "");
+    auto *scope = DILexicalBlockFile::get(context, location->getScope(), file, 0);
     location = DILocation::get(context, location.getLine(), location.getCol(), scope);
   }
   if (lifted)

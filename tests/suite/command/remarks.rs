@@ -1,9 +1,10 @@
 //! Each loop has one true verdict, at the user's line and in the user's names, and its advice works when it is followed.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use gridlift_harness::{Language, Sandbox};
+use gridlift_harness::{Language, Sandbox, environment};
 use serde_json::Value;
 
 /// None of these is in a source of the tests, so in a message each has leaked from the compiler's insides.
@@ -214,5 +215,19 @@ fn llvms_own_remarks_are_only_about_the_users_functions() -> Result<()> {
     let expected = remarks_of(Language::C.plain())?;
     assert!(!expected.is_empty());
     assert_eq!(remarks_of("gridlift cc")?, expected);
+    Ok(())
+}
+
+#[test]
+fn a_fortran_remark_starts_with_a_path_that_leads_to_the_file() -> Result<()> {
+    let sandbox = sources()?;
+    let source = environment::repository("tests/projects/remarks/intrinsics.f90");
+    for file in ["intrinsics.f90".to_owned(), source.display().to_string()] {
+        let compile = format!("gridlift fc -O2 -c -Rpass-missed=gridlift {file}");
+        let printed = sandbox.job(&compile).succeed()?.stderr;
+        let (path, _) = printed.split_once(':').context("there is no remark")?;
+        let path = Path::new(path);
+        ensure!(path.is_absolute() && path.is_file(), "{printed}");
+    }
     Ok(())
 }
