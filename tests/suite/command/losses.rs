@@ -143,6 +143,17 @@ fn an_original_loop_keeps_the_vectors_that_depend_on_the_test_before_it() -> Res
 }
 
 #[test]
+fn a_program_whose_loops_run_as_written_keeps_the_layout_of_its_heap() -> Result<()> {
+    let sandbox = Sandbox::new()?;
+    let source = environment::repository("tests/projects/guest/heap_layout.c");
+    sandbox.build_both(&source, "-O2", "--gridlift-targets=cpu")?;
+    let symbols = sandbox.job("nm lifted").succeed()?.stdout;
+    ensure!(symbols.contains("gridlift_run_v1"), "nothing is lifted");
+    let [plain, lifted] = ["./plain", "./lifted"].map(|program| sandbox.job(program).succeed());
+    same_output(&lifted?, &plain?, None)
+}
+
+#[test]
 fn three_long_lines_get_threads_and_not_the_lanes_of_one_vector() -> Result<()> {
     let log = log_of("few_long_lines", "3000000 1")?;
     ensure!(log[0].device == "cpu" && log[0].threads == 2, "{log:?}");

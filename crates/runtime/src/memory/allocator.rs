@@ -1,4 +1,4 @@
-//! The runtime's allocator, which takes its memory from `malloc`.
+//! The runtime's allocator, which takes its memory from `malloc` once the [arena](super::arena) is used up.
 //!
 //! Rust ends a program whose allocation fails, which the plain build would not have done. So where `malloc` refuses, a
 //! static reserve serves, and lets the run reach its end. Arrays are [`Block`](super::Block)s, which may be refused.
@@ -14,6 +14,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use linked_list_allocator::Heap;
 
+use super::arena;
 use crate::guest::escape::in_order;
 use crate::guest::signals;
 
@@ -128,6 +129,7 @@ pub fn try_allocate(layout: Layout) -> Option<NonNull<u8>> {
     match SizeClass::of(layout) {
         Some(class) => class
             .take_spare()
+            .or_else(|| arena::take(class.bytes(), class.alignment()))
             .or_else(|| from_malloc(class.bytes(), class.alignment())),
         None => from_malloc(layout.size(), layout.align().max(USUAL_ALIGNMENT)),
     }
@@ -139,7 +141,7 @@ pub unsafe fn release(block: NonNull<u8>, layout: Layout) {
     // SAFETY: the caller's promise.
     unsafe {
         if !SizeClass::of(layout).is_some_and(|class| class.keep_spare(block.cast())) {
-            to_malloc(block);
+            give_back(block);
         }
     }
 }
@@ -153,8 +155,8 @@ pub fn keep_spares() {
 pub fn free_spares() {
     for class in (0..SIZE_CLASSES).map(SizeClass) {
         while let Some(block) = class.take_spare() {
-            // SAFETY: a spare block comes from `from_malloc`, and nothing uses it.
-            unsafe { to_malloc(block) };
+            // SAFETY: a spare block comes from `try_allocate`, and nothing uses it.
+            unsafe { give_back(block) };
         }
     }
     LISTS.set(Lists::Unused);
@@ -185,8 +187,11 @@ fn from_malloc(bytes: usize, alignment: usize) -> Option<NonNull<u8>> {
 }
 
 /// # Safety
-/// The block comes from [`from_malloc`], and is no longer in use.
-unsafe fn to_malloc(block: NonNull<u8>) {
+/// The block comes from the arena or from [`from_malloc`], and is no longer in use.
+unsafe fn give_back(block: NonNull<u8>) {
+    if arena::holds(block) {
+        return;
+    }
     let _hold = signals::hold();
     // SAFETY: the caller's promise.
     unsafe { libc::free(block.cast::<*mut libc::c_void>().sub(1).read()) };

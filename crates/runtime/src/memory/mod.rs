@@ -2,6 +2,7 @@
 
 mod access;
 pub mod allocator;
+mod arena;
 mod block;
 pub mod huge_pages;
 pub mod mappings;
