@@ -44,14 +44,17 @@ void assume(BranchInst &branch, bool outcome, Instruction *place) {
 // `branches` repeat the loops of `function` that will get a size test. `region_blocks` are those of its regions.
 extern "C" void gridlift_shim_keep_conditions(Function *function, Instruction *const *branches, size_t count,
                                               BasicBlock *const *region_blocks, size_t block_count) {
-  // What a region hands out is settled, so no value of its own may gain a user.
-  SmallPtrSet<BasicBlock *, 32> sealed(region_blocks, region_blocks + block_count);
-  auto may_repeat = [&](Value *condition) {
-    auto *test = dyn_cast<Instruction>(condition);
-    return test && !sealed.contains(test->getParent()) && is_about_integers(test);
-  };
   DominatorTree dominators(*function);
   LoopInfo loops(dominators);
+  SmallPtrSet<BasicBlock *, 32> sealed(region_blocks, region_blocks + block_count);
+  // What a region or an outer loop hands out is settled, so no value of theirs may gain a user behind them.
+  auto may_repeat = [&](Value *condition, BasicBlock *place) {
+    auto *test = dyn_cast<Instruction>(condition);
+    if (!test || sealed.contains(test->getParent()))
+      return false;
+    Loop *home = loops.getLoopFor(test->getParent());
+    return (!home || home->contains(place)) && is_about_integers(test);
+  };
   SmallPtrSet<BasicBlock *, 32> seen;
   for (Instruction *repetition : ArrayRef(branches, count)) {
     Loop *loop = loops.getLoopFor(repetition->getParent());
@@ -61,10 +64,8 @@ extern "C" void gridlift_shim_keep_conditions(Function *function, Instruction *c
       if (!before)
         break;
       auto *branch = dyn_cast<BranchInst>(before->getTerminator());
-      bool is_test = branch && branch->isConditional() && may_repeat(branch->getCondition());
-      // The end of an earlier loop says nothing about this one, and that loop's values must not gain users.
-      bool ends_loop = loops.getLoopFor(before) && !loops.getLoopFor(before)->contains(block);
-      if (is_test && !ends_loop && block->getSinglePredecessor()) {
+      bool is_test = branch && branch->isConditional() && block->getSinglePredecessor();
+      if (is_test && may_repeat(branch->getCondition(), block)) {
         assume(*branch, branch->getSuccessor(0) == block, &*block->getFirstInsertionPt());
         tests++;
       }

@@ -1,6 +1,6 @@
 //! The quickest ways back to the original loops, for calls whose place is settled.
 //!
-//! A call may take only nanoseconds, so nothing here locks. Threads that race may skip a few calls more.
+//! A call may take only nanoseconds, so nothing here locks. Threads that race for a shared count may skip a few calls more.
 
 use std::cell::Cell;
 use std::ptr;

@@ -24,6 +24,9 @@ fn reorders(stmt: &Stmt, folds: &[Fold]) -> bool {
             matches!(folds[*fold].law, Law::Operation(op) if is_rounded(op))
         }
         Kind::Update { op, .. } => is_rounded(*op),
+        Kind::Loop(inner) if inner.may_regroup => {
+            inner.carried.iter().any(|own| own.current.ty().is_float())
+        }
         _ => false,
     }
 }

@@ -21,7 +21,7 @@ const PLACES: [Placement; 4] = [
 const PATIENCE: f64 = 25.0;
 /// Each trial that a place loses, and its first run too, doubles that wait, up to this many times.
 const MOST_DOUBLINGS: u32 = 10;
-/// No call is quicker than this through the runtime, and none than that on several threads. Faster places meet no challenge.
+/// The least that a plan takes on one thread, and on several. A call that is faster where it runs now gets no trial there.
 const QUICKEST_PLAN_SECONDS: f64 = 1e-6;
 const QUICKEST_SHARED_SECONDS: f64 = 4e-6;
 /// A place that has been the best for this long has its lost trials forgiven.
