@@ -1,4 +1,4 @@
-//! The runtime's allocator, which takes its memory from `malloc` once the [arena](super::arena) is used up.
+//! The runtime's allocator, which takes its memory from `malloc` once the [arena](super::arena) is used up or closed.
 //!
 //! Rust ends a program whose allocation fails, which the plain build would not have done. So where `malloc` refuses, a
 //! static reserve serves, and lets the run reach its end. Arrays are [`Block`](super::Block)s, which may be refused.

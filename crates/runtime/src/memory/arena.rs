@@ -27,6 +27,11 @@ pub fn take(bytes: usize, alignment: usize) -> Option<NonNull<u8>> {
     NonNull::new(start().wrapping_add(aligned(used)))
 }
 
+/// Hands out no more. The C library allocates for each new thread, so after that the heap has moved anyway.
+pub fn close() {
+    USED_BYTES.store(BYTES, Relaxed);
+}
+
 pub fn holds(block: NonNull<u8>) -> bool {
     block.addr().get().wrapping_sub(start().addr()) < BYTES
 }

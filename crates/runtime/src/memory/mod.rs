@@ -2,7 +2,7 @@
 
 mod access;
 pub mod allocator;
-mod arena;
+pub mod arena;
 mod block;
 pub mod huge_pages;
 pub mod mappings;

@@ -28,6 +28,7 @@ use super::crowding::Crowding;
 use super::threads::Thread;
 use super::topology::{Home, Topology};
 use crate::guest::{escape, signals};
+use crate::memory::arena;
 
 /// No thread has this token.
 const NOBODY: usize = 0;
@@ -225,6 +226,7 @@ impl Crew {
     fn grow(&mut self, wanted: usize, size: usize) {
         let _hold = signals::hold();
         if self.workers.is_empty() {
+            arena::close();
             self.homes = Topology::of_process().homes(size, present_core());
         }
         with_all_cores(|| {
