@@ -39,6 +39,19 @@ __attribute__((noinline)) void multiply(int n) {
         v[i * n + j] += u[i * n + k] * u[k * n + j];
 }
 
+/* The runtime allocates a record for each of these, and takes it from `malloc` because its threads have started by then. */
+#define SCALING(name, factor)                                                                                          \
+  __attribute__((noinline)) void name(int n) {                                                                         \
+    for (int i = 0; i < n; i++)                                                                                        \
+      v[i] = v[i] * factor + u[i];                                                                                     \
+  }
+SCALING(halve, 0.5)
+SCALING(quarter, 0.25)
+SCALING(treble, 3)
+SCALING(negate, -1)
+SCALING(stretch, 1.5)
+SCALING(shrink, 0.75)
+
 int main(int argc, char **argv) {
   int side = argc > 1 ? atoi(argv[1]) : 200;
   for (long granted = 0;; granted++) {
@@ -47,6 +60,7 @@ int main(int argc, char **argv) {
       allowed = granted;
       smooth(N, 2, u, v);
       multiply(side);
+      halve(N), quarter(N), treble(N), negate(N), stretch(N), shrink(N);
       smooth(N, 2, v, u);
       long left = atomic_exchange(&allowed, 1 << 30);
       printf("%a %a\n", u[779], v[177]);
