@@ -11,7 +11,7 @@ use super::first_touch::{self, Policy};
 use super::short_sets::ShortSets;
 use super::{Division, Pool};
 use crate::guest::escape;
-use crate::memory::{Access, Block, program};
+use crate::memory::{Access, Block, arena, program};
 use crate::outcome::{Result, Tally};
 use crate::run::Executor;
 
@@ -63,6 +63,7 @@ impl<'a> Cores<'a> {
 
     /// A run for a user who has asked for the cores, whatever they cost.
     pub fn forced(pool: &'a Pool, threads: usize, work: f64, timed: bool) -> Self {
+        arena::close();
         Self {
             least_share: LEAST_SHARE.min(whole_part(work) / FORCED_SHARES),
             allowance: Allowance::UNLIMITED,

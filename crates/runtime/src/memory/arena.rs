@@ -27,7 +27,7 @@ pub fn take(bytes: usize, alignment: usize) -> Option<NonNull<u8>> {
     NonNull::new(start().wrapping_add(aligned(used)))
 }
 
-/// Hands out no more. The C library allocates for each new thread, so after that the heap has moved anyway.
+/// Hands out no more, once loops are taken. The C library allocates for each new thread, so the heap then moves anyway.
 pub fn close() {
     USED_BYTES.store(BYTES, Relaxed);
 }
