@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use gridlift_summary::{LoopId, NodeId, Operation, Operator, Statement, Summary};
 use llvm_sys::LLVMIntPredicate::LLVMIntSLT;
-use llvm_sys::LLVMOpcode::*;
+use llvm_sys::LLVMOpcode::{self, *};
 
 use crate::llvm::{Builder, Item};
 
@@ -197,6 +197,13 @@ impl Estimator<'_> {
             .map(|_| self.builder.resize(value, word, true))
     }
 
+    /// The program may never make this shift, so its distance may be any number.
+    fn shift(&self, opcode: LLVMOpcode, value: Item, distance: Item) -> Item {
+        let builder = self.builder;
+        let distance = builder.binary(LLVMAnd, distance, builder.word(63));
+        builder.binary(opcode, value, distance)
+    }
+
     fn compute(&mut self, id: NodeId) -> Option<Item> {
         let builder = self.builder;
         let node = self.summary.node(id);
@@ -253,8 +260,10 @@ impl Estimator<'_> {
                     (Operator::And, _) => LLVMAnd,
                     (Operator::Or, _) => LLVMOr,
                     (Operator::Xor, _) => LLVMXor,
-                    (Operator::Shl, Some(0..64)) => LLVMShl,
-                    (Operator::AShr | Operator::LShr, Some(0..64)) => LLVMAShr,
+                    (Operator::Shl, _) => return Some(self.shift(LLVMShl, left, right)),
+                    (Operator::AShr | Operator::LShr, _) => {
+                        return Some(self.shift(LLVMAShr, left, right));
+                    }
                     (Operator::SDiv | Operator::UDiv, Some(1..)) => LLVMSDiv,
                     _ => return None,
                 };
