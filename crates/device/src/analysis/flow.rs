@@ -26,6 +26,29 @@ pub(crate) fn ordered_blocks(function: Value<'_>) -> Vec<Block<'_>> {
 
 /// The number of loops around each of these blocks, which are in reverse post-order.
 pub(crate) fn loop_depths(blocks: &[Block<'_>]) -> Vec<u32> {
+    let mut depths = vec![0; blocks.len()];
+    for position in loops(blocks).into_iter().flatten() {
+        depths[position] += 1;
+    }
+    depths
+}
+
+/// The blocks of each of a function's loops that holds no other.
+pub(crate) fn innermost_loops(function: Value<'_>) -> Vec<Vec<Block<'_>>> {
+    let blocks = ordered_blocks(function);
+    let all = loops(&blocks);
+    let holds_another = |outer: &HashSet<usize>| {
+        all.iter()
+            .any(|inner| inner != outer && inner.is_subset(outer))
+    };
+    all.iter()
+        .filter(|body| !holds_another(body))
+        .map(|body| body.iter().map(|&position| blocks[position]).collect())
+        .collect()
+}
+
+/// Each loop, as the positions of its members among blocks in reverse post-order.
+fn loops(blocks: &[Block<'_>]) -> Vec<HashSet<usize>> {
     let position: HashMap<_, _> = blocks.iter().copied().zip(0..).collect();
     let mut predecessors = vec![Vec::new(); blocks.len()];
     for (from, block) in blocks.iter().enumerate() {
@@ -34,8 +57,7 @@ pub(crate) fn loop_depths(blocks: &[Block<'_>]) -> Vec<u32> {
             .iter()
             .for_each(|to| predecessors[position[to]].push(from));
     }
-    let mut depths = vec![0; blocks.len()];
-    for header in 0..blocks.len() {
+    let body_of = |header: usize| {
         let mut pending: Vec<usize> = predecessors[header]
             .iter()
             .copied()
@@ -47,7 +69,10 @@ pub(crate) fn loop_depths(blocks: &[Block<'_>]) -> Vec<u32> {
                 pending.extend(&predecessors[block]);
             }
         }
-        body.into_iter().for_each(|block| depths[block] += 1);
-    }
-    depths
+        body
+    };
+    (0..blocks.len())
+        .map(body_of)
+        .filter(|body| !body.is_empty())
+        .collect()
 }

@@ -2,11 +2,12 @@
 
 use std::ffi::{CStr, c_char};
 use std::ptr::null_mut;
-use std::sync::Once;
+use std::sync::{Mutex, Once, PoisonError};
 
 use llvm_sys::core::{LLVMDisposeMemoryBuffer, LLVMGetBufferSize, LLVMGetBufferStart};
 use llvm_sys::error::{LLVMDisposeErrorMessage, LLVMGetErrorMessage};
 use llvm_sys::error_handling::LLVMInstallFatalErrorHandler;
+use llvm_sys::support::LLVMParseCommandLineOptions;
 use llvm_sys::target::*;
 pub(crate) use llvm_sys::target_machine::LLVMCodeGenFileType as FileType;
 use llvm_sys::target_machine::*;
@@ -27,6 +28,28 @@ pub fn exit_on_fatal_errors() {
         std::process::exit(1);
     }
     unsafe { LLVMInstallFatalErrorHandler(Some(report)) }
+}
+
+/// Whether the code generator turns a loop's subscripts into pointers that step along.
+#[derive(Clone, Copy)]
+pub(crate) enum StrengthReduction {
+    On,
+    Off,
+}
+
+impl StrengthReduction {
+    /// LLVM only has a switch for the whole process, so one piece of work has it at a time.
+    fn during<T>(self, work: impl FnOnce() -> T) -> T {
+        static SWITCH: Mutex<()> = Mutex::new(());
+        let _held = SWITCH.lock().unwrap_or_else(PoisonError::into_inner);
+        let option = match self {
+            Self::On => c"-disable-lsr=false",
+            Self::Off => c"-disable-lsr=true",
+        };
+        let words = [c"gridlift".as_ptr(), option.as_ptr()];
+        unsafe { LLVMParseCommandLineOptions(words.len() as i32, words.as_ptr(), c"".as_ptr()) };
+        work()
+    }
 }
 
 /// A code generator for one NVIDIA or AMD chip. It fuses no multiply-add of its own accord.
@@ -74,10 +97,15 @@ impl Machine {
         }
     }
 
-    pub fn emit(&self, module: &Module<'_>, file_type: FileType) -> Result<Vec<u8>, Error> {
+    pub fn emit(
+        &self,
+        module: &Module<'_>,
+        file_type: FileType,
+        strength_reduction: StrengthReduction,
+    ) -> Result<Vec<u8>, Error> {
         let mut buffer = null_mut();
         let mut message = null_mut();
-        unsafe {
+        strength_reduction.during(|| unsafe {
             if LLVMTargetMachineEmitToMemoryBuffer(
                 self.0,
                 module.raw,
@@ -95,7 +123,7 @@ impl Machine {
             .to_vec();
             LLVMDisposeMemoryBuffer(buffer);
             Ok(bytes)
-        }
+        })
     }
 }
 

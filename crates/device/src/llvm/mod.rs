@@ -26,7 +26,7 @@ pub(crate) use llvm_sys::{
     LLVMRealPredicate as RealPredicate,
 };
 pub use machine::exit_on_fatal_errors;
-pub(crate) use machine::{FileType, Machine};
+pub(crate) use machine::{FileType, Machine, StrengthReduction};
 pub use module::{Context, Module};
 pub(crate) use types::{Kind, Type};
 pub(crate) use value::Value;

@@ -4,7 +4,7 @@ use std::fs;
 use std::process::Command;
 
 use super::{Settings, library, pipelines};
-use crate::llvm::{Builder, FileType, Machine, Opcode, Value};
+use crate::llvm::{Builder, FileType, Machine, Opcode, StrengthReduction, Value};
 use crate::passes::implicit_inputs;
 use crate::passes::math::Library;
 use crate::vendor::{amd_generation, amd_lanes};
@@ -59,7 +59,7 @@ pub(super) fn compile(
     }
     super::require_definitions(module)?;
     implicit_inputs::run(module, &implicit_inputs::Options::default())?;
-    link(&machine.emit(module, FileType::LLVMObjectFile)?)
+    link(&machine.emit(module, FileType::LLVMObjectFile, StrengthReduction::On)?)
         .map_err(|error| Error::Backend(format!("{LINKER}: {error}")))
 }
 

@@ -1,11 +1,17 @@
 //! PTX, which NVIDIA's driver compiles for the card at hand.
 
 use super::{Settings, library, pipelines};
-use crate::llvm::{FileType, Machine, Value};
+use crate::analysis::flow;
+use crate::llvm::{Block, FileType, Machine, StrengthReduction, Value};
 use crate::passes::math::Library;
+use crate::vendor::GLOBAL_SPACE;
 use crate::{Error, Module};
 
 const TRIPLE: &str = "nvptx64-nvidia-cuda";
+
+/// Strength reduction saves a few instructions in each iteration, which only a light loop notices. Its time grows so fast
+/// with a loop's addresses that beyond this many it takes most of the compile.
+const MOST_REDUCED_ACCESSES: usize = 24;
 
 pub(super) const CHIPS: &[&str] = &[
     "sm_70", "sm_72", "sm_75", "sm_80", "sm_86", "sm_87", "sm_89", "sm_90", "sm_100", "sm_103",
@@ -37,7 +43,31 @@ pub(super) fn compile(
     }
     super::require_definitions(module)?;
     module.definitions().into_iter().for_each(bound_residents);
-    machine.emit(module, FileType::LLVMAssemblyFile)
+    machine.emit(
+        module,
+        FileType::LLVMAssemblyFile,
+        strength_reduction(module),
+    )
+}
+
+fn strength_reduction(module: &Module<'_>) -> StrengthReduction {
+    let mut loops = module
+        .definitions()
+        .into_iter()
+        .flat_map(flow::innermost_loops);
+    if loops.any(|blocks| global_accesses(&blocks) > MOST_REDUCED_ACCESSES) {
+        StrengthReduction::Off
+    } else {
+        StrengthReduction::On
+    }
+}
+
+fn global_accesses(blocks: &[Block<'_>]) -> usize {
+    let instructions = blocks.iter().flat_map(|block| block.instructions());
+    instructions
+        .filter_map(Value::access)
+        .filter(|(pointer, _)| pointer.ty().space() == Some(GLOBAL_SPACE))
+        .count()
 }
 
 /// Unless told, `ptxas` may spill to make room for more groups. A kernel that never asks for its group runs as one.
