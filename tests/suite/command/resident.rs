@@ -99,6 +99,36 @@ fn a_file_without_the_flag_sees_current_memory_and_the_report_names_its_call() -
 }
 
 #[test]
+fn a_field_that_keeps_coming_home_is_saved_once_and_can_still_be_replayed() -> Result<()> {
+    let sandbox = Sandbox::new()?;
+    let source = environment::repository("tests/projects/resident/summaries.c");
+    sandbox.build_both(&source, "-O2", TARGETS)?;
+    let plain = sandbox.job("./plain").succeed()?;
+    let count = |run: &Run, cause: &str| {
+        let has_cause = |record: &&Record| record.cause.as_deref() == Some(cause);
+        run.homecomings.iter().filter(has_cause).count()
+    };
+
+    let run = sandbox.job("./lifted").on("opencl").run()?;
+    same_output(&run, &plain, None)?;
+    assert!(
+        count(&run, "access") > 8 && count(&run, "journal") == 0,
+        "{:?}",
+        run.homecomings
+    );
+
+    for losing_transfer in ["5", "9", "11"] {
+        let job = sandbox.job("./lifted").on("opencl");
+        let run = job
+            .env("GRIDLIFT_STRESS_RESIDENTS", losing_transfer)
+            .run()?;
+        same_output(&run, &plain, None)?;
+        assert!(count(&run, "failure") > 0, "{:?}", run.homecomings);
+    }
+    Ok(())
+}
+
+#[test]
 fn under_stress_a_read_that_has_no_guard_faults() -> Result<()> {
     const SEGMENTATION_FAULT: i32 = 11;
     let sandbox = project()?;

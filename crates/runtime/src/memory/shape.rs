@@ -9,8 +9,8 @@ use super::{common, length, meet};
 /// No address reaches this, so a bound that would is cut here, and sums of addresses cannot wrap.
 pub(super) const ADDRESS_LIMIT: i128 = 1 << 63;
 
-/// A box that is not empty. Its strides are positive, ascending and longer than its run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// A box that is not empty. Its strides are positive, ascending and longer than its run. Boxes sort by their starts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Shape {
     start: u64,
     run: u64,

@@ -9,10 +9,10 @@ use std::sync::Arc;
 use rangemap::RangeSet;
 
 use super::undo::{Undo, store_differences};
-use super::{Changes, Contents, IGNORED_GAP};
+use super::{Changes, Contents, IGNORED_GAP, Shared};
 use crate::gpu::mirror::Mirror;
 use crate::host::Copier;
-use crate::memory::{Shape, coalesce, common, length, meet, program};
+use crate::memory::{Shape, coalesce, common, encloses, length, meet, program};
 use crate::outcome::Result;
 
 /// A shorter range is not worth a download of its own.
@@ -50,6 +50,20 @@ fn parts_of<'a>(
 }
 
 impl Results {
+    /// Whether these plainly have every byte that others have in a window.
+    fn cover(&self, others: &Self, window: &Range<u64>) -> bool {
+        let is_within = |all: &[Range<u64>], part: Range<u64>| {
+            clipped(all, &part)
+                .next()
+                .is_some_and(|own| encloses(&own, &part))
+        };
+        let has_box = |shape: &Shape| self.boxes.iter().any(|own| own.covers(shape));
+        let mut boxes = (others.boxes.iter()).filter(|shape| meet(&shape.hull(), window));
+        clipped(&others.current, window).all(|part| is_within(&self.current, part))
+            && clipped(&others.runs, window).all(|run| is_within(&self.runs, run))
+            && boxes.all(has_box)
+    }
+
     /// Calls `work` for each run in a window, on several threads. Runs may overlap.
     pub fn for_each_run(
         &self,
@@ -103,9 +117,10 @@ impl Changes {
         let mixed = self.mixed_transfers(&results, &direct);
 
         for range in direct.iter().chain(&mixed) {
-            for inputs in coalesce(parts_of(&self.inputs, range.clone()), IGNORED_GAP) {
+            for window in self.unsaved_inputs(range, &results) {
                 // SAFETY: the caller's promise.
-                undo.push(unsafe { Undo::of_results(&results, &inputs, mirror.copier) }?);
+                undo.push(unsafe { Undo::of_results(&results, &window, mirror.copier) }?);
+                self.saved.insert(window, Shared(results.clone()));
             }
         }
         for range in direct {
@@ -131,6 +146,19 @@ impl Changes {
             self.dirty.remove(range);
         }
         Ok(())
+    }
+
+    /// Where the old bytes must be saved before results replace them. The way back only needs a byte's oldest value since
+    /// the host last wrote it, so an array that comes home every few steps is saved once.
+    fn unsaved_inputs(&self, range: &Range<u64>, results: &Results) -> Vec<Range<u64>> {
+        let mut unsaved: RangeSet<u64> = parts_of(&self.inputs, range.clone()).collect();
+        for (window, Shared(earlier)) in self.saved.overlapping(range) {
+            let window = common(window, range);
+            if earlier.cover(results, &window) {
+                unsaved.remove(window);
+            }
+        }
+        coalesce(unsaved, IGNORED_GAP)
     }
 
     fn results_in(&self, stale: &[Range<u64>], present: &RangeSet<u64>) -> Results {

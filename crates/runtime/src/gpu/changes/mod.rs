@@ -3,6 +3,7 @@
 //! Exactly the bytes that the source writes reach the host, because another thread may own those between them. Where
 //! the compiler knows only a bound, they are found by comparing with a snapshot from before the first write.
 
+mod boxes;
 mod download;
 mod undo;
 
@@ -12,15 +13,15 @@ use std::sync::Arc;
 
 use rangemap::{RangeMap, RangeSet};
 
+use self::boxes::Boxes;
+use self::download::Results;
 pub use self::undo::Undo;
 use super::mirror::Mirror;
-use crate::memory::{Block, Shape, coalesce, common, encloses, length, within};
+use crate::memory::{Block, Shape, coalesce, common, length, within};
 use crate::outcome::Result;
 
 /// Downloading a gap of this size costs less than one more call.
 const IGNORED_GAP: u64 = 4096;
-/// How many of the latest boxes are searched for one that covers a new box.
-const RECENT_BOXES: usize = 32;
 
 /// The reads and writes of one transaction.
 #[derive(Default)]
@@ -38,11 +39,13 @@ pub struct Changes {
     /// Every byte here is written.
     runs: RangeSet<u64>,
     /// So is every byte of these.
-    boxes: Vec<Shape>,
+    boxes: Boxes,
     /// Bytes that may be written, each with the snapshot that has its old value.
-    watched: RangeMap<u64, Snapshot>,
+    watched: RangeMap<u64, Shared<Contents>>,
     /// Bytes whose value on the host matters, if the host has to run the transaction after all.
     inputs: RangeSet<u64>,
+    /// Ranges that the host has not written since a download, with the results whose old bytes that one has saved.
+    saved: RangeMap<u64, Shared<Results>>,
 }
 
 /// The contents of a range at some moment.
@@ -68,17 +71,22 @@ impl Contents {
     }
 }
 
-/// It lives for as long as any of its bytes is watched.
-#[derive(Clone)]
-struct Snapshot(Arc<Contents>);
+/// What several ranges of a map refer to. It is only equal to itself, and lives for as long as any of them.
+struct Shared<T>(Arc<T>);
 
-impl PartialEq for Snapshot {
+impl<T> Clone for Shared<T> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
+
+impl<T> PartialEq for Shared<T> {
     fn eq(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
     }
 }
 
-impl Eq for Snapshot {}
+impl<T> Eq for Shared<T> {}
 
 impl Changes {
     /// Forgets all but the way back from its downloads.
@@ -101,6 +109,7 @@ impl Changes {
     pub fn note_journalled(&mut self, range: &Range<u64>) {
         self.used.insert(range.clone());
         self.inputs.insert(range.clone());
+        self.saved.remove(range.clone());
     }
 
     /// Notes a read.
@@ -119,16 +128,8 @@ impl Changes {
         let hull = shape.hull();
         if shape.run_count() == 1 {
             self.runs.insert(hull);
-        } else if self.runs.gaps(&hull).next().is_some()
-            && !self
-                .boxes
-                .iter()
-                .rev()
-                .take(RECENT_BOXES)
-                .any(|earlier| earlier.covers(&shape))
-        {
-            while self.boxes.pop_if(|earlier| shape.covers(earlier)).is_some() {}
-            self.boxes.push(shape);
+        } else if self.runs.gaps(&hull).next().is_some() {
+            self.boxes.add(shape);
         }
     }
 
@@ -157,7 +158,7 @@ impl Changes {
                 )?;
             }
             mirror.fill(range.start, &snapshot.bytes)?;
-            self.watched.insert(range, Snapshot(Arc::new(snapshot)));
+            self.watched.insert(range, Shared(Arc::new(snapshot)));
         }
         // What an earlier region has written whole needs no snapshot, but the host may have written it since.
         mirror.fetch_where_mapped(range)
@@ -167,6 +168,7 @@ impl Changes {
     pub fn overwrite(&mut self, range: &Range<u64>) {
         self.dirty.remove(range.clone());
         self.watched.remove(range.clone());
+        self.saved.remove(range.clone());
     }
 
     /// Forgets the writes to a block whose life begins or ends.
@@ -174,6 +176,6 @@ impl Changes {
         self.overwrite(block);
         self.runs.remove(block.clone());
         self.private.remove(block.clone());
-        self.boxes.retain(|shape| !encloses(block, &shape.hull()));
+        self.boxes.remove_within(block);
     }
 }
