@@ -188,3 +188,15 @@ fn tiny_nests_of_one_long_call_run_as_written() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn a_loop_whose_lengths_are_powers_of_two_is_counted_and_not_guessed() -> Result<()> {
+    let sandbox = Sandbox::new()?;
+    let source = environment::repository("corpus/applications/pencil_transform.c");
+    sandbox.build_both(&source, "-O2 -lm", "--gridlift-targets=cpu")?;
+    let run = sandbox.job("./lifted small").on("auto").run()?;
+    let transforms: Vec<Record> = (run.log.into_iter())
+        .filter(|record| record.function == "compute")
+        .collect();
+    assert_stays_because(&transforms, "there is too little work to share")
+}

@@ -245,7 +245,8 @@ impl Estimator<'_> {
                 then, otherwise, ..
             } if node.level.is_none() => self.value(then).or_else(|| self.value(otherwise)),
             Operation::Binary(operator, left, right) => {
-                let [left, right] = [self.value(left)?, self.value(right)?];
+                let left = self.value(left)?;
+                let right = self.value(right)?;
                 let is_less = || builder.compare(LLVMIntSLT, left, right);
                 let opcode = match (operator, right.integer()) {
                     (Operator::SMin | Operator::UMin, _) => {

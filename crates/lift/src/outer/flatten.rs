@@ -217,7 +217,8 @@ pub fn stop_if(task: &mut Task, builder: &Builder, condition: Item, stop: Stop) 
 /// Makes every allocation the C library's, and stops where a library function would not return.
 fn guard_library_calls(task: &mut Task) {
     let module = task.module();
-    let [word, pointer] = [module.integer_type(64), module.pointer_type()];
+    let word = module.integer_type(64);
+    let pointer = module.pointer_type();
     let library_calls = || {
         task.instructions()
             .into_iter()

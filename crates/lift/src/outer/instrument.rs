@@ -80,7 +80,8 @@ pub fn instrument(
 /// The function that runs the early part alone.
 fn advance(body: &Body, split: &Split) -> Draft {
     let task = &body.task;
-    let [pointer, word] = [task.module().pointer_type(), task.module().integer_type(64)];
+    let pointer = task.module().pointer_type();
+    let word = task.module().integer_type(64);
     let draft = Draft::new(
         task.host,
         &format!("{}.advance", task.function().name()),
