@@ -81,6 +81,8 @@ impl Region {
     pub const MAY_PAUSE: u32 = 1 << 20;
     /// Its CPU plan starts with an inspector that takes nearly as long as the loop, and whose findings may then rule the plan out.
     pub const RISKS_INSPECTION: u32 = 1 << 21;
+    /// Its [`Estimate`] guesses the length of no loop.
+    pub const IS_COUNTED: u32 = 1 << 22;
 }
 
 /// The writable part of a region.

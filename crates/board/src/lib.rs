@@ -3,13 +3,19 @@
 //! Each process maps a file that holds one [`Board`], and the profiler maps it too. So a call of a region costs a few
 //! additions, and what a killed process has counted is still there. Every field is atomic, and zero is a valid board.
 
+use std::ffi::CStr;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32, AtomicU64};
 use std::time::Duration;
 
 /// Names the folder for the boards. A file there has its process's ID as its name. The number rises with each change of
 /// the layout, because a program keeps the runtime that it was linked with.
-pub const VARIABLE: &str = "GRIDLIFT_BOARDS_1";
+pub const C_VARIABLE: &CStr = c"GRIDLIFT_BOARDS_1";
+/// The same as text.
+pub const VARIABLE: &str = match C_VARIABLE.to_str() {
+    Ok(text) => text,
+    Err(_) => unreachable!(),
+};
 
 /// Regions beyond this many are not counted.
 const MOST_REGIONS: usize = 2048;

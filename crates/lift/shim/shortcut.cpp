@@ -13,6 +13,7 @@
 #include "llvm/IR/Module.h"
 #include "llvm/IR/PatternMatch.h"
 #include "llvm/IR/Verifier.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 
 #include <cmath>
@@ -27,6 +28,8 @@ struct Gate {
   bool speaks_for_all;
   // Whether it lies in another, whose estimate includes its work.
   bool is_inner;
+  // Whether its estimate guesses the length of no loop.
+  bool is_counted;
 };
 
 namespace {
@@ -44,6 +47,12 @@ constexpr uint64_t MOST_LIMIT = 1024;
 constexpr uint64_t DISMISSED_LIMIT = 64;
 // A size below this may leave a loop without iterations, whose estimate then means nothing.
 constexpr uint64_t SAFE_SIZE = 4;
+// Threads that call with different sizes would keep taking the key's cache line from each other, so it only changes this often.
+constexpr uint64_t MOST_KEY_CHANGES = 16;
+// Each gate has a bit in a word.
+constexpr uint64_t MOST_KEYED_GATES = 32;
+// Any large odd number mixes sizes into a key well enough.
+constexpr uint64_t KEY_FACTOR = 0x9e3779b97f4a7c15;
 
 // Whether a copy does the same as the original, and the assembler accepts both.
 bool can_be_copied(Instruction &instruction) {
@@ -87,6 +96,11 @@ bool is_pure(Instruction &instruction) {
   return !instruction.mayReadOrWriteMemory() && isSafeToSpeculativelyExecute(&instruction);
 }
 
+// Whether a formula takes it as given.
+bool is_input(Value *value) {
+  return isa<Argument, LoadInst>(value) || match(value, m_Sub(m_PtrToInt(m_Value()), m_PtrToInt(m_Value())));
+}
+
 // The estimates of a function's gates, as formulas in the integers that it is given or loads.
 struct Estimates {
   Function *runtime;
@@ -108,8 +122,7 @@ struct Estimates {
     Value *value = without_choice(formula);
     if (isa<ConstantData>(value) || !seen.insert(value).second)
       return true;
-    bool is_distance = match(value, m_Sub(m_PtrToInt(m_Value()), m_PtrToInt(m_Value())));
-    if (isa<Argument, LoadInst>(value) || is_distance) {
+    if (is_input(value)) {
       sizes.insert(value);
       auto *type = dyn_cast<IntegerType>(value->getType());
       bool is_number = type && type->getBitWidth() >= 16 && type->getBitWidth() <= 64;
@@ -119,6 +132,26 @@ struct Estimates {
     return instruction && is_pure(*instruction) && all_of(instruction->operands(), [&](Value *operand) {
              return isa<Function>(operand) || add_sizes(operand);
            });
+  }
+
+  // All that the estimates depend on, with their choices. Empty unless that is a few integers which are known at the start.
+  SmallVector<Value *> deciders() {
+    SetVector<Value *> met(work.begin(), work.end());
+    SmallVector<Value *> found;
+    for (size_t next = 0; next < met.size(); next++) {
+      Value *value = met[next];
+      auto *instruction = dyn_cast<Instruction>(value);
+      if (is_input(value)) {
+        if (!value->getType()->isIntegerTy() || value->getType()->getIntegerBitWidth() > 64 || !is_known_at_start(value))
+          return {};
+        found.push_back(value);
+      } else if (instruction && is_pure(*instruction)) {
+        met.insert(instruction->value_op_begin(), instruction->value_op_end());
+      } else if (!isa<Constant>(value)) {
+        return {};
+      }
+    }
+    return found.size() <= MOST_SIZES ? found : SmallVector<Value *>();
   }
 
   bool is_known_at_start(Value *value) {
@@ -198,6 +231,18 @@ struct SmallCall {
   SmallVector<Demand> demands;
 };
 
+// What a function remembers between calls.
+struct Memory {
+  // Calls whose sizes have a smaller product are small.
+  GlobalVariable *limit;
+  // The values that settle whether a call is *idle*, which means that it passes by all gates. If there are none, the two
+  // variables are null.
+  SmallVector<Value *> deciders;
+  // Their key in an idle call, or 0.
+  GlobalVariable *idle_key;
+  GlobalVariable *key_changes;
+};
+
 // The smaller limit comes first. `least_work` is the threshold that the runtime gives a gate unless it wants to see all calls.
 SmallVector<SmallCall, 2> small_calls(const Estimates &estimates, ArrayRef<Gate> gates, double least_work) {
   auto below = [&](uint64_t limit) {
@@ -249,6 +294,16 @@ Value *product_of(ArrayRef<Value *> sizes, IRBuilder<> &builder) {
   return product;
 }
 
+// A number that stands for some integers. If others have the same one by chance, a call runs as written.
+Value *key_of(ArrayRef<Value *> integers, IRBuilder<> &builder) {
+  Value *key = builder.getInt64(1);
+  for (Value *integer : integers) {
+    Value *wide = builder.CreateZExt(builder.CreateFreeze(at_start(integer, builder)), key->getType());
+    key = builder.CreateAdd(builder.CreateMul(key, builder.getInt64(KEY_FACTOR)), wide);
+  }
+  return key;
+}
+
 // Threads race for these words, and any value that one of them has stored will do.
 Value *load_shared(GlobalVariable *word, IRBuilder<> &builder) {
   return builder.CreateLoad(builder.getInt64Ty(), word, /*isVolatile=*/true);
@@ -268,9 +323,10 @@ Value *earned_limit(ArrayRef<SmallCall> calls, IRBuilder<> &builder) {
   return limit;
 }
 
-// A small call costs one comparison with a limit in memory. All others bring that up to date, and go on to `plain` itself,
-// which is about to swap bodies with the original.
-void add_test(Function &plain, ArrayRef<Value *> sizes, ArrayRef<SmallCall> calls, GlobalVariable *limit) {
+// A small call costs one comparison with a limit in memory, and one with the sizes of an idle call costs two. All others bring
+// the limit up to date, and go on to `plain` itself, which is about to swap bodies with the original.
+void add_test(Function &plain, ArrayRef<Value *> sizes, ArrayRef<SmallCall> calls, const Memory &memory) {
+  GlobalVariable *limit = memory.limit;
   LLVMContext &context = plain.getContext();
   BasicBlock *body = &plain.getEntryBlock();
   auto add_block = [&] { return BasicBlock::Create(context, "gridlift.size", &plain, body); };
@@ -288,6 +344,11 @@ void add_test(Function &plain, ArrayRef<Value *> sizes, ArrayRef<SmallCall> call
   builder.CreateCondBr(builder.CreateICmpULT(volume, load_shared(limit, builder)), body, large, likely);
 
   builder.SetInsertPoint(large);
+  if (memory.idle_key) {
+    BasicBlock *unknown = add_block();
+    builder.CreateCondBr(builder.CreateICmpEQ(key_of(memory.deciders, builder), load_shared(memory.idle_key, builder)), body, unknown);
+    builder.SetInsertPoint(unknown);
+  }
   Value *earned = earned_limit(calls, builder);
   // A store at every call would make the threads that call the function wait for each other.
   builder.CreateCondBr(builder.CreateICmpEQ(earned, load_shared(limit, builder)), onward, update, likely);
@@ -304,10 +365,48 @@ void add_test(Function &plain, ArrayRef<Value *> sizes, ArrayRef<SmallCall> call
   builder.Insert(ReturnInst::Create(context, call->getType()->isVoidTy() ? nullptr : call));
 }
 
-GlobalVariable *add_limit(Function &host) {
+// The doubts that a call is idle, as a set of bits. Each gate has one until it is reached.
+constexpr uint64_t HAS_CALLED_RUNTIME = uint64_t{1} << 63;
+
+// Has the function with the regions note the key of a call in which it has reached all gates, and has passed by each.
+void note_idle_calls(Function &host, Function &runtime, ArrayRef<Gate> gates, const Memory &memory) {
+  IRBuilder<> builder(&host.getEntryBlock(), host.getEntryBlock().begin());
+  Type *word = builder.getInt64Ty();
+  // Their accesses are volatile, so that they take no register from the loops.
+  Value *own_key = builder.CreateAlloca(word);
+  Value *doubts = builder.CreateAlloca(word);
+  auto read = [&](Value *slot) { return builder.CreateLoad(word, slot, /*isVolatile=*/true); };
+  auto write = [&](Value *value, Value *slot) { builder.CreateStore(value, slot, /*isVolatile=*/true); };
+  builder.SetInsertPoint(host.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+  write(key_of(memory.deciders, builder), own_key);
+  uint64_t gate_bits = 0;
+  for (auto [position, gate] : enumerate(gates))
+    gate_bits |= uint64_t{!gate.is_inner} << position;
+  write(builder.getInt64(gate_bits), doubts);
+
+  for (Instruction *instruction : SmallVector<Instruction *>(make_pointer_range(instructions(host)))) {
+    builder.SetInsertPoint(instruction);
+    for (auto [position, gate] : enumerate(gates))
+      if (isa<LoadInst>(instruction) && instruction->getOperand(0) == gate.state && !gate.is_inner)
+        write(builder.CreateAnd(read(doubts), ~(uint64_t{1} << position)), doubts);
+    if (auto *call = dyn_cast<CallBase>(instruction); call && call->getCalledOperand() == &runtime)
+      write(builder.getInt64(HAS_CALLED_RUNTIME), doubts);
+    if (!isa<ReturnInst>(instruction))
+      continue;
+    Value *changes = load_shared(memory.key_changes, builder);
+    Value *may_change = builder.CreateICmpULT(changes, builder.getInt64(MOST_KEY_CHANGES));
+    Value *is_noted = builder.CreateAnd(builder.CreateIsNull(read(doubts)), may_change);
+    MDNode *unlikely = MDBuilder(host.getContext()).createUnlikelyBranchWeights();
+    builder.SetInsertPoint(SplitBlockAndInsertIfThen(is_noted, instruction, /*Unreachable=*/false, unlikely));
+    write(read(own_key), memory.idle_key);
+    write(builder.CreateAdd(changes, builder.getInt64(1)), memory.key_changes);
+  }
+}
+
+GlobalVariable *add_word(Function &host, StringRef suffix) {
   Type *word = Type::getInt64Ty(host.getContext());
   return new GlobalVariable(*host.getParent(), word, /*isConstant=*/false, GlobalValue::InternalLinkage,
-                            ConstantInt::get(word, 0), host.getName() + ".limit");
+                            ConstantInt::get(word, 0), host.getName() + suffix);
 }
 
 // `to` has no body.
@@ -360,9 +459,20 @@ bool gridlift_shim_add_shortcut(Function *host, Function *plain, Function *tidie
   SmallVector<SmallCall, 2> calls = small_calls(estimates, gates, least_work);
   if (gates.empty() || calls.empty())
     return false;
-  add_test(*plain, estimates.sizes.getArrayRef(), calls, add_limit(*host));
+  Memory memory{add_word(*host, ".limit")};
+  // The loops behind a guess may be longer in the next call.
+  auto is_settled = [](const Gate &gate) { return gate.is_counted; };
+  if (gate_count <= MOST_KEYED_GATES && all_of(ArrayRef(first_gate, gate_count), is_settled))
+    memory.deciders = estimates.deciders();
+  if (!memory.deciders.empty()) {
+    memory.idle_key = add_word(*host, ".idle");
+    memory.key_changes = add_word(*host, ".changes");
+  }
+  add_test(*plain, estimates.sizes.getArrayRef(), calls, memory);
   if (verifyFunction(*plain))
     return false;
+  if (memory.idle_key)
+    note_idle_calls(*host, *runtime, gates, memory);
   tidied->dropAllReferences();
   move_body(*plain, *tidied);
   move_body(*host, *plain);

@@ -1,6 +1,7 @@
 //! Takes one call from the entry to its place, and down the chain of fallbacks: GPU, all cores, original loops.
 
 mod automatic;
+pub mod first_call;
 mod resident;
 mod sequences;
 
@@ -240,6 +241,7 @@ impl Dispatch<'_> {
         let trial = self.on_trial.map(|trial| (trial, self.call.record()));
         let is_region = !self.call.has(Region::IS_OUTER_LOOP);
         let region = self.call.region;
+        let warm_up = &self.process.warm_up;
         let may_dismiss = !self.process.settings().watches_every_call();
         let is_baseline = self
             .on_trial
@@ -259,6 +261,8 @@ impl Dispatch<'_> {
             }
             if is_region {
                 automatic::IS_TIMING_BASELINE.set(false);
+            } else {
+                outer::parking::close();
             }
             if let Some((trial, record)) = trial
                 && let Ok(mut history) = record.history.try_lock()
@@ -268,7 +272,9 @@ impl Dispatch<'_> {
                 };
                 let otherwise = (trial.place != Placement::Original).then_some(Attempt::Abandoned);
                 if let Some(attempt) = time.map(ran).or(otherwise) {
+                    let before = history.original_seconds();
                     history.record(trial.place, &estimate, &trial.machine, attempt);
+                    warm_up.count(history.original_seconds() - before);
                 }
             }
             entry

@@ -65,8 +65,9 @@ pub unsafe extern "C" fn gridlift_run_v1(
 unsafe extern "C" fn run(region: &'static Region, frame: *mut u8, estimate: &Estimate) -> bool {
     // SAFETY: the caller's promise.
     let call = unsafe { region::Call::new(region, frame, estimate) };
-    !call
-        .recorded()
-        .is_some_and(|record| record.bypass.takes(estimate))
-        && dispatch::run(&call)
+    let stays_as_written = match call.recorded() {
+        Some(record) => record.bypass.takes(estimate),
+        None => dispatch::first_call::turns_away(&call),
+    };
+    !stays_as_written && dispatch::run(&call)
 }

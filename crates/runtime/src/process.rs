@@ -10,6 +10,7 @@ use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize, Ordering};
 use gridlift_board::Board;
 
 use crate::board;
+use crate::choice::WarmUp;
 use crate::gpu::SharedGpus;
 use crate::guest::signals;
 use crate::host::{self, Pool};
@@ -27,6 +28,8 @@ pub struct Process {
     board: OnceLock<Option<&'static Board>>,
     /// What the pool's threads need for outer loops.
     pub workspaces: Workspaces,
+    /// How long calls must still run as written.
+    pub warm_up: WarmUp,
     /// The threads that keep the workers alive.
     pub callers: Callers,
     /// One transaction runs at a time.
@@ -87,6 +90,11 @@ impl Process {
                 pool
             }
         })
+    }
+
+    /// Whether the pool has started its threads.
+    pub fn has_workers(&self) -> bool {
+        self.pool.get().is_some_and(Pool::is_warm)
     }
 
     /// Ends the pool's threads, if it has any.

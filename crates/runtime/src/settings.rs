@@ -1,6 +1,7 @@
 //! The environment variables, read once.
 
 use std::env;
+use std::ffi::CStr;
 use std::path::{self, PathBuf};
 
 use crate::guest::Errno;
@@ -190,6 +191,23 @@ fn ranks_on_node(list: &str, mut node: usize) -> Option<usize> {
         }
     }
     None
+}
+
+/// Whether no variable is set that changes where a short call runs, or that asks to hear of it. It allocates nothing.
+pub fn are_all_default() -> bool {
+    let is_unset = |name: &CStr| {
+        // SAFETY: the name ends in a NUL, and the result is only compared.
+        unsafe { libc::getenv(name.as_ptr()) }.is_null()
+    };
+    [
+        c"GRIDLIFT_DEVICE",
+        c"GRIDLIFT_THREADS",
+        c"GRIDLIFT_LOG",
+        c"GRIDLIFT_VERIFY",
+        gridlift_board::C_VARIABLE,
+    ]
+    .into_iter()
+    .all(is_unset)
 }
 
 fn variable(name: &str) -> Option<String> {

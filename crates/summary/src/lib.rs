@@ -10,6 +10,7 @@ mod evaluate;
 mod judge;
 mod linear;
 mod observations;
+mod sample;
 mod summary;
 mod text;
 mod trace;
@@ -19,4 +20,5 @@ pub use judge::{
     Digit, Dimension, Induction, Judgement, Key, Objection, Plan, Scratch, Span, judge,
 };
 pub use observations::{Extremes, Memory, Observations, Table};
+pub use sample::sampled_work;
 pub use summary::*;

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use gridlift_harness::{Run, Sandbox, corpus, environment, same_output};
 
-use super::{CHIP, ROUNDS, machine, publish};
+use super::{CHIP, machine, publish};
 use crate::shell;
 
 /// The size of a call, and how many there are.
@@ -52,39 +52,42 @@ const SCALES: [Scale; 8] = [
     },
 ];
 
-/// Times vary, so a case that seems to lose this much is run until it stops seeming so, or for this many rounds.
-const NOTABLE_LOSS: f64 = 1.03;
-const MOST_ROUNDS: usize = 9;
+/// A shared machine slows down for seconds at a time. So both builds run in turn until each has come this close to its best
+/// time in [`CONFIRMING_RUNS`], whichever is ahead.
+const CLOSE_RATIO: f64 = 1.02;
+const CONFIRMING_RUNS: usize = 3;
+const LEAST_ROUNDS: usize = 5;
+const MOST_ROUNDS: usize = 40;
 /// Memory is compared after taking off this much.
 const MEMORY_ALLOWANCE_KIBIBYTES: f64 = 16.0 * 1024.0;
 
-/// The least that a build has needed in any round.
-#[derive(Clone, Copy)]
-struct Cost {
-    seconds: f64,
-    kibibytes: f64,
+/// What a build has needed in each round.
+#[derive(Default)]
+struct Costs {
+    seconds: Vec<f64>,
+    kibibytes: Vec<f64>,
 }
 
-impl Cost {
-    const UNKNOWN: Self = Self {
-        seconds: f64::INFINITY,
-        kibibytes: f64::INFINITY,
-    };
+fn least(values: &[f64]) -> f64 {
+    values.iter().copied().fold(f64::INFINITY, f64::min)
+}
 
-    fn lower_to(&mut self, run: &Run) -> Result<()> {
+impl Costs {
+    fn add(&mut self, run: &Run) -> Result<()> {
         let memory = run
             .stderr
             .lines()
-            .find_map(|line| line.strip_prefix("kibibytes "));
-        self.kibibytes = self.kibibytes.min(
-            memory
-                .context("the program gives no peak memory")?
-                .parse()?,
-        );
-        self.seconds = corpus::call_seconds(run)
-            .into_iter()
-            .fold(self.seconds, f64::min);
+            .find_map(|line| line.strip_prefix("kibibytes "))
+            .context("the program gives no peak memory")?;
+        self.kibibytes.push(memory.parse()?);
+        self.seconds.extend(corpus::call_seconds(run));
         Ok(())
+    }
+
+    fn is_settled(&self) -> bool {
+        let most = CLOSE_RATIO * least(&self.seconds);
+        let close = self.seconds.iter().filter(|&&seconds| seconds <= most);
+        self.seconds.len() >= LEAST_ROUNDS && close.count() >= CONFIRMING_RUNS
     }
 }
 
@@ -127,7 +130,7 @@ pub fn run(names: &[&str]) -> Result<()> {
     let worst = all.iter().map(|ratios| ratios.time).fold(0.0, f64::max);
     let memory = all.iter().map(|ratios| ratios.memory).fold(0.0, f64::max);
     let summary = format!(
-        "\nEach is Gridlift's time over the plain build's, the best of {ROUNDS} to {MOST_ROUNDS} runs, on {}.\n\
+        "\nEach is Gridlift's time over the plain build's, the best of {LEAST_ROUNDS} to {MOST_ROUNDS} runs, on {}.\n\
          Over the {count} cases the mean is {mean:.2} and the worst is {worst:.2}. With every gain counted as none, the \
          mean loss is {:.1}%.\nPeak memory is at most {memory:.2} times the plain build's, plus 16 MiB.\n",
         machine()?,
@@ -175,10 +178,10 @@ fn measure(source: &Path) -> Result<Vec<Ratios>> {
 }
 
 fn measure_at(sandbox: &Sandbox, Scale { elements, calls }: Scale) -> Result<Ratios> {
-    let mut plain = Cost::UNKNOWN;
-    let mut lifted = Cost::UNKNOWN;
-    for round in 0..MOST_ROUNDS {
-        if round >= ROUNDS && lifted.seconds < NOTABLE_LOSS * plain.seconds {
+    let mut plain = Costs::default();
+    let mut lifted = Costs::default();
+    for _ in 0..MOST_ROUNDS {
+        if plain.is_settled() && lifted.is_settled() {
             break;
         }
         let expected = sandbox
@@ -186,11 +189,11 @@ fn measure_at(sandbox: &Sandbox, Scale { elements, calls }: Scale) -> Result<Rat
             .succeed()?;
         let run = sandbox.job(&format!("./lifted {elements} {calls}")).run()?;
         same_output(&run, &expected, None)?;
-        plain.lower_to(&expected)?;
-        lifted.lower_to(&run)?;
+        plain.add(&expected)?;
+        lifted.add(&run)?;
     }
     Ok(Ratios {
-        time: lifted.seconds / plain.seconds,
-        memory: (lifted.kibibytes - MEMORY_ALLOWANCE_KIBIBYTES) / plain.kibibytes,
+        time: least(&lifted.seconds) / least(&plain.seconds),
+        memory: (least(&lifted.kibibytes) - MEMORY_ALLOWANCE_KIBIBYTES) / least(&plain.kibibytes),
     })
 }

@@ -2,7 +2,8 @@
 //!
 //! A call of a few nanoseconds notices the estimates, and the registers that its function saves for the runtime's sake. So such
 //! a function keeps its body as it was written. It starts by comparing the product of its sizes with a limit in memory, below which no region would be
-//! taken, and hands the larger calls to a second function that has the regions.
+//! taken, and hands the larger calls to a second function that has the regions. It also remembers the sizes of a larger call in
+//! which that function has had nothing to do.
 
 use std::ffi::{CStr, c_char};
 
@@ -23,6 +24,8 @@ struct Gate {
     speaks_for_all: bool,
     /// Whether it lies in another, whose estimate includes its work.
     is_inner: bool,
+    /// Whether its estimate guesses the length of no loop.
+    is_counted: bool,
 }
 
 unsafe extern "C" {
@@ -103,6 +106,7 @@ impl Gate {
             state: descriptor.element(STATE_FIELD)?,
             speaks_for_all: flags & (Region::IS_FALLBACK | Region::HOLDS_REGIONS) == 0,
             is_inner: flags & (Region::IS_FALLBACK | Region::IS_PREFERRED) != 0,
+            is_counted: flags & Region::IS_COUNTED != 0,
         })
     }
 }

@@ -88,7 +88,6 @@ impl OuterLoop {
         let before = way_back.as_ref().map_or(entry, |way| way.before);
         let start = self.header.interpose(&[before]);
         let [call, ran] = ["gridlift.call", "gridlift.ran"].map(|name| host.add_block(name));
-        let descriptor = self.describe(description, can_finish);
 
         let top = Builder::before(host.entry_block().expect("it has a body").instructions()[0]);
         let frame = top.reserve(module.words_type(self.frame.bytes / WORD));
@@ -118,8 +117,9 @@ impl OuterLoop {
             let initial = builder.load_unaligned(scalar.ty, scalar.address(&builder));
             inputs.insert(*offset, builder.freeze(initial));
         }
-        let work = estimate::estimate(&builder, &self.summary, &inputs).work;
-        let work = builder.cast(LLVMSIToFP, work, module.double_type());
+        let size = estimate::estimate(&builder, &self.summary, &inputs);
+        let descriptor = self.describe(description, can_finish, &size);
+        let work = builder.cast(LLVMSIToFP, size.work, module.double_type());
         let threshold = builder.field(descriptor.state, offset_of!(RegionState, least_work));
         let least_work = builder.load(work.ty(), threshold);
         let pointer = module.pointer_type();
@@ -265,7 +265,12 @@ impl OuterLoop {
     }
 
     /// Laid out as [`gridlift_abi::OuterLoop`]. A last field keeps the notes for as long as the linker keeps the loop.
-    fn describe(&self, description: &Description, can_finish: bool) -> Descriptor {
+    fn describe(
+        &self,
+        description: &Description,
+        can_finish: bool,
+        size: &estimate::Estimate,
+    ) -> Descriptor {
         let module = self.header.function().module();
         let add = |part: &str, contents: Item, is_constant: bool, section: Option<&str>| {
             let name = format!("{}.{part}", self.task.function().name());
@@ -299,6 +304,9 @@ impl OuterLoop {
         let mut flags = description.flags | Region::IS_OUTER_LOOP;
         if !can_finish {
             flags |= Region::NEVER_FINISHES;
+        }
+        if !size.is_guess {
+            flags |= Region::IS_COUNTED;
         }
         if self.may_pause {
             flags |= Region::MAY_PAUSE;

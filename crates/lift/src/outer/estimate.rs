@@ -57,7 +57,10 @@ impl Estimator<'_> {
     /// The simple operations of a whole loop.
     fn work(&mut self, id: LoopId) -> Item {
         let trips = match self.trips.get(MOST_COUNTED) {
-            Some(&(_, last)) => last,
+            Some(&(_, last)) => {
+                self.has_guessed = true;
+                last
+            }
             None => {
                 let counted = self.count(id);
                 self.has_guessed |= counted.is_none();

@@ -68,7 +68,9 @@ pub fn map(subject: &Subject, vector_bytes: &[u32]) -> Mapping {
         known_tasks: HashMap::new(),
         descriptions: Vec::new(),
         schedules: Printer::default(),
-        flags: Region::HAS_EXTENDED_STATE | flags::of_inspectors(&subject.division.parts),
+        flags: Region::HAS_EXTENDED_STATE
+            | flags::of_estimate(subject)
+            | flags::of_inspectors(&subject.division.parts),
     };
     let (plan, nests) = plan::write(&mut cpu, subject, services, symbols.cpu_plan());
     cpu.tasks.push(plan);

@@ -35,7 +35,7 @@ pub fn enter(subject: &Subject) -> Routine {
     let body = Builder::build(|b| {
         load_inputs(b, region, outer);
         b.when(!subject.condition, |b| b.leave(original));
-        let estimate = estimate::of_region(b, subject);
+        let estimate = estimate::of_region(b, subject).estimate;
         let state = Value::symbol(&subject.symbols.state());
         let threshold = offset_of!(RegionState, least_work);
         let least_work = field(b, state, threshold, Type::F64);

@@ -90,6 +90,8 @@ struct Meter {
     likely_trips: HashMap<Value, Value>,
     /// The host's loops around what is measured.
     host_depth: usize,
+    /// Whether the length of some loop could not be counted.
+    has_guessed: bool,
 }
 
 /// The operations in a kernel, given all that it uses.
@@ -133,7 +135,9 @@ impl Meter {
     }
 
     fn count(&mut self, count: Value, unknown: i64) -> Value {
-        self.guess(count).unwrap_or(unknown.into()).max(0)
+        let known = self.guess(count);
+        self.has_guessed |= known.is_none();
+        known.unwrap_or(unknown.into()).max(0)
     }
 
     /// Zero where a guard is known not to hold.
@@ -157,6 +161,7 @@ impl Meter {
     }
 
     fn trips(&mut self, inner: &Loop) -> Value {
+        self.has_guessed |= inner.limit.is_none() || !inner.repeat.is_true();
         let likely = self.likely_trips.get(&inner.counter).copied();
         let limit = inner.limit.map(|limit| {
             if inner.repeat.is_true() {
@@ -273,7 +278,14 @@ struct Estimator<'a> {
     traffic: Vec<((Value, bool), Value)>,
 }
 
-pub fn of_region(b: &mut Builder, subject: &Subject) -> Estimate {
+/// A region's estimate, and how far it can be trusted.
+pub struct RegionEstimate {
+    pub estimate: Estimate,
+    /// Whether it guesses the length of no loop.
+    pub is_counted: bool,
+}
+
+pub fn of_region(b: &mut Builder, subject: &Subject) -> RegionEstimate {
     let inputs = subject.region.input_variables();
     let mut meter = Meter {
         known: inputs.iter().copied().collect(),
@@ -323,7 +335,10 @@ pub fn of_region(b: &mut Builder, subject: &Subject) -> Estimate {
         estimator.parts(&subject.division.prelude, false.into()),
     );
     estimate.bytes = bytes;
-    estimate
+    RegionEstimate {
+        estimate,
+        is_counted: !estimator.meter.has_guessed,
+    }
 }
 
 impl Estimator<'_> {

@@ -1,14 +1,14 @@
-//! What the runtime must know about a region's arithmetic and its inspectors.
+//! What the runtime must know about a region's arithmetic, its estimate and its inspectors.
 
 use std::collections::HashSet;
 
 use gridlift_abi::Region;
-use gridlift_ir::{Callee, Fold, Kind, Law, Op, Scalar, Stmt, Value, any_stmt, walk};
+use gridlift_ir::{Builder, Callee, Fold, Kind, Law, Op, Scalar, Stmt, Value, any_stmt, walk};
 use gridlift_poly::{Analysis, Step};
 
-use super::narrow;
-use crate::Part;
+use super::{estimate, narrow};
 use crate::shape::scatters::Scatter;
+use crate::{Part, Subject};
 
 /// Inspectors with more than this share of their nests' weight take away most of what a few threads would gain.
 const COSTLY_INSPECTION_SHARE: f64 = 0.5;
@@ -35,6 +35,15 @@ fn reorders(stmt: &Stmt, folds: &[Fold]) -> bool {
 pub fn of_task(body: &[Stmt], folds: &[Fold]) -> u32 {
     if any_stmt(body, |stmt| reorders(stmt, folds)) {
         Region::BITS_DEPEND_ON_PLACE
+    } else {
+        0
+    }
+}
+
+/// A call is only left as written for its size alone if that is certain.
+pub fn of_estimate(subject: &Subject) -> u32 {
+    if estimate::of_region(&mut Builder::default(), subject).is_counted {
+        Region::IS_COUNTED
     } else {
         0
     }

@@ -31,7 +31,8 @@ const LEAST_TRIAL_LOSS: f64 = 0.25;
 /// The share of a gain that counts while only nominal rates promise it.
 const TRUST: f64 = 0.15;
 /// Small launches may lose a tenth each. A call of them takes a guess only from about 10 ms on, where it may be the only one.
-const BIG_PIECEMEAL_WORK: f64 = 100.0 * BIG_WORK;
+/// Their data is in the cache, so the original loops may be as fast as they ever are.
+const BIG_PIECEMEAL_WORK: f64 = 100.0 * BIG_WORK / BEST_ORIGINAL_RATIO;
 /// On this many threads, an inspector that ends in a refusal has cost under a tenth of the original loops' time.
 const THREADS_FOR_BLIND_INSPECTION: usize = 8;
 /// A place's first short calls find cold caches and sleeping threads, so a trial goes on for this long after its first.
@@ -62,6 +63,9 @@ const REPAYMENT: f64 = 100.0;
 /// The same after work that is kept, such as the judgement of an outer loop, once that has taken this long in all.
 const REPAYMENT_OF_INVESTMENT: f64 = 33.0;
 const FREE_INVESTMENT_SECONDS: f64 = 5e-3;
+/// Less is free for calls that are over in a fraction of their judgement's time, and would have to repeat often to repay it.
+const FREE_DOUBTFUL_SECONDS: f64 = 0.4e-3;
+const MOST_INVESTMENT_PER_RUN: f64 = 4.0;
 /// What this many runs have saved may be wasted before anything has to be repaid.
 const MOST_SAVED_RUNS: f64 = 8.0;
 /// A run that was abandoned part-way counts as this many times slower than expected.
@@ -85,6 +89,8 @@ pub struct History {
     /// The parallel operations of the calls so far.
     total_work: f64,
     invested_seconds: f64,
+    /// The time of the original loops so far.
+    original_seconds: f64,
     /// Whether the clock has preferred the same loops as written to another way of sharing them.
     is_second_choice: bool,
     streak: Option<Streak>,
@@ -172,14 +178,31 @@ impl History {
         machine: &Machine,
         gpu_forgone_seconds: &mut f64,
     ) -> Placement {
+        self.total_work += estimate.parallel_work;
         let place = self.choose_afresh(estimate, machine, gpu_forgone_seconds);
-        let streak = Streak {
-            size: size(estimate),
-            place,
-            calls_left: UNTIMED_STREAK_CALLS,
-        };
-        self.streak = (place == Placement::Original).then_some(streak);
+        self.streak = (place == Placement::Original).then(|| Streak::untimed(estimate));
         place
+    }
+
+    /// Takes note of a call that runs as written without a choice.
+    pub fn hold_back(&mut self, estimate: &Estimate) {
+        self.total_work += estimate.parallel_work;
+        self.streak = Some(Streak::untimed(estimate));
+    }
+
+    /// Whether the original loops end so soon at this size that any gain would be lost to the cache lines that move.
+    pub fn is_brief(&self, estimate: &Estimate) -> bool {
+        let pace = |class: &SizeClass| class.standings[Placement::Original as usize].pace.ratio();
+        let nominal_seconds = Machine::UNSEEN.seconds(Placement::Original, estimate);
+        self.sizes
+            .get(&size(estimate))
+            .and_then(pace)
+            .is_some_and(|ratio| ratio * nominal_seconds < 2.0 * QUICKEST_SHARED_SECONDS)
+    }
+
+    /// The time of the original loops so far, with that of the untimed calls to come.
+    pub fn original_seconds(&self) -> f64 {
+        self.original_seconds
     }
 
     fn choose_afresh(
@@ -188,7 +211,6 @@ impl History {
         machine: &Machine,
         gpu_forgone_seconds: &mut f64,
     ) -> Placement {
-        self.total_work += estimate.parallel_work;
         let class = *self.class(estimate);
         if self.total_work < BIG_WORK || class.debt_seconds > 0.0 {
             return Placement::Original;
@@ -305,10 +327,21 @@ impl History {
     }
 
     /// Takes note of time that later calls may not need again, and that therefore is no part of a place's pace. Returns
-    /// whether the gains so far have paid for it.
-    pub fn record_investment(&mut self, estimate: &Estimate, seconds: f64) -> bool {
+    /// whether the gains so far have paid for it. `run_seconds` is what the rest of the call has taken, if it has run.
+    pub fn record_investment(
+        &mut self,
+        estimate: &Estimate,
+        seconds: f64,
+        run_seconds: Option<f64>,
+    ) -> bool {
         self.invested_seconds += seconds;
-        let unfunded = (self.invested_seconds - FREE_INVESTMENT_SECONDS).clamp(0.0, seconds);
+        let is_doubtful = run_seconds.is_some_and(|run| seconds > MOST_INVESTMENT_PER_RUN * run);
+        let free_seconds = if is_doubtful {
+            FREE_DOUBTFUL_SECONDS
+        } else {
+            FREE_INVESTMENT_SECONDS
+        };
+        let unfunded = (self.invested_seconds - free_seconds).clamp(0.0, seconds);
         self.class(estimate)
             .charge(unfunded, REPAYMENT_OF_INVESTMENT);
         let is_paid = self.class(estimate).debt_seconds == 0.0;
@@ -342,6 +375,9 @@ impl History {
             if place == Placement::Original {
                 calls += f64::from(calls_left);
             }
+        }
+        if place == Placement::Original {
+            self.original_seconds += calls * seconds;
         }
         let trial = self.trial.filter(|trial| trial.place == place);
 
@@ -441,6 +477,16 @@ impl SizeClass {
     fn charge(&mut self, seconds: f64, repayment: f64) {
         self.debt_seconds += repayment * (seconds - self.saved_seconds).max(0.0);
         self.saved_seconds = (self.saved_seconds - seconds).max(0.0);
+    }
+}
+
+impl Streak {
+    fn untimed(estimate: &Estimate) -> Self {
+        Self {
+            size: size(estimate),
+            place: Placement::Original,
+            calls_left: UNTIMED_STREAK_CALLS,
+        }
     }
 }
 

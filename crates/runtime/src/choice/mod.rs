@@ -10,6 +10,7 @@ mod sequence;
 mod sizes;
 #[cfg(test)]
 mod tests;
+mod warm_up;
 
 use gridlift_abi::Estimate;
 
@@ -18,6 +19,7 @@ pub use census::Census;
 pub use history::History;
 pub use sequence::{Member, Meter, Sequence, Stage};
 pub use sizes::{Claim, Savings, by_sizes, repays_start};
+pub use warm_up::{WARM_UP_SECONDS, WarmUp};
 
 /// Smaller calls keep to their original loops.
 pub const LEAST_WORK: f64 = gridlift_abi::RegionState::LEAST_WORK;
@@ -166,6 +168,14 @@ pub fn is_piecemeal(estimate: &Estimate) -> bool {
 }
 
 impl Machine {
+    /// For a call that runs as written before the cores have been counted.
+    pub const UNSEEN: Self = Self {
+        threads: 0,
+        code: Code::Original,
+        pool_is_warm: false,
+        gpu: None,
+    };
+
     /// The nominal time of a call once the place is set up. Infinite where it cannot run.
     fn seconds(&self, place: Placement, estimate: &Estimate) -> f64 {
         self.seconds_at(CORE_OPERATIONS_PER_SECOND, place, estimate)

@@ -10,6 +10,7 @@ use gridlift_abi::Region;
 use super::{Dispatch, Trial};
 use crate::choice::{
     self, Attempt, BIG_WORK, Claim, Code, GpuOffer, History, LEAST_WORK, Machine, Placement,
+    WARM_UP_SECONDS,
 };
 use crate::gpu::early::{self, Wait};
 use crate::gpu::{Gpus, HeldGpus};
@@ -36,6 +37,11 @@ struct Choice {
 
 impl Dispatch<'_> {
     pub(super) fn automatic(&mut self) -> Outcome {
+        if outer::parking::takes(self.call) {
+            return Reason::Small
+                .because("the loop around it has too little work to share")
+                .into();
+        }
         let estimate = self.call.estimate;
         // Calls that cannot learn from each other must each be big.
         let can_learn = self.call.is_exact_on_cores();
@@ -59,6 +65,15 @@ impl Dispatch<'_> {
                 .because("the original loops may be the fastest at this size")
                 .into()
         };
+        if self.is_too_early() {
+            self.history()
+                .into_iter()
+                .for_each(|mut history| history.hold_back(estimate));
+            self.time_original(Machine::UNSEEN);
+            return Reason::Small
+                .because("the calls so far have been too short to repay setting up the cores")
+                .into();
+        }
         let mut gpus = self
             .is_gpu_chosen_by_sizes()
             .then(|| self.gpus_by_sizes())
@@ -100,6 +115,41 @@ impl Dispatch<'_> {
                 self.recover(outcome)
             }
         }
+    }
+
+    /// Whether the call is short, and the calls so far have not lasted long enough to pay for what comes before a first run.
+    fn is_too_early(&self) -> bool {
+        let call = self.call;
+        let estimated_work = call.estimate.parallel_work;
+        let warm_up = &self.process.warm_up;
+        if estimated_work < BIG_WORK {
+            return warm_up.holds_back(estimated_work);
+        }
+        // The clock must have no say in the first kind, and the second may gain dozens of times on one thread.
+        if self.is_gpu_chosen_by_sizes() || call.has(Region::PACKS_OPERANDS) {
+            return warm_up.holds_back(f64::INFINITY);
+        }
+        // The loops to which a region yields find out their own sizes.
+        if call.has(Region::IS_COUNTED) || self.is_yielding {
+            return warm_up.holds_back(estimated_work);
+        }
+        self.is_small_despite_guess() || warm_up.holds_back(f64::INFINITY)
+    }
+
+    /// Whether it is an outer loop with far less work than its estimate, whose calls have not yet earned a judgement.
+    fn is_small_despite_guess(&self) -> bool {
+        let call = self.call;
+        let may_wait = |history: MutexGuard<History>| {
+            history.original_seconds() < WARM_UP_SECONDS || history.is_brief(call.estimate)
+        };
+        let is_small = self.history().is_some_and(may_wait) && outer::is_far_below_estimate(call);
+        let parking = &call.record().outer.parking;
+        if is_small {
+            parking.open();
+        } else {
+            parking.release();
+        }
+        is_small
     }
 
     fn try_cores(&mut self, choice: Choice) -> Outcome {
@@ -151,8 +201,9 @@ impl Dispatch<'_> {
         } else {
             self.learn(choice, Attempt::Ran { seconds });
         }
+        let run_seconds = (outcome.site != Site::Original).then_some(seconds);
         if let Some(mut history) = self.history().filter(|_| judging_seconds > 0.0)
-            && !history.record_investment(self.call.estimate, judging_seconds)
+            && !history.record_investment(self.call.estimate, judging_seconds, run_seconds)
         {
             outer::preference::withdraw(self.call);
         }
@@ -273,7 +324,7 @@ impl Dispatch<'_> {
         Machine {
             threads,
             code,
-            pool_is_warm: self.process.pool().is_warm(),
+            pool_is_warm: self.process.has_workers(),
             gpu,
         }
     }

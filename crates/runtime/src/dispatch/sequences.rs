@@ -12,7 +12,12 @@ use crate::gpu::early::{self, Wait};
 use crate::region::Call;
 use crate::{guards, host};
 
+/// The first calls do not count, so that a short program need not find out how many cores it has. A move to a GPU takes
+/// dozens of times this much work.
+const NEGLIGIBLE_WORK: f64 = 5e8;
+
 thread_local! {
+    static WORK_SO_FAR: Cell<f64> = const { Cell::new(0.0) };
     /// It has no destructor, because the C library ends the program if it lacks the memory to register one.
     static SEQUENCE: RefCell<ManuallyDrop<Sequence>> = const { RefCell::new(ManuallyDrop::new(Sequence::new())) };
     static FIRST_COUNT: OnceCell<Instant> = const { OnceCell::new() };
@@ -98,6 +103,11 @@ impl Dispatch<'_> {
         self.note_hidden_calls();
         let calls = self.call.record().census.take(self.call.estimate);
         if calls == 0 {
+            return;
+        }
+        let work = self.call.estimate.parallel_work * calls as f64;
+        WORK_SO_FAR.set(WORK_SO_FAR.get() + work);
+        if WORK_SO_FAR.get() < NEGLIGIBLE_WORK {
             return;
         }
         let claim = with_sequence(|sequence| sequence.count_unguarded(&self.member(), calls))

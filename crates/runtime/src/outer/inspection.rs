@@ -16,9 +16,45 @@ const MOST_SPREAD: u64 = 1 << 27;
 /// Scanning so many entries repays waking one more thread.
 const LEAST_SHARED_ENTRIES: u64 = 32_000;
 
-/// The program's memory. The shield is only raised for a read that could fault.
-pub struct Inspection<'a> {
+/// Reads single integers of the program's. The shield is only raised for a read that could fault.
+pub struct Reader {
     shield: LazyCell<Shield>,
+}
+
+impl Default for Reader {
+    fn default() -> Self {
+        Self {
+            shield: LazyCell::new(Shield::raise),
+        }
+    }
+}
+
+impl Reader {
+    /// See [`Memory::read`].
+    pub fn read(&self, address: u64, bytes: u64, is_always_readable: bool) -> Option<i64> {
+        // SAFETY: the address is readable, or else the shield is up.
+        let read = || unsafe {
+            entry(
+                &Table {
+                    start: address,
+                    bytes,
+                    stride: 0,
+                    count: 1,
+                },
+                0,
+            )
+        };
+        if is_always_readable {
+            Some(read())
+        } else {
+            self.shield.attempt(read)
+        }
+    }
+}
+
+/// The program's memory, with the threads that help to scan its tables.
+pub struct Inspection<'a> {
+    reader: Reader,
     pool: &'a Pool,
     threads: usize,
 }
@@ -26,7 +62,7 @@ pub struct Inspection<'a> {
 impl<'a> Inspection<'a> {
     pub fn new(pool: &'a Pool, threads: usize) -> Self {
         Self {
-            shield: LazyCell::new(Shield::raise),
+            reader: Reader::default(),
             pool,
             threads,
         }
@@ -71,11 +107,11 @@ impl<'a> Inspection<'a> {
         let pages = range.clone().step_by(PAGE as usize).chain([range.end - 1]);
         // SAFETY: the shield is up.
         let touch = |address: u64| _ = unsafe { (address as *const u8).read_volatile() };
-        self.shield.attempt(|| pages.for_each(touch)).is_some()
+        self.shield().attempt(|| pages.for_each(touch)).is_some()
     }
 
     pub fn shield(&self) -> &Shield {
-        &self.shield
+        &self.reader.shield
     }
 }
 
@@ -160,23 +196,7 @@ fn scan_shielded(shield: &Shield, table: &Table) -> Option<Extremes> {
 
 impl Memory for Inspection<'_> {
     fn read(&self, address: u64, bytes: u64, is_always_readable: bool) -> Option<i64> {
-        // SAFETY: the address is readable, or else the shield is up.
-        let read = || unsafe {
-            entry(
-                &Table {
-                    start: address,
-                    bytes,
-                    stride: 0,
-                    count: 1,
-                },
-                0,
-            )
-        };
-        if is_always_readable {
-            Some(read())
-        } else {
-            self.shield.attempt(read)
-        }
+        self.reader.read(address, bytes, is_always_readable)
     }
 
     fn extremes(&self, table: &Table) -> Option<Extremes> {
@@ -199,7 +219,7 @@ impl Memory for Inspection<'_> {
                 .chain([i128::from(extremes.greatest) + 1])
                 .is_sorted_by(|a, b| a < b)
         };
-        if self.shield.attempt(rises) == Some(true) {
+        if self.shield().attempt(rises) == Some(true) {
             return true;
         }
         let spread = extremes.greatest.abs_diff(extremes.least);
@@ -216,6 +236,6 @@ impl Memory for Inspection<'_> {
                 std::mem::replace(word, *word | 1 << (distance % 64)) & 1 << (distance % 64) == 0
             }
         };
-        self.shield.attempt(|| entries().all(is_new)) == Some(true)
+        self.shield().attempt(|| entries().all(is_new)) == Some(true)
     }
 }

@@ -8,9 +8,9 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use fnv::FnvHasher;
-use gridlift_summary::{Budget, Judgement, Objection, Operation, Summary, judge};
+use gridlift_summary::{Budget, Judgement, Objection, Operation, Summary, judge, sampled_work};
 
-use super::inspection::Inspection;
+use super::inspection::{Inspection, Reader};
 use crate::guest::signals;
 use crate::memory::Reservation;
 use crate::outcome::{Reason, Result};
@@ -80,6 +80,17 @@ impl Memo {
             .credit
             .saturating_add(work / WORK_PER_STEP)
             .min(MOST_STEPS);
+    }
+
+    /// What a sample says of a call's work. `None` if it says nothing, or if a judgement has been made and so comes cheaply.
+    pub fn sampled_work(&self, input: &dyn Fn(usize) -> i64) -> Option<u64> {
+        if !self.entries.is_empty() {
+            return None;
+        }
+        let reader = Reader::default();
+        let read =
+            |address, bytes, is_always_readable| reader.read(address, bytes, is_always_readable);
+        sampled_work(&self.summary, input, &read)
     }
 
     /// The judgement for a call. `input` reads the word at an offset in its frame. `judging_time` is set if a new

@@ -8,6 +8,7 @@ mod independent;
 mod inspection;
 mod memo;
 mod ordered;
+pub mod parking;
 pub mod pause;
 pub mod preference;
 mod race;
@@ -27,10 +28,12 @@ use self::faults::Shield;
 pub use self::faults::recover_from_escape;
 use self::inspection::Inspection;
 use self::memo::Memo;
+use self::parking::Parking;
 use self::pause::Halt;
 use self::race::Race;
 use self::vectors::{LANES, Vectors};
 use self::workspace::{Job, Workspace};
+use crate::choice::BIG_WORK;
 use crate::guest::escape::OnEscape;
 use crate::guest::{Errno, signals};
 use crate::host::first_touch::{self, Policy};
@@ -52,6 +55,8 @@ const SMALL_CONTRACTION_WORK: u64 = 20_000;
 /// What the runtime keeps about an outer loop between calls.
 #[derive(Default)]
 pub struct Notes {
+    /// The loops inside it, while its calls are small.
+    pub parking: Parking,
     memo: Mutex<Option<Memo>>,
     contests: Mutex<Contests>,
     calls_to_skip: AtomicU32,
@@ -229,13 +234,13 @@ pub fn run(call: &Call, code: &OuterLoop, means: Means) -> Outcome {
     outcome
 }
 
-fn judgement_of(
+/// Gives `work` what is known of the loop, and a way to read the call's frame.
+fn with_memo<T>(
     call: &Call,
     code: &OuterLoop,
-    memory: &Inspection,
     is_forced: bool,
-    judging_time: &mut Duration,
-) -> Result<(Arc<Summary>, Arc<Judgement>)> {
+    work: impl FnOnce(&mut Memo, &dyn Fn(usize) -> i64) -> Result<T>,
+) -> Result<T> {
     let busy = |_| Reason::Unavailable.because("another thread is in this loop");
     let mut memo = call.record().outer.memo.try_lock().map_err(busy)?;
     let memo = match &mut *memo {
@@ -248,18 +253,39 @@ fn judgement_of(
             empty.insert(Memo::new(summary, is_forced))
         }
     };
+    // SAFETY: the summary names only words of the frame.
+    let input = |offset: usize| unsafe { call.frame().add(offset).cast::<i64>().read() };
+    work(memo, &input)
+}
+
+/// Whether it is an outer loop that has never been judged, and a sample shows the call to be a small one.
+pub fn is_far_below_estimate(call: &Call) -> bool {
+    let is_small = |memo: &mut Memo, input: &dyn Fn(usize) -> i64| {
+        Ok(memo
+            .sampled_work(input)
+            .is_some_and(|work| work < BIG_WORK as u64))
+    };
+    call.outer_loop()
+        .is_some_and(|code| with_memo(call, code, false, is_small).unwrap_or(false))
+}
+
+fn judgement_of(
+    call: &Call,
+    code: &OuterLoop,
+    memory: &Inspection,
+    is_forced: bool,
+    judging_time: &mut Duration,
+) -> Result<(Arc<Summary>, Arc<Judgement>)> {
     let confidence = if call.has(Region::IS_MARKED_PARALLEL) {
         CONFIDENCE_IN_MARKS
     } else {
         1
     };
-    memo.earn((call.estimate.parallel_work as u64).saturating_mul(confidence));
-    // SAFETY: the summary names only words of the frame.
-    let input = |offset: usize| unsafe { call.frame().add(offset).cast::<i64>().read() };
-    Ok((
-        Arc::clone(&memo.summary),
-        memo.judgement(&input, memory, is_forced, judging_time)?,
-    ))
+    with_memo(call, code, is_forced, |memo, input| {
+        memo.earn((call.estimate.parallel_work as u64).saturating_mul(confidence));
+        let judgement = memo.judgement(input, memory, is_forced, judging_time)?;
+        Ok((Arc::clone(&memo.summary), judgement))
+    })
 }
 
 fn try_to_run(

@@ -1,0 +1,74 @@
+//! Turns the first short call of a process away before anything has been set up.
+//!
+//! Even to read the settings and to time a call takes a dozen page faults, which a program of a millisecond would notice.
+
+use std::cell::Cell;
+
+use gridlift_abi::Region;
+
+use crate::choice::{LEAST_WORK, WarmUp};
+use crate::host::FloatMode;
+use crate::region::Call;
+use crate::{host, settings};
+
+/// How far a thread has got.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Stage {
+    BeforeAnyCall,
+    /// It has only made calls that are too small to count.
+    BeforeFirstCall,
+    /// It has made one that counts, and may still meet the loops inside that, with this much work in all.
+    InFirstCall {
+        work_left: u64,
+    },
+    Over,
+}
+
+thread_local! {
+    static STAGE: Cell<Stage> = const { Cell::new(Stage::BeforeAnyCall) };
+}
+
+/// Whether the call runs as written. It touches neither `errno` nor the floating-point flags.
+#[inline]
+pub fn turns_away(call: &Call) -> bool {
+    // A program may start a thread for each of its calls.
+    let is_unseen = || settings::are_all_default() && host::is_main_thread();
+    let stage = match STAGE.get() {
+        Stage::BeforeAnyCall if is_unseen() => Stage::BeforeFirstCall,
+        Stage::BeforeAnyCall | Stage::Over => Stage::Over,
+        stage => stage,
+    };
+    if stage == Stage::Over {
+        STAGE.set(stage);
+        return false;
+    }
+    let mode = FloatMode::current();
+    FloatMode::DEFAULT.install();
+    let next = stage.after(call);
+    mode.install();
+    STAGE.set(next);
+    next != Stage::Over
+}
+
+impl Stage {
+    fn after(self, call: &Call) -> Self {
+        let work = call.estimate.parallel_work;
+        if work < LEAST_WORK {
+            call.skip_below(LEAST_WORK);
+            return self;
+        }
+        let is_short = call.has(Region::IS_COUNTED)
+            && !call.has(Region::BITS_DEPEND_ON_PLACE | Region::PACKS_OPERANDS)
+            && work < WarmUp::AMPLE_WORK;
+        let is_inner = call.has(Region::IS_FALLBACK | Region::IS_PREFERRED);
+        match self {
+            Self::BeforeFirstCall if is_short => Self::InFirstCall {
+                work_left: 2 * WarmUp::AMPLE_WORK as u64,
+            },
+            Self::InFirstCall { work_left } if is_short && is_inner => work_left
+                .checked_sub(work as u64)
+                .map_or(Self::Over, |work_left| Self::InFirstCall { work_left }),
+            _ => Self::Over,
+        }
+    }
+}
