@@ -17,6 +17,7 @@ pub fn run(words: &[&str]) -> Result<()> {
         ["--buffers", numbers @ ..] => (Families::LineBuffers, numbers),
         ["--idle", numbers @ ..] => (Families::IdleIterations, numbers),
         ["--solvers", numbers @ ..] => (Families::Solvers, numbers),
+        ["--scatters", numbers @ ..] => (Families::Scatters, numbers),
         numbers => (Families::All, numbers),
     };
     let (count, first) = match numbers {

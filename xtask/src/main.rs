@@ -36,7 +36,7 @@ const HELP: &str = "\
 ./x bench --gpu    pack the corpus for a GPU's machine; with the file of results from there, update the same page
 ./x simulate LOG   work out from the log of a run on any GPU or on opencl what an H100 would take
 ./x fuzz N [SEED]  compare N generated loop nests with clang, and shrink each fault to a test
-./x fuzz --nests|--outer|--steps|--buffers|--idle|--solvers N [SEED]
+./x fuzz --nests|--outer|--steps|--buffers|--idle|--solvers|--scatters N [SEED]
                    the same with one family: nests, outer loops, time steps, line buffers or idle iterations
 ./x soak [NAMES]   build and test six of Debian's source packages, and Csmith's programs
 ./x compile-time   measure what Gridlift adds to a build

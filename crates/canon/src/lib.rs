@@ -11,6 +11,7 @@ mod choices;
 mod chunks;
 mod cursors;
 mod dealing;
+mod deferred_writes;
 mod errno;
 mod fatal;
 mod first_iterations;
@@ -38,6 +39,7 @@ use gridlift_ir::{Block, Decline, Facts, Kind, Region, Stmt, Target, Value};
 
 pub use blank_arrays::BlankArrays;
 pub use dealing::{Cursor, Dealing};
+pub use deferred_writes::{Deferred, Formula, ListedArray, Term, WriteList};
 pub use errno::ERRNO_CODE_BITS;
 pub use large::weight;
 pub use nest::Nest;
@@ -119,6 +121,11 @@ pub fn dealing(root: &Stmt, context: &Context) -> Option<Dealing> {
     let cursor = dealing::find_cursor(&mut nest)?;
     let nest = finished(nest, context.permissions, Scatters::Indirect).ok()?;
     dealing::is_intact(&nest, &cursor).then_some(Dealing { nest, cursor })
+}
+
+/// Makes a nest of a loop that only lists the writes which it would make through indices.
+pub fn nest_with_deferred_writes(root: &Stmt, context: &Context) -> Result<Deferred, Decline> {
+    deferred_writes::defer(nest(root, context, Scatters::Indirect)?)
 }
 
 /// A nest whose outermost loop has a known length, and carries all that it keeps rewriting.

@@ -267,6 +267,13 @@ impl Writer<'_> {
         }
     }
 
+    /// Returns the name of what was there.
+    pub fn exchange(&mut self, place: Place, value: Value) -> String {
+        let pointer = self.pointer(place);
+        let value = self.typed(value);
+        self.instruction(&format!("atomicrmw xchg {pointer}, {value} monotonic"))
+    }
+
     pub fn update_atomically(&mut self, place: Place, op: Op, value: Value) {
         let pointer = self.pointer(place);
         let value = self.typed(value);

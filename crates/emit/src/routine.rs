@@ -316,6 +316,14 @@ impl Writer<'_> {
                 self.bind(*result, loaded);
             }
             Kind::Store { place, value } => self.store(*place, *value, mask),
+            Kind::Exchange {
+                result,
+                place,
+                value,
+            } => {
+                let previous = self.exchange(*place, *value);
+                self.bind(*result, previous);
+            }
             Kind::Update {
                 place,
                 op,

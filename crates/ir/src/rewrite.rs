@@ -93,7 +93,9 @@ impl Stmt {
             place.stride = place.stride.map(&mut *change);
         }
         match &mut self.kind {
-            Kind::Store { value, .. } | Kind::Update { value, .. } => *value = change(*value),
+            Kind::Store { value, .. }
+            | Kind::Update { value, .. }
+            | Kind::Exchange { value, .. } => *value = change(*value),
             Kind::Accumulate {
                 operands: values, ..
             }
@@ -118,7 +120,9 @@ impl Stmt {
     /// Changes each variable that the statement itself defines, but not its uses.
     pub fn change_definitions(&mut self, change: &mut impl FnMut(Value) -> Value) {
         match &mut self.kind {
-            Kind::Load { result, .. } | Kind::Reserve { result, .. } => *result = change(*result),
+            Kind::Load { result, .. }
+            | Kind::Exchange { result, .. }
+            | Kind::Reserve { result, .. } => *result = change(*result),
             Kind::Call { results, .. } => results
                 .iter_mut()
                 .for_each(|result| *result = change(*result)),

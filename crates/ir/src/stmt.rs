@@ -37,6 +37,12 @@ pub enum Kind {
         value: Value,
         atomic: bool,
     },
+    /// Atomically writes the integer `value` to `place`, and reads what was there into `result`.
+    Exchange {
+        result: Value,
+        place: Place,
+        value: Value,
+    },
     /// Contributes `operands` to one of the nest's [`Fold`](crate::Fold)s.
     Accumulate { fold: usize, operands: Vec<Value> },
     /// Calls a function.
@@ -304,7 +310,8 @@ impl Stmt {
                 result: value,
             }
             | Kind::Store { place, value }
-            | Kind::Update { place, value, .. } => Some((place, value.ty())),
+            | Kind::Update { place, value, .. }
+            | Kind::Exchange { place, value, .. } => Some((place, value.ty())),
             _ => None,
         }
     }
@@ -312,16 +319,20 @@ impl Stmt {
     /// The place that it accesses.
     pub fn place_mut(&mut self) -> Option<&mut Place> {
         match &mut self.kind {
-            Kind::Load { place, .. } | Kind::Store { place, .. } | Kind::Update { place, .. } => {
-                Some(place)
-            }
+            Kind::Load { place, .. }
+            | Kind::Store { place, .. }
+            | Kind::Update { place, .. }
+            | Kind::Exchange { place, .. } => Some(place),
             _ => None,
         }
     }
 
     /// The place that it stores to or updates.
     pub fn written(&self) -> Option<Place> {
-        if let Kind::Store { place, .. } | Kind::Update { place, .. } = self.kind {
+        if let Kind::Store { place, .. }
+        | Kind::Update { place, .. }
+        | Kind::Exchange { place, .. } = self.kind
+        {
             Some(place)
         } else {
             None
@@ -331,7 +342,9 @@ impl Stmt {
     /// The variables that it leaves to the rest of its block.
     pub fn definitions(&self) -> Vec<Value> {
         match &self.kind {
-            Kind::Load { result, .. } | Kind::Reserve { result, .. } => vec![*result],
+            Kind::Load { result, .. }
+            | Kind::Exchange { result, .. }
+            | Kind::Reserve { result, .. } => vec![*result],
             Kind::Call { results, .. } => results.clone(),
             Kind::Loop(inner) => inner.carried.iter().map(|carried| carried.result).collect(),
             Kind::Group(body) => body.iter().flat_map(Self::definitions).collect(),
@@ -361,7 +374,9 @@ impl Stmt {
                 .flat_map(|(place, _)| [place.address].into_iter().chain(place.stride)),
         );
         match &self.kind {
-            Kind::Store { value, .. } | Kind::Update { value, .. } => found.push(*value),
+            Kind::Store { value, .. }
+            | Kind::Update { value, .. }
+            | Kind::Exchange { value, .. } => found.push(*value),
             Kind::Accumulate {
                 operands: values, ..
             }

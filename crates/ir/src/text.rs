@@ -259,6 +259,15 @@ impl Printer {
                     self.value(*value)
                 )
             }
+            Kind::Exchange {
+                result,
+                place,
+                value,
+            } => {
+                let operands =
+                    format!("{}, {}", self.place(*place, value.ty()), self.value(*value));
+                format!("{} = exchange {operands}", self.definition(*result))
+            }
             Kind::Accumulate { fold, operands } => format!("fold{fold} <- {}", self.list(operands)),
             Kind::Call {
                 callee: function,

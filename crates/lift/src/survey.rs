@@ -8,6 +8,7 @@ use gridlift_ir::{Cause, Decline};
 use crate::block_owners::BlockOwners;
 use crate::extent::Extent;
 use crate::flow::{Flow, LoopId};
+use crate::heap_changes::{self, HeapChanges};
 use crate::llvm::{Aliases, Item};
 use crate::scopes;
 use crate::site::Site;
@@ -85,13 +86,7 @@ impl Survey {
                     .because("it may be left while a variable-length array is in scope"),
             );
         }
-        members.iter().find_map(|&block| {
-            let mut known = self.obstacles.borrow_mut();
-            known
-                .entry(block)
-                .or_insert_with(|| translate::obstacle(&self.context, self.flow.blocks[block]))
-                .clone()
-        })
+        members.iter().find_map(|&block| self.obstacle_in(block))
     }
 
     fn size(&self, node: usize) -> usize {
@@ -121,16 +116,83 @@ impl Survey {
         Site::new(&self.context, &self.flow, extent, owners)
     }
 
-    /// The stretches, in the function's order. None holds a loop of `barred`, or a loop inside one.
-    pub fn extents(&self, barred: &HashSet<LoopId>) -> Vec<Extent> {
-        let mut found = Vec::new();
-        self.divide(None, barred, &mut found);
-        found.sort_by_key(|extent| extent.entry);
-        found
+    /// The same on the assumption that no branch to an unknown call is taken.
+    pub fn lift_without_calls(
+        &self,
+        extent: &Extent,
+        owners: &BlockOwners,
+    ) -> Result<Site, Decline> {
+        let with_calls = extent
+            .blocks
+            .iter()
+            .filter(|&&block| self.has_unknown_call(block));
+        let avoided = with_calls.map(|&block| self.flow.blocks[block]).collect();
+        Site::new(&self.context.avoiding(avoided), &self.flow, extent, owners)
     }
 
-    /// Looks among the blocks and loops directly inside the loop `level`.
-    fn divide(&self, level: Option<usize>, barred: &HashSet<LoopId>, found: &mut Vec<Extent>) {
+    /// Whether a loop has unknown calls, and an iteration can get round each of them.
+    pub fn has_only_rare_calls(&self, id: LoopId) -> bool {
+        let flow = &self.flow;
+        let latches = flow.latches(id.0);
+        let is_always_run =
+            |&block: &usize| latches.iter().all(|&latch| flow.dominates(block, latch));
+        let mut with_calls = flow.members(id.0);
+        with_calls.retain(|&block| self.has_unknown_call(block));
+        !with_calls.is_empty() && !with_calls.iter().any(is_always_run)
+    }
+
+    fn has_unknown_call(&self, block: usize) -> bool {
+        self.obstacle_in(block)
+            .is_some_and(|obstacle| obstacle.cause == Cause::Call)
+    }
+
+    fn obstacle_in(&self, block: usize) -> Option<Decline> {
+        let mut known = self.obstacles.borrow_mut();
+        known
+            .entry(block)
+            .or_insert_with(|| translate::obstacle(&self.context, self.flow.blocks[block]))
+            .clone()
+    }
+
+    /// The stretch of one loop alone.
+    pub fn extent_of(&self, id: LoopId) -> Extent {
+        Extent {
+            entry: id.0,
+            entry_is_header: true,
+            blocks: self.flow.members(id.0).into_iter().collect(),
+            loops: vec![id],
+        }
+    }
+
+    /// The stretches, in the function's order. None holds a loop of `barred`, or a loop inside one.
+    pub fn extents(&self, barred: &HashSet<LoopId>, heap_changes: HeapChanges) -> Vec<Extent> {
+        let mut walls = HashSet::new();
+        loop {
+            let mut found = Vec::new();
+            self.divide(None, barred, &walls, &mut found);
+            let known_walls = walls.len();
+            if heap_changes == HeapChanges::Between {
+                walls.extend(
+                    found
+                        .iter()
+                        .filter_map(|extent| heap_changes::first_in(&self.flow, extent)),
+                );
+            }
+            if walls.len() == known_walls {
+                found.sort_by_key(|extent| extent.entry);
+                return found;
+            }
+        }
+    }
+
+    /// Looks among the blocks and loops directly inside the loop `level`. No stretch goes on through one of the `walls`.
+    fn divide(
+        &self,
+        level: Option<usize>,
+        barred: &HashSet<LoopId>,
+        walls: &HashSet<usize>,
+        found: &mut Vec<Extent>,
+    ) {
         let flow = &self.flow;
         let all = level.map_or_else(
             || (0..flow.blocks.len()).collect(),
@@ -183,7 +245,8 @@ impl Survey {
                 let is_free = start < node
                     && node <= last_loop
                     && flow.parent[node] == level
-                    && !taken.contains(&node);
+                    && !taken.contains(&node)
+                    && !walls.contains(&node);
                 let is_entered = || {
                     flow.predecessors[node]
                         .iter()
@@ -227,7 +290,7 @@ impl Survey {
             .iter()
             .filter(|&header| !taken.contains(header) && !barred.contains(&LoopId(*header)))
         {
-            self.divide(Some(header), barred, found);
+            self.divide(Some(header), barred, walls, found);
         }
     }
 

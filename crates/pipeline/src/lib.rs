@@ -26,6 +26,8 @@ pub struct Analysed {
     as_lifted: Block,
     /// What must hold of its inputs.
     condition: Value,
+    /// Whether only a GPU is to run it.
+    pub is_stopgap: bool,
 }
 
 /// What a region is to be compiled for.
@@ -72,13 +74,31 @@ pub struct Placement {
 
 /// Simplifies a region, and schedules its nests.
 pub fn analyse(region: &mut Region, permissions: Permissions) -> Result<Analysed, Decline> {
+    analyse_by(region, false, |region| {
+        Ok(Division::of(region, permissions))
+    })
+}
+
+/// The same for a region that only a GPU is to run.
+pub fn analyse_stopgap(region: &mut Region, permissions: Permissions) -> Result<Analysed, Decline> {
+    analyse_by(region, true, |region| {
+        Division::of_stopgap(region, permissions)
+    })
+}
+
+fn analyse_by(
+    region: &mut Region,
+    is_stopgap: bool,
+    divide: impl FnOnce(&Region) -> Result<Division, Decline>,
+) -> Result<Analysed, Decline> {
     let as_lifted = region.body.clone();
     let condition = gridlift_canon::region(region);
     verify(&region.input_variables(), &region.body)?;
     Ok(Analysed {
-        division: Division::of(region, permissions),
+        division: divide(region)?,
         as_lifted,
         condition,
+        is_stopgap,
     })
 }
 
@@ -117,15 +137,28 @@ pub fn compile(
     let wants_cores = options.targets.contains(&Target::Cpu);
     let wants_gpu = options.targets.iter().any(|target| *target != Target::Cpu);
     let mut solvers = None;
-    let for_gpu = match wants_gpu.then(|| bounded(|| compile_for_gpu(&subject, request))) {
+    let with_stopgaps = (wants_gpu && !analysed.is_stopgap)
+        .then(|| division.with_stopgaps())
+        .flatten();
+    let for_device = Subject {
+        division: with_stopgaps.as_ref().unwrap_or(division),
+        ..subject
+    };
+    let for_gpu = match wants_gpu.then(|| bounded(|| compile_for_gpu(&for_device, request))) {
         None => None,
         Some(Ok(compiled)) => {
             artefacts.images = compiled.code.images;
             artefacts.notes = compiled.code.notes;
-            solvers = compiled.form.solvers.filter(|_| yields_cores);
+            solvers = match analysed.is_stopgap {
+                true => Some(Solvers {
+                    on_gpu: division.clone(),
+                    as_written: division.for_replay(),
+                }),
+                false => compiled.form.solvers.filter(|_| yields_cores),
+            };
             Some(compiled.form.mapping)
         }
-        Some(Err(decline)) if !wants_cores => return Err(decline),
+        Some(Err(decline)) if !wants_cores || analysed.is_stopgap => return Err(decline),
         Some(Err(decline)) => {
             artefacts.notes.push(format!("not for a GPU: {decline}"));
             None
@@ -134,6 +167,7 @@ pub fn compile(
     // Where outer loops take the solvers on the cores, the plan for those only has to stand in for a GPU that fails.
     let [estimated, on_cores] = match &solvers {
         Some(solvers) => [&solvers.on_gpu, &solvers.as_written],
+        None if for_gpu.is_some() => [for_device.division, division],
         None => [division; 2],
     }
     .map(|division| Subject {

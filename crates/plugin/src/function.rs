@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use gridlift_ir::{Cause, Decline};
 use gridlift_lift::llvm::Item;
 use gridlift_lift::outer::Passages;
-use gridlift_lift::{BlockOwners, Extent, IdleLoop, LoopId, Survey};
+use gridlift_lift::{BlockOwners, Extent, HeapChanges, IdleLoop, LoopId, Survey};
 use gridlift_map::Character;
 use gridlift_options::{BlockedLoop, Options, Target};
 use gridlift_pipeline::{Dump, bounded, contained};
@@ -13,6 +13,7 @@ use gridlift_pipeline::{Dump, bounded, contained};
 use crate::location::{self, file_of};
 use crate::outer::{self, Choice, Chosen, Pending, Standing};
 use crate::stages::{self, Analysed, Compiled, Cores};
+use crate::stopgaps::{self, Settled};
 use crate::verdicts::{Explanation, Fates, RegionReport, Verdicts};
 use crate::{host, injection};
 
@@ -128,6 +129,10 @@ fn characters_in(analysed: &Analysed) -> impl Iterator<Item = (LoopId, Character
 impl Scheduled {
     pub fn function(&self) -> Item {
         self.function
+    }
+
+    pub fn has_regions(&self) -> bool {
+        !self.regions.is_empty()
     }
 
     /// Whether a region of its own has one loop inside another.
@@ -270,10 +275,27 @@ impl Scheduled {
         contained(|| Ok(self.survey.idle_loops(&candidates))).unwrap_or_default()
     }
 
+    fn choose_stopgaps(&self, options: &Options) -> Vec<(Extent, Analysed)> {
+        let settled = Settled {
+            function: self.function,
+            survey: &self.survey,
+            regions: &self.regions,
+            reason: &|id| {
+                self.reasons
+                    .get(&id)
+                    .cloned()
+                    .or_else(|| self.survey.obstacle(id))
+            },
+        };
+        contained(|| Ok(stopgaps::choose(&settled, &self.candidates(), options)))
+            .unwrap_or_default()
+    }
+
     pub fn compile(
         mut self,
         context: &mut outer::Context,
         options: &Options,
+        wants_stopgaps: bool,
         lifted: &mut Lifted,
         verdicts: &mut Verdicts,
     ) {
@@ -281,6 +303,11 @@ impl Scheduled {
         let choice = self.choose_outer_loops(context, options);
         let vector_bytes = host::vector_bytes(function).unwrap_or_default();
         gridlift_isl::inject_errors(injection::is_requested("isl", &function.name()));
+        if wants_stopgaps {
+            let found = self.choose_stopgaps(options);
+            self.regions.extend(found);
+            self.regions.sort_by_key(|(extent, _)| extent.loops[0]);
+        }
         let regions = std::mem::take(&mut self.regions);
         let survey = &self.survey;
         let owners = survey.owners(
@@ -293,12 +320,31 @@ impl Scheduled {
         let mut replacing = HashSet::new();
         let mut for_small_launches = HashSet::new();
         let mut reports = Vec::new();
+        let mut stopgaps = Vec::new();
         for (extent, mut analysed) in regions {
             let place = stages::RegionStart {
                 function,
                 location: survey.location(extent.loops[0]),
                 number: lifted.regions.len(),
             };
+            if analysed.is_stopgap() {
+                let cores = Cores {
+                    vector_bytes,
+                    preferred: Vec::new(),
+                    suits_large_launches: false,
+                };
+                match bounded(|| stages::compile(analysed, place, cores, options)) {
+                    Ok(region) => {
+                        stopgaps.push(extent.loops[0]);
+                        lifted.regions.push(region);
+                    }
+                    Err(fault) if fault.cause == Cause::Internal => {
+                        _ = self.reasons.insert(extent.loops[0], fault)
+                    }
+                    Err(_) => {}
+                }
+                continue;
+            }
             let inside: Vec<_> = analysed.site.loops.values().copied().collect();
             let replacements = self.replacements(&analysed, &choice);
             replacing.extend(replacements.iter().map(|chosen| chosen.id));
@@ -339,13 +385,24 @@ impl Scheduled {
 
         let first_outer_loop = lifted.outer_loops.len();
         for mut chosen in choice.chosen {
-            chosen.explain_gpu(
-                self.reasons
-                    .get(&chosen.id)
-                    .cloned()
-                    .or_else(|| contained(|| Ok(survey.obstacle(chosen.id))).ok()?),
-            );
-            let standing = if replacing.contains(&chosen.id) {
+            let has_stopgap = stopgaps.contains(&chosen.id);
+            let holds_stopgap = stopgaps.iter().any(|&id| {
+                outer::lineage(survey, id)
+                    .skip(1)
+                    .any(|around| around == chosen.id)
+            });
+            chosen.holds_regions |= holds_stopgap;
+            if has_stopgap || holds_stopgap {
+                chosen.announce_gpu();
+            } else {
+                chosen.explain_gpu(
+                    self.reasons
+                        .get(&chosen.id)
+                        .cloned()
+                        .or_else(|| contained(|| Ok(survey.obstacle(chosen.id))).ok()?),
+                );
+            }
+            let standing = if replacing.contains(&chosen.id) || has_stopgap && chosen.is_outermost {
                 Standing::Preferred
             } else if chosen.is_outermost && !in_regions.contains(&chosen.id) {
                 Standing::Alone
@@ -361,13 +418,20 @@ impl Scheduled {
         }
         let outer_loops = &lifted.outer_loops[first_outer_loop..];
         let with_tasks = outer_loops.iter().map(|pending| pending.chosen.id);
-        let idle_loops = self.idle_loops(&with_tasks.chain(in_regions).collect(), options);
+        let idle_loops = self.idle_loops(
+            &with_tasks
+                .chain(in_regions)
+                .chain(stopgaps.iter().copied())
+                .collect(),
+            options,
+        );
         let explanation = Explanation {
             function,
             survey,
             regions: &reports,
             outer_loops,
             idle_loops: &idle_loops,
+            stopgaps: &stopgaps,
             reasons: &self.reasons,
             outer_reasons: &choice.reasons,
         };
@@ -388,9 +452,24 @@ impl Selection<'_> {
         }
     }
 
+    /// A function's only region gains more from being whole, unless the user has asked for data to stay on a GPU.
+    fn extents(&self) -> Vec<Extent> {
+        let longest = self.survey.extents(&self.barred, HeapChanges::Inside);
+        let has_gpu = self
+            .options
+            .targets
+            .iter()
+            .any(|target| *target != Target::Cpu);
+        if has_gpu && (longest.len() > 1 || self.options.whole_program) {
+            self.survey.extents(&self.barred, HeapChanges::Between)
+        } else {
+            longest
+        }
+    }
+
     fn settle(&mut self) -> Vec<(Extent, Analysed)> {
         loop {
-            let extents = self.survey.extents(&self.barred);
+            let extents = self.extents();
             let before = self.barred.len();
             let owners = self.survey.owners(&extents);
             self.accepted

@@ -10,6 +10,7 @@ mod location;
 mod metering;
 mod outer;
 mod stages;
+mod stopgaps;
 mod units;
 mod verdicts;
 
@@ -21,7 +22,9 @@ use gridlift_abi::{ENTRY_SYMBOL, GUARDS_SYMBOL};
 use gridlift_ir::{Cause, ValueScope};
 use gridlift_lift::align_short_loops;
 use gridlift_lift::guards::{self, Scope};
-use gridlift_lift::llvm::{Backup, Imports, Item, Linker, Module, Shortcut, is_linking};
+use gridlift_lift::llvm::{
+    Backup, Imports, Item, Linker, Module, Shortcut, is_linking, keep_aliases,
+};
 use gridlift_lift::outer::remove_unused_declarations;
 use gridlift_options::{Options, Relift, Target};
 use gridlift_pipeline::contained;
@@ -139,8 +142,18 @@ fn lift_module(module: Module, options: &Options, imports: Option<Imports>) -> b
         .for_each(|function| function.announce(&mut context));
     let mut verdicts = Verdicts::new(options);
     let mut lifted = Lifted::default();
+    // Without other regions around it, a stopgap would bridge nothing.
+    let wants_stopgaps = options.targets.contains(&Target::Cpu)
+        && options.targets.len() > 1
+        && (options.whole_program || scheduled.iter().any(function::Scheduled::has_regions));
     for function in scheduled {
-        function.compile(&mut context, options, &mut lifted, &mut verdicts);
+        function.compile(
+            &mut context,
+            options,
+            wants_stopgaps,
+            &mut lifted,
+            &mut verdicts,
+        );
     }
     remove_unused_declarations(module, functions.len());
     if !lifted.needs_runtime() && lifted.idle_loops.is_empty() && !options.whole_program {
@@ -169,7 +182,9 @@ fn lift_module(module: Module, options: &Options, imports: Option<Imports>) -> b
     }
     let hosts = lifted.hosts();
     hosts.iter().copied().for_each(align_short_loops);
-    hosts.iter().copied().for_each(Item::keep_aliases);
+    let mut bystanders = bodies.clone();
+    bystanders.retain(|function| !hosts.contains(function));
+    keep_aliases(&hosts, &bystanders);
     let shortcuts: Vec<_> = hosts
         .iter()
         .copied()

@@ -49,7 +49,8 @@ pub struct Chosen {
     /// Whether the source marks it as parallel.
     is_marked: bool,
     holds_contraction: bool,
-    holds_regions: bool,
+    /// Whether regions lie inside it.
+    pub holds_regions: bool,
     /// Whether the loops inside it are all parallel in regions of their own, and it calls nothing else.
     holds_only_regions: bool,
     outer: OuterLoop,
@@ -289,6 +290,14 @@ impl Chosen {
             |reason| reason.to_string(),
         );
         self.verdict.message += &format!("; not for a GPU: {why}");
+    }
+
+    /// Adds to its verdict that a stopgap takes it to a GPU.
+    pub fn announce_gpu(&mut self) {
+        self.verdict.message =
+            self.verdict
+                .message
+                .replacen("to all cores", "to all cores and to a GPU", 1);
     }
 
     /// Comes before any region is diverted.

@@ -61,6 +61,11 @@ impl Analysed {
     pub fn division(&self) -> &Division {
         &self.stages.division
     }
+
+    /// Whether only a GPU is to run it.
+    pub fn is_stopgap(&self) -> bool {
+        self.stages.is_stopgap
+    }
 }
 
 pub fn analyse(
@@ -70,13 +75,19 @@ pub fn analyse(
     options: &Options,
 ) -> Result<Analysed, Decline> {
     let mut site = survey.lift(extent, owners)?;
-    let stages = gridlift_pipeline::analyse(
-        &mut site.region,
-        Permissions {
-            reorder: options.reorder,
-        },
-    )?;
+    let stages = gridlift_pipeline::analyse(&mut site.region, permissions(options))?;
     Ok(Analysed { site, stages })
+}
+
+pub fn analyse_stopgap(mut site: Site, options: &Options) -> Result<Analysed, Decline> {
+    let stages = gridlift_pipeline::analyse_stopgap(&mut site.region, permissions(options))?;
+    Ok(Analysed { site, stages })
+}
+
+fn permissions(options: &Options) -> Permissions {
+    Permissions {
+        reorder: options.reorder,
+    }
 }
 
 pub fn surround(analysed: &mut Analysed, survey: &Survey, extent: &Extent, owners: &BlockOwners) {

@@ -70,6 +70,14 @@ impl Reader {
                     atomic,
                 }
             }
+            Rule::exchange => {
+                let result = self.definition(parts.next())?;
+                Kind::Exchange {
+                    result,
+                    place: self.place(parts.next(), result.ty())?,
+                    value: self.value(parts.next())?,
+                }
+            }
             Rule::accumulate => {
                 let fold = number(&Parts::of(&parts.next()).next())?;
                 Kind::Accumulate {

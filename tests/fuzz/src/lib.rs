@@ -9,6 +9,7 @@ mod line_buffers;
 mod nest;
 mod outer;
 mod print;
+mod scatters;
 mod shrink;
 mod solvers;
 mod steps;
@@ -61,7 +62,7 @@ pub struct Fault {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Families {
     /// A nest for the scheduler, a loop for the path of outer loops, a time step with host code between its regions,
-    /// rows with line buffers, a serial loop with idle iterations, and planes with work arrays.
+    /// rows with line buffers, a serial loop with idle iterations, planes with work arrays, and writes through indices.
     All,
     /// Only the first.
     Nests,
@@ -75,6 +76,8 @@ pub enum Families {
     IdleIterations,
     /// Only the sixth.
     Solvers,
+    /// Only the seventh.
+    Scatters,
 }
 
 /// The error is the symptom of a fault.
@@ -101,6 +104,10 @@ const IDLE_ITERATIONS: TextFamily = TextFamily {
 const SOLVERS: TextFamily = TextFamily {
     program: solvers::program,
     compare: |seeds, setting| on_both_devices(solvers::program, seeds, setting),
+};
+const SCATTERS: TextFamily = TextFamily {
+    program: scatters::program,
+    compare: |seeds, setting| on_both_devices(scatters::program, seeds, setting),
 };
 
 /// Tries the nest of each seed, on all cores. After each program `progress` sees the sum so far, and the new faults.
@@ -131,7 +138,10 @@ pub fn fuzz(
                 own.add_functions(&IDLE_ITERATIONS, batch.clone())?;
             }
             if matches!(families, Families::All | Families::Solvers) {
-                own.add_functions(&SOLVERS, batch)?;
+                own.add_functions(&SOLVERS, batch.clone())?;
+            }
+            if matches!(families, Families::All | Families::Scatters) {
+                own.add_functions(&SCATTERS, batch)?;
             }
             let mut total = total.lock().expect("no worker panics");
             let known = total.faults.len();

@@ -200,3 +200,93 @@ fn a_loop_whose_lengths_are_powers_of_two_is_counted_and_not_guessed() -> Result
         .collect();
     assert_stays_because(&transforms, "there is too little work to share")
 }
+
+#[test]
+fn blocks_behind_static_pointers_stay_apart_in_the_whole_file() -> Result<()> {
+    let sandbox = Sandbox::new()?;
+    sandbox.import("tests/projects/guest")?;
+    let compile =
+        "gridlift cc -O3 -march=x86-64-v3 -c static_blocks.c -Rpass=slp-vectorizer|gridlift";
+    let stderr = sandbox.job(compile).succeed()?.stderr;
+    let says = |line: u32, words: &str| {
+        let place = format!("static_blocks.c:{line}:");
+        stderr
+            .lines()
+            .any(|remark| remark.contains(&place) && remark.contains(words))
+    };
+    ensure!(
+        says(12, "lifted") && says(14, "SLP vectorized") && says(19, "SLP vectorized"),
+        "{stderr}"
+    );
+    Ok(())
+}
+
+#[test]
+fn a_young_process_only_sets_the_cores_up_for_a_long_call() -> Result<()> {
+    let sandbox = Sandbox::new()?;
+    let source = environment::repository("corpus/unrewarding/light_sweep.c");
+    sandbox.build_both(&source, "-O2 -lm", "--gridlift-targets=cpu")?;
+    // The harness names a number of threads, which would start them at once.
+    let log_with = |elements: u32| {
+        let unset = "env -u GRIDLIFT_THREADS -u OMP_NUM_THREADS";
+        let mut job = sandbox
+            .job(&format!("{unset} ./lifted {elements} 1"))
+            .on("auto");
+        job.succeed().map(|run| run.log)
+    };
+    assert_stays_because(&log_with(1_000_000)?, "too short to repay")?;
+    let long = log_with(16_000_000)?;
+    ensure!(long[0].device == "cpu", "{long:?}");
+    Ok(())
+}
+
+#[test]
+fn an_idle_call_hides_no_large_one() -> Result<()> {
+    let sandbox = Sandbox::new()?;
+    let source = environment::repository("tests/projects/guest/idle_sizes.c");
+    sandbox.build_both(&source, "-O2", "--gridlift-targets=cpu")?;
+    let symbols = sandbox.job("nm lifted").succeed()?.stdout;
+    ensure!(symbols.contains("scale.idle"), "it has no key");
+    // A log would make every call come to the runtime.
+    let mut run = sandbox.job("./lifted 4000").env("GRIDLIFT_THREADS", "2");
+    let printed = run.succeed()?.stdout;
+    ensure!(printed == "1\n2 threads\n", "{printed}");
+    Ok(())
+}
+
+#[test]
+fn bounds_from_tables_are_sampled_before_a_loop_is_judged() -> Result<()> {
+    let sandbox = Sandbox::new()?;
+    let source = environment::repository("tests/projects/guest/block_tables.c");
+    sandbox.build_both(&source, "-O2", "--gridlift-targets=cpu")?;
+    let first_call = |side: u32| {
+        let job = sandbox.job(&format!("./lifted {side}")).on("auto");
+        job.env("GRIDLIFT_THREADS", "2")
+            .succeed()
+            .map(|run| run.log)
+    };
+    assert_stays_because(&first_call(5)?, "too short to repay")?;
+    let large = first_call(100)?;
+    ensure!(large.iter().any(|record| record.threads == 2), "{large:?}");
+    Ok(())
+}
+
+#[test]
+fn one_thread_still_runs_neighbouring_iterations_in_a_vector() -> Result<()> {
+    let sandbox = Sandbox::new()?;
+    let source = environment::repository("corpus/applications/cell_matrices.c");
+    sandbox.build_both(
+        &source,
+        "-O3 -march=x86-64-v3 -lm",
+        "--gridlift-targets=cpu",
+    )?;
+    let job = sandbox.job("./lifted medium").on("auto");
+    let run = job.env("GRIDLIFT_THREADS", "1").run()?;
+    same_output(&run, &sandbox.job("./plain medium").succeed()?, None)?;
+    ensure!(
+        run.log.iter().any(|record| record.lanes > Some(1)),
+        "{:?}",
+        &run.log[..5]
+    );
+    Ok(())
+}

@@ -75,6 +75,9 @@ pub enum Verb {
         operation: Operation,
         is_atomic: bool,
     },
+    Exchange {
+        result: Slot,
+    },
 }
 
 pub struct Repeat {
@@ -383,6 +386,14 @@ impl Translator {
                     is_atomic: atomic,
                 };
                 self.access(stmt, verb, place, value)
+            }
+            &Kind::Exchange {
+                result,
+                place,
+                value,
+            } => {
+                let result = self.define(result);
+                self.access(stmt, Verb::Exchange { result }, place, value)
             }
             Kind::Accumulate { fold, operands } => Instruction::Accumulate {
                 fold: *fold,

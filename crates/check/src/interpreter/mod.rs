@@ -431,6 +431,11 @@ impl Activation<'_> {
                 _ if is_masked => {}
                 Verb::Load => *own = memory.load(at, ty, Some(thread))?,
                 Verb::Store => memory.store(at, ty, *own, Some(thread))?,
+                Verb::Exchange { result } => {
+                    let previous = memory.load(at, ty, None)?;
+                    memory.store(at, ty, *own, None)?;
+                    self.words[result.of(lane)] = previous;
+                }
                 Verb::Update {
                     operation,
                     is_atomic,

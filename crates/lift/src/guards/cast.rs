@@ -81,9 +81,17 @@ impl Cast {
 
         let handed_over: HashSet<Item> = cast.handed_over().collect();
         let mut twinned = HashSet::new();
+        // Guarded code may call these while a transaction is open, so even what they do outside their loops lies between regions.
+        let mut called_roots = HashSet::new();
         while let Some(function) = wanted.pop() {
-            let is_possible = calls.contains_key(&function) && !handed_over.contains(&function);
-            if is_possible && cast.is_worth_a_twin(function) && twinned.insert(function) {
+            let is_new = if handed_over.contains(&function) {
+                called_roots.insert(function)
+            } else {
+                calls.contains_key(&function)
+                    && cast.is_worth_a_twin(function)
+                    && twinned.insert(function)
+            };
+            if is_new {
                 wanted.extend(calls[&function].iter().filter_map(callee_on_the_way));
             }
         }

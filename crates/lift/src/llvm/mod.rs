@@ -17,6 +17,7 @@ pub(crate) use build::{Builder, Global};
 pub(crate) use guards::{Crossing, Loops, Sweep};
 pub(crate) use idle::skip_idle_iterations;
 pub(crate) use location::Location;
+pub use outline::keep_aliases;
 pub(crate) use outline::{LoopCopy, separate};
 pub use read::{Block, Item, Layout, Module, Ty};
 pub(crate) use shim::{Aliases, Diversion, Edge, RawExit, RawField, RawMemo, RawWaiting};

@@ -73,7 +73,12 @@ unsafe extern "C" {
     fn gridlift_shim_interpose(to: Block, from: *const Block, count: usize) -> Block;
     fn gridlift_shim_merge(original: Item, copy: Item, users: *const Item, count: usize);
     fn gridlift_shim_separate_edges(function: Item) -> bool;
-    fn gridlift_shim_keep_aliases(function: Item);
+    fn gridlift_shim_keep_aliases(
+        hosts: *const Item,
+        host_count: usize,
+        bystanders: *const Item,
+        bystander_count: usize,
+    );
     fn gridlift_shim_keep_conditions(
         function: Item,
         branches: *const Item,
@@ -158,8 +163,6 @@ queries!(Item {
     pub(crate) fn drop_promises(self) -> () { gridlift_shim_drop_promises(self) }
     /// Gives each innermost loop that tests for single iterations a copy for the others. Returns whether there was one.
     pub(crate) fn separate_edges(self) -> bool { gridlift_shim_separate_edges(self) }
-    /// Tags a function's accesses with what only holds while the addresses of its arrays go nowhere.
-    pub fn keep_aliases(self) -> () { gridlift_shim_keep_aliases(self) }
     /// Writes down the tests on the way to some loops of a function, which are given by the branches that repeat them.
     pub fn keep_conditions(self, branches: &[Item], region_blocks: &[Block]) -> () {
         gridlift_shim_keep_conditions(self, branches.as_ptr(), branches.len(), region_blocks.as_ptr(), region_blocks.len())
@@ -180,3 +183,17 @@ queries!(Block {
     /// A new block on the way to this one from some others.
     pub(crate) fn interpose(self, from: &[Block]) -> Block { gridlift_shim_interpose(self, from.as_ptr(), from.len()) }
 });
+
+/// Tags accesses with what LLVM only sees while the addresses of arrays go nowhere. `hosts` are about to hand theirs to
+/// the runtime, and `bystanders` are the module's other functions.
+pub fn keep_aliases(hosts: &[Item], bystanders: &[Item]) {
+    // SAFETY: the handles are live functions of one module, and the counts are theirs.
+    unsafe {
+        gridlift_shim_keep_aliases(
+            hosts.as_ptr(),
+            hosts.len(),
+            bystanders.as_ptr(),
+            bystanders.len(),
+        )
+    }
+}

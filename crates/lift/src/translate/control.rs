@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::mem;
 
-use gridlift_ir::{Carried, Decline, Kind, Loop, Target, Value, logic};
+use gridlift_ir::{Callee, Carried, Decline, Kind, Loop, Target, Value, logic};
 use llvm_sys::LLVMOpcode::{LLVMInvoke, LLVMPHI, LLVMRet, LLVMSwitch, LLVMUnreachable};
 
 use super::{Parts, Translator, all_blocks, is_branch, unsupported};
@@ -158,6 +158,9 @@ impl Translator<'_> {
         let mut level = Level::default();
         for &node in nodes {
             let ways = level.ways(node, None);
+            if ways.is_empty() && node != nodes[0] && !self.context.avoided.is_empty() {
+                continue;
+            }
             if let Some(dominator) = level.common_dominator(&level.edges_to(node)) {
                 let certain = body.always_reaches(dominator, node, &level, nodes);
                 let local = if certain {
@@ -183,6 +186,10 @@ impl Translator<'_> {
                 let leaves = outermost && edge.to != CALLER && !body.blocks.contains(&edge.to);
                 if leaves || body.leaves_at_once(edge.from, edge.to) {
                     self.exit(body, edge)?
+                } else if edge.to != CALLER
+                    && self.context.avoided.contains(&body.flow.blocks[edge.to])
+                {
+                    self.rule_out(edge)
                 } else {
                     kept.push(edge)
                 }
@@ -216,6 +223,15 @@ impl Translator<'_> {
             },
         );
         Ok(())
+    }
+
+    fn rule_out(&mut self, edge: Edge) {
+        let fatal = Kind::Call {
+            callee: Callee::Fatal("abort".into()),
+            arguments: Vec::new(),
+            results: Vec::new(),
+        };
+        self.push(edge.condition, fatal);
     }
 
     fn block(&mut self, flow: &Flow, node: usize, ways: &[(usize, Value)]) -> Result<(), Decline> {

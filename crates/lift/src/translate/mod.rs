@@ -18,7 +18,7 @@ mod remainders;
 mod repeats;
 mod sections;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use gridlift_ir::{Block, Cause, Decline, Facts, Kind, Stmt, Type, Value, walk_mut};
 use llvm_sys::LLVMOpcode::{self, *};
@@ -56,6 +56,8 @@ pub(crate) struct Context {
     function: Item,
     pub layout: Layout,
     fuses: bool,
+    /// Blocks that are taken never to run. The way to one becomes a fatal call, which a guard must rule out.
+    avoided: HashSet<llvm::Block>,
 }
 
 pub(crate) struct Input {
@@ -176,6 +178,14 @@ impl Context {
             function,
             layout: function.module().layout(),
             fuses: function.fuses(),
+            avoided: HashSet::new(),
+        }
+    }
+
+    pub fn avoiding(&self, avoided: HashSet<llvm::Block>) -> Self {
+        Self {
+            avoided,
+            ..Self::of(self.function)
         }
     }
 

@@ -10,6 +10,7 @@ mod line_buffers;
 mod passes;
 mod reasons;
 mod solvers;
+mod stopgaps;
 mod temporaries;
 mod whole_loops;
 
@@ -69,6 +70,8 @@ pub struct Division {
     /// The counters of the host's loops in which the scheduler has found a dependence.
     dependent: Vec<Value>,
     context: Context,
+    /// Whether it is only right for a call that a GPU has finished before.
+    pub(crate) only_replays: bool,
 }
 
 /// Rough amounts of work.

@@ -1,6 +1,6 @@
 //! The statements between a transaction's nests. The host runs them, but their memory may be on the device.
 
-use gridlift_ir::{Block, Builder, Callee, Kind, Memory, Place, Stmt, Value};
+use gridlift_ir::{Block, Builder, Callee, Kind, Memory, Place, Stmt, Target, Value};
 
 use super::{Gpu, give_up_unless};
 use crate::division::FEW_BYTES;
@@ -92,6 +92,10 @@ impl Gpu<'_> {
                 callee: Callee::Named(_),
                 ..
             } => self.abandon(b, "the loop calls the host's library"),
+            Kind::Exit {
+                target: Target::Broken(why),
+                ..
+            } => self.abandon(b, why),
             _ => b.push(kind),
         }
     }

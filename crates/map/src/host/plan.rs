@@ -128,6 +128,9 @@ pub fn write<P: Platform>(
     let is_replayed = !b
         .load(Memory::Host, exit_cell(subject.region, frame), Type::I32)
         .equals(0);
+    if subject.division.only_replays {
+        b.when(!is_replayed, |b| b.leave(false.into()));
+    }
     let has_written = b.cell(is_replayed);
     let unseen_writes = b.cell(0.into());
     let small_nests = (!P::IS_TRANSACTION).then(|| SmallNests::new(&mut b, subject.symbols));

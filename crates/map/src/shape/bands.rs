@@ -232,7 +232,9 @@ impl Collector<'_> {
                 .access()
                 .filter(|(place, _)| (self.counts)(place.memory))
             {
-                Some(_) if matches!(stmt.kind, Kind::Update { .. }) => return None,
+                Some(_) if matches!(stmt.kind, Kind::Update { .. } | Kind::Exchange { .. }) => {
+                    return None;
+                }
                 Some((place, ty)) => {
                     self.access(
                         place.address,

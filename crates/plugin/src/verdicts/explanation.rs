@@ -16,6 +16,7 @@ use crate::outer::{Standing, lineage};
 use gridlift_pipeline::contained;
 
 const SKIPS_IDLE_ITERATIONS: &str = "iterations that change nothing are skipped in vectors";
+const JOINS_GPU: &str = "on a GPU it runs in parallel";
 
 /// A region that has been compiled.
 pub struct RegionReport {
@@ -73,6 +74,8 @@ pub struct Explanation<'a> {
     pub regions: &'a [RegionReport],
     pub outer_loops: &'a [Pending],
     pub idle_loops: &'a [IdleLoop],
+    /// The loops that have a region for a GPU alone.
+    pub stopgaps: &'a [LoopId],
     /// Why the scheduler has left loops alone.
     pub reasons: &'a HashMap<LoopId, Decline>,
     /// Why loops have no task.
@@ -117,6 +120,10 @@ impl Explanation<'_> {
             });
             if self.idle_loops.iter().any(|idle| idle.id == id) {
                 add_clause(&mut verdict, SKIPS_IDLE_ITERATIONS);
+            }
+            if self.stopgaps.contains(&id) && self.task(id).is_none() {
+                verdict.log_lines.push(verdict.line);
+                add_clause(&mut verdict, JOINS_GPU);
             }
             verdict.written_in = position.written_in();
             verdicts.add(position, verdict, basis);

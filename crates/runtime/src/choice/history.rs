@@ -31,8 +31,10 @@ const LEAST_TRIAL_LOSS: f64 = 0.25;
 /// The share of a gain that counts while only nominal rates promise it.
 const TRUST: f64 = 0.15;
 /// Small launches may lose a tenth each. A call of them takes a guess only from about 10 ms on, where it may be the only one.
-/// Their data is in the cache, so the original loops may be as fast as they ever are.
-const BIG_PIECEMEAL_WORK: f64 = 100.0 * BIG_WORK / BEST_ORIGINAL_RATIO;
+const BIG_PIECEMEAL_WORK: f64 = 100.0 * BIG_WORK;
+/// With fewer serial operations than this for each launch, the launches are not tiny nests between large sweeps. Their data is
+/// then in the cache, and the original loops are as fast as they ever are.
+const LEAST_SERIAL_NEST: f64 = 10.0;
 /// On this many threads, an inspector that ends in a refusal has cost under a tenth of the original loops' time.
 const THREADS_FOR_BLIND_INSPECTION: usize = 8;
 /// A place's first short calls find cold caches and sleeping threads, so a trial goes on for this long after its first.
@@ -527,6 +529,9 @@ impl Forecast<'_> {
             Placement::AllCores if risks_inspection || self.is_second_choice => f64::INFINITY,
             _ if !is_piecemeal(self.estimate) => BIG_WORK,
             Placement::OneCore if self.machine.code != Code::Packed => f64::INFINITY,
+            _ if self.estimate.serial_work < LEAST_SERIAL_NEST * self.estimate.launches => {
+                BIG_PIECEMEAL_WORK / BEST_ORIGINAL_RATIO
+            }
             _ => BIG_PIECEMEAL_WORK,
         };
         self.estimate.parallel_work >= least_work || self.has_run(place)
@@ -567,7 +572,9 @@ impl Forecast<'_> {
     fn is_in_doubt(&self, place: Placement) -> bool {
         let ratio = self.seconds(place) / self.machine.seconds(Placement::Original, self.estimate);
         let runs_per_thread = match self.machine.code {
-            Code::Original if self.seconds(place) > LONG_SECONDS => UNCHALLENGED_RUNS_OF_SAME_CODE,
+            code if code.keeps_body() && self.seconds(place) > LONG_SECONDS => {
+                UNCHALLENGED_RUNS_OF_SAME_CODE
+            }
             _ => UNCHALLENGED_RUNS,
         };
         let may_gain_much = place == Placement::Gpu || self.machine.code == Code::Packed;

@@ -76,6 +76,8 @@ pub enum Attempt {
 pub enum Code {
     /// It is the same, as an outer loop's is, and so gains nothing on one thread.
     Original,
+    /// It is the same, but neighbouring iterations may share a vector.
+    InLanes,
     /// The scheduler has written it.
     Rewritten,
     /// It has also put an inspector in front, which takes nearly as long as the loop and may then refuse it.
@@ -87,7 +89,12 @@ pub enum Code {
 impl Code {
     /// Whether it may beat the original loops on one thread.
     fn may_gain_alone(self) -> bool {
-        matches!(self, Self::Rewritten | Self::Packed)
+        matches!(self, Self::InLanes | Self::Rewritten | Self::Packed)
+    }
+
+    /// Whether it is an outer loop's, which can hardly be slower on each thread than the original loops.
+    fn keeps_body(self) -> bool {
+        matches!(self, Self::Original | Self::InLanes)
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use gridlift_abi::Estimate;
 
-use super::{COLD_START_SECONDS, Code, GpuOffer, MODULE_LOAD_SECONDS, Machine, Placement};
+use super::{COLD_START_SECONDS, GpuOffer, MODULE_LOAD_SECONDS, Machine, Placement};
 
 /// The GPU is made ready in the background once the calls have earned this share of what it takes to move.
 pub(super) const HEAD_START: f64 = 0.5;
@@ -73,7 +73,7 @@ pub fn by_sizes(estimate: &Estimate, machine: &Machine) -> Placement {
 pub(super) fn on_host(machine: &Machine) -> Placement {
     match machine.threads {
         2.. => Placement::AllCores,
-        1 if machine.code != Code::Original => Placement::OneCore,
+        1 if !machine.code.keeps_body() => Placement::OneCore,
         _ => Placement::Original,
     }
 }

@@ -31,13 +31,18 @@ impl WarmUp {
 
     /// Whether a call with this much work must run as written. One that need not ends the warm-up.
     pub fn holds_back(&self, work: f64) -> bool {
-        if self.0.load(Relaxed) == 0 {
-            return false;
-        }
         if work >= Self::AMPLE_WORK {
+            self.end();
+        }
+        self.0.load(Relaxed) > 0
+    }
+
+    /// Holds no call back from now on.
+    pub fn end(&self) {
+        // A store at every call would make threads wait for each other.
+        if self.0.load(Relaxed) > 0 {
             self.0.store(0, Relaxed);
         }
-        work < Self::AMPLE_WORK
     }
 
     /// Takes note of time in original loops.

@@ -122,18 +122,26 @@ impl Dispatch<'_> {
         let call = self.call;
         let estimated_work = call.estimate.parallel_work;
         let warm_up = &self.process.warm_up;
+        if self.process.settings().threads.is_some() {
+            warm_up.end();
+        }
         if estimated_work < BIG_WORK {
             return warm_up.holds_back(estimated_work);
         }
         // The clock must have no say in the first kind, and the second may gain dozens of times on one thread.
         if self.is_gpu_chosen_by_sizes() || call.has(Region::PACKS_OPERANDS) {
-            return warm_up.holds_back(f64::INFINITY);
+            warm_up.end();
+            return false;
         }
         // The loops to which a region yields find out their own sizes.
         if call.has(Region::IS_COUNTED) || self.is_yielding {
             return warm_up.holds_back(estimated_work);
         }
-        self.is_small_despite_guess() || warm_up.holds_back(f64::INFINITY)
+        let is_small = self.is_small_despite_guess();
+        if !is_small {
+            warm_up.end();
+        }
+        is_small
     }
 
     /// Whether it is an outer loop with far less work than its estimate, whose calls have not yet earned a judgement.
@@ -319,6 +327,8 @@ impl Dispatch<'_> {
             true if self.call.has(Region::PACKS_OPERANDS) => Code::Packed,
             true if self.call.has(Region::RISKS_INSPECTION) => Code::Inspected,
             true => Code::Rewritten,
+            // With more threads, the loop's own contest decides between its tasks.
+            false if threads == 1 && outer::has_vector_task(self.call) => Code::InLanes,
             false => Code::Original,
         };
         Machine {

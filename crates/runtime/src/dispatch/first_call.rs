@@ -31,10 +31,8 @@ thread_local! {
 /// Whether the call runs as written. It touches neither `errno` nor the floating-point flags.
 #[inline]
 pub fn turns_away(call: &Call) -> bool {
-    // A program may start a thread for each of its calls.
-    let is_unseen = || settings::are_all_default() && host::is_main_thread();
     let stage = match STAGE.get() {
-        Stage::BeforeAnyCall if is_unseen() => Stage::BeforeFirstCall,
+        Stage::BeforeAnyCall if settings::are_all_default() => Stage::BeforeFirstCall,
         Stage::BeforeAnyCall | Stage::Over => Stage::Over,
         stage => stage,
     };
@@ -62,7 +60,8 @@ impl Stage {
             && work < WarmUp::AMPLE_WORK;
         let is_inner = call.has(Region::IS_FALLBACK | Region::IS_PREFERRED);
         match self {
-            Self::BeforeFirstCall if is_short => Self::InFirstCall {
+            // A program may start a thread for each of its calls.
+            Self::BeforeFirstCall if is_short && host::is_main_thread() => Self::InFirstCall {
                 work_left: 2 * WarmUp::AMPLE_WORK as u64,
             },
             Self::InFirstCall { work_left } if is_short && is_inner => work_left

@@ -9,8 +9,8 @@ use crate::outcome::{Outcome, Reason, Result};
 use crate::settings::DeviceRequest;
 
 /// A signal handler waits for the end of a region that is part of an open transaction. One with more launches than this
-/// gets a transaction of its own, in which handlers run between launches.
-const MOST_LAUNCHES_BEFORE_HANDLERS: f64 = 1000.0;
+/// takes over a tenth of a second. It gets a transaction of its own, in which handlers run between launches.
+const MOST_LAUNCHES_BEFORE_HANDLERS: f64 = 20_000.0;
 
 impl Dispatch<'_> {
     /// `None` if the call is to be placed as any other. No transaction is open then.

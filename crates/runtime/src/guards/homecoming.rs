@@ -13,6 +13,8 @@ pub enum Cause {
     Action(Action),
     /// A region runs on the host, or cannot share a transaction.
     Region,
+    /// A region has left the heap changed, which a replay could not repeat.
+    Allocation,
     /// The journal has reached its bound.
     Journal,
     /// A signal waits for its handler.
@@ -132,6 +134,11 @@ impl Cause {
                 "region",
                 "this loop runs on the host, or needs a transaction of its own",
                 "see the loop's own record for what keeps it from the GPU",
+            ),
+            Self::Allocation => (
+                "allocation",
+                "this loop allocates a block that outlives it, or frees an older one; its own record has the bytes",
+                "allocate and free outside the loop, or build with --gridlift-whole-program",
             ),
             Self::Journal => (
                 "journal",

@@ -153,7 +153,8 @@ impl Open {
             .region
             .cpu_plan
             .and_then(|_| Rerun::of(call, frame_bytes, mode).ok());
-        let result = transact(&mut self.directory, rerun.is_some());
+        let may_stay = rerun.is_some();
+        let result = transact(&mut self.directory, may_stay);
         self.journal.add_downloads(self.directory.take_undo());
         match (&result, rerun.filter(|_| !self.directory.is_empty())) {
             (Ok(_), Some(rerun)) => {
@@ -162,6 +163,13 @@ impl Open {
                 self.checks = 0;
                 self.checked_loop = None;
                 self.read_ahead = None;
+            }
+            (Ok(_), None) if may_stay && !self.journal.is_empty() => {
+                let dropped = Homecoming {
+                    bytes_dropped: self.device_bytes,
+                    ..Moved::default().since(Instant::now())
+                };
+                log::homecoming(Occasion::before(call.region, Cause::Allocation), dropped);
             }
             (Err(refusal), _) if self.directory.is_empty() && !self.journal.is_empty() => {
                 if refusal.reason != Reason::Error {

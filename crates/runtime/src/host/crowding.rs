@@ -23,10 +23,33 @@ const SHORTEST_RETREAT: Duration = Duration::from_millis(250);
 const LONGEST_RETREAT: Duration = Duration::from_secs(4);
 
 /// How many of a pool's threads are to stay idle.
-#[derive(Default)]
 pub struct Crowding {
     idle_threads: AtomicUsize,
     retreat: Mutex<Option<Retreat>>,
+    is_overloaded: fn() -> bool,
+}
+
+impl Default for Crowding {
+    fn default() -> Self {
+        Self {
+            idle_threads: AtomicUsize::new(0),
+            retreat: Mutex::new(None),
+            is_overloaded,
+        }
+    }
+}
+
+/// Whether the machine has more threads that want to run than it has cores.
+fn is_overloaded() -> bool {
+    let _hold = signals::hold();
+    let _errno = Errno::save();
+    let runnable = |text: String| text.split([' ', '/']).nth(3)?.parse::<i64>().ok();
+    // SAFETY: it has no precondition.
+    let cores = unsafe { libc::sysconf(libc::_SC_NPROCESSORS_ONLN) };
+    fs::read_to_string("/proc/loadavg")
+        .ok()
+        .and_then(runnable)
+        .is_some_and(|threads| threads > cores)
 }
 
 /// The latest time for which cores were left alone.
@@ -60,10 +83,14 @@ impl Crowding {
     /// How many of a pool's threads may run now.
     pub fn usable(&self, size: usize) -> usize {
         if self.idle_threads.load(Relaxed) > 0
-            && let Ok(retreat) = self.retreat.try_lock()
+            && let Ok(mut retreat) = self.retreat.try_lock()
             && retreat.is_none_or(|retreat| retreat.start.elapsed() > retreat.length)
         {
-            self.idle_threads.store(0, Relaxed);
+            // To try the cores again costs several time slices, which a look at the kernel's count may save.
+            match retreat.as_mut().filter(|_| (self.is_overloaded)()) {
+                Some(retreat) => retreat.start = Instant::now(),
+                None => self.idle_threads.store(0, Relaxed),
+            }
         }
         size.saturating_sub(self.idle_threads.load(Relaxed)).max(1)
     }
@@ -197,8 +224,15 @@ mod tests {
         (0..3).for_each(|_| crowding.give_up_a_core(later));
         assert_eq!([16, 2].map(|size| crowding.usable(size)), [13, 1]);
 
-        let crowding = Crowding::default();
-        crowding.give_up_a_core(Instant::now() - 2 * SHORTEST_RETREAT);
-        assert_eq!(crowding.usable(16), 16);
+        let usable_afterwards = |is_overloaded| {
+            let crowding = Crowding {
+                is_overloaded,
+                ..Crowding::default()
+            };
+            crowding.give_up_a_core(Instant::now() - 2 * SHORTEST_RETREAT);
+            crowding.usable(16)
+        };
+        assert_eq!(usable_afterwards(|| false), 16);
+        assert_eq!(usable_afterwards(|| true), 15);
     }
 }

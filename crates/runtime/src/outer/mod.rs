@@ -258,6 +258,12 @@ fn with_memo<T>(
     work(memo, &input)
 }
 
+/// Whether it is an outer loop whose neighbouring iterations can share a vector.
+pub fn has_vector_task(call: &Call) -> bool {
+    call.outer_loop()
+        .is_some_and(|code| code.vector_task.is_some())
+}
+
 /// Whether it is an outer loop that has never been judged, and a sample shows the call to be a small one.
 pub fn is_far_below_estimate(call: &Call) -> bool {
     let is_small = |memo: &mut Memo, input: &dyn Fn(usize) -> i64| {
@@ -331,7 +337,12 @@ fn try_to_run(
         plan.work / LEAST_SHARE
     };
     let threads = (means.threads as u64).min(iterations).min(worthwhile) as usize;
-    if threads < 2 && !(means.is_forced && means.threads == 1 && threads == 1) {
+    let vectors = code
+        .vector_task
+        .filter(|_| iterations >= LANES)
+        .and_then(|task| Vectors::of(task, &summary, plan));
+    let runs_alone = means.threads == 1 && threads == 1 && (means.is_forced || vectors.is_some());
+    if threads < 2 && !runs_alone {
         findings.halt = (!plan.finishes).then(|| Halt::at_start(iterations + 1));
         return Err(
             Reason::Small.because("the loop has too few iterations or too little work to share")
@@ -340,10 +351,6 @@ fn try_to_run(
 
     // From here on, signals are only admitted while iterations run.
     let _hold = signals::hold();
-    let vectors = code
-        .vector_task
-        .filter(|_| iterations >= LANES)
-        .and_then(|task| Vectors::of(task, &summary, plan));
     // Where the flags let the two tasks round otherwise, the clock must have no say.
     let has_contest = vectors.is_some() && !means.is_forced && call.is_exact_on_cores();
     let contests = || {

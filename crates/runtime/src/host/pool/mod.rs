@@ -138,9 +138,11 @@ impl Pool {
     }
 
     /// Whether a thread in a long job should go on taking work, which the others then have to wait for.
+    ///
+    /// Two threads that yield to each other lose nothing on busy cores, whereas one alone still pays for keeping the order.
     pub fn keeps(&self, thread: usize) -> bool {
         self.crowding.iter().for_each(Crowding::watch);
-        thread < self.usable()
+        thread < self.usable().max(2)
     }
 
     /// The most threads that it uses.

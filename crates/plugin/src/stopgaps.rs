@@ -1,0 +1,78 @@
+//! Chooses the loops that get a region for a GPU alone, so that a time step need not bring its arrays home for them.
+
+use std::collections::HashSet;
+
+use gridlift_ir::{Cause, Decline, text};
+use gridlift_lift::llvm::Item;
+use gridlift_lift::{Extent, LoopId, Survey};
+use gridlift_options::Options;
+use gridlift_pipeline::{Dump, bounded};
+
+use crate::location;
+use crate::outer::lineage;
+use crate::stages::{self, Analysed};
+
+/// What has been settled for the loops of a function.
+pub struct Settled<'a> {
+    pub function: Item,
+    pub survey: &'a Survey,
+    pub regions: &'a [(Extent, Analysed)],
+    /// Why the scheduler has left a loop alone.
+    pub reason: &'a dyn Fn(LoopId) -> Option<Decline>,
+}
+
+/// Looks among `candidates`, in which outer loops come first.
+pub fn choose(
+    settled: &Settled,
+    candidates: &[LoopId],
+    options: &Options,
+) -> Vec<(Extent, Analysed)> {
+    let Settled {
+        survey, regions, ..
+    } = *settled;
+    let mut found: Vec<(Extent, Analysed)> = Vec::new();
+    for &id in candidates {
+        let all = || regions.iter().chain(&found);
+        let roots: HashSet<LoopId> = all().flat_map(|(extent, _)| extent.loops.clone()).collect();
+        let meets_region = lineage(survey, id).any(|around| roots.contains(&around))
+            || roots
+                .iter()
+                .any(|&root| lineage(survey, root).any(|around| around == id));
+        if meets_region || !settled.may_suit(id) {
+            continue;
+        }
+        let extent = survey.extent_of(id);
+        let mut extents: Vec<Extent> = all().map(|(extent, _)| extent.clone()).collect();
+        extents.push(extent.clone());
+        let owners = survey.owners(&extents);
+        if !all().all(|(_, analysed)| analysed.site.suits(&owners)) {
+            continue;
+        }
+        let Ok(site) = bounded(|| survey.lift_without_calls(&extent, &owners)) else {
+            continue;
+        };
+        let as_lifted = site.region.clone();
+        match bounded(|| stages::analyse_stopgap(site, options)) {
+            Ok(analysed) => found.push((extent, analysed)),
+            Err(decline) => {
+                let place = location::about(settled.function, survey.location(id));
+                let name = format!("line{}.no-stopgap.txt", place.line);
+                let why = || format!("// {decline}\n{}", text::region(&as_lifted));
+                Dump::new(options, &place, found.len()).write(&name, why);
+            }
+        }
+    }
+    found
+}
+
+impl Settled<'_> {
+    fn may_suit(&self, id: LoopId) -> bool {
+        match (self.reason)(id).map(|reason| reason.cause) {
+            Some(Cause::Order | Cause::Dependence | Cause::Small) => {
+                self.survey.obstacle(id).is_none()
+            }
+            Some(Cause::Call) => self.survey.has_only_rare_calls(id),
+            _ => false,
+        }
+    }
+}
