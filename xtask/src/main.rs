@@ -37,7 +37,7 @@ const HELP: &str = "\
 ./x simulate LOG   work out from the log of a run on any GPU or on opencl what an H100 would take
 ./x fuzz N [SEED]  compare N generated loop nests with clang, and shrink each fault to a test
 ./x fuzz --nests|--outer|--steps|--buffers|--idle|--solvers|--scatters N [SEED]
-                   the same with one family: nests, outer loops, time steps, line buffers or idle iterations
+                   the same with one family of loops
 ./x soak [NAMES]   build and test six of Debian's source packages, and Csmith's programs
 ./x compile-time   measure what Gridlift adds to a build
 ./x package        make a .deb in target/release";
