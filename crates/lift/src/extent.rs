@@ -17,6 +17,11 @@ pub struct Extent {
 }
 
 impl Extent {
+    /// Orders regions so that each comes after those whose results it may use. Their first loops need not be in that order.
+    pub fn position(&self) -> usize {
+        self.entry
+    }
+
     /// The header of the innermost loop around it.
     pub(crate) fn level(&self, flow: &Flow) -> Option<usize> {
         if self.entry_is_header {

@@ -179,7 +179,7 @@ impl Survey {
                 );
             }
             if walls.len() == known_walls {
-                found.sort_by_key(|extent| extent.entry);
+                found.sort_by_key(Extent::position);
                 return found;
             }
         }

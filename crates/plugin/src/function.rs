@@ -306,7 +306,7 @@ impl Scheduled {
         if wants_stopgaps {
             let found = self.choose_stopgaps(options);
             self.regions.extend(found);
-            self.regions.sort_by_key(|(extent, _)| extent.loops[0]);
+            self.regions.sort_by_key(|(extent, _)| extent.position());
         }
         let regions = std::mem::take(&mut self.regions);
         let survey = &self.survey;

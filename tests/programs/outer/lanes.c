@@ -101,7 +101,7 @@ KERNEL void errors(int n, int m, double *a, const double *radicand, const double
     TRACE(i);
     double root = sqrt(radicand[i]);
     solve(m, 1, a + i * m, pivots);
-    result[i] = root + exp(exponent[i]);
+    result[i] = root + (float)exp(exponent[i]); /* A GPU has another last bit in `double`. */
   }
 }
 

@@ -6,7 +6,8 @@
 
 enum { IN_BOX = 100 };
 
-static __attribute__((noinline)) double attraction(double distance) { return cbrt(distance) / (2 + distance * distance); }
+/* Rounding to `float` hides the last bit of `cbrt`, which differs on a GPU. */
+static __attribute__((noinline)) double attraction(double distance) { return (float)cbrt(distance) / (2 + distance * distance); }
 
 KERNEL void gather_forces(int boxes, const int *start, const double *position, double *force) {
   for (int box = 0; box < boxes; box++)

@@ -47,7 +47,9 @@ KERNEL void step(struct mesh *mesh) {
 int main(void) {
   struct mesh mesh = {ELEMENTS, NODES, FIXED, indices(CORNERS * ELEMENTS, NODES), indices(FIXED, NODES), indices(ELEMENTS, 2),
                       doubles(NODES), doubles(NODES), doubles(NODES), doubles(ELEMENTS), NULL};
-  for (int time = 0; time < STEPS; time++)
+  for (int time = 0; time < STEPS; time++) {
     step(&mesh);
+    printf("%a\n", mesh.x[time * 701]);
+  }
   SHOW(mesh.x, NODES), SHOW(mesh.force, NODES), SHOW(mesh.torque, NODES), SHOW(mesh.stress, ELEMENTS);
 }

@@ -2,20 +2,26 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { BLOCKS = 4 };
+enum { BLOCKS = 64 };
 struct block {
   int layers, rows, columns;
   double *cells;
 };
 
+/* A switch that is never on makes the loop over the blocks an outer loop. */
+int tracing;
+
 __attribute__((noinline)) void relax(int count, const struct block *blocks) {
-  for (int b = 0; b < count; b++)
+  for (int b = 0; b < count; b++) {
+    if (tracing)
+      printf("block %d\n", b);
     for (int k = 0; k < blocks[b].layers; k++)
       for (int j = 0; j < blocks[b].rows; j++)
         for (int i = 0; i < blocks[b].columns; i++) {
           double *cell = &blocks[b].cells[(k * blocks[b].rows + j) * blocks[b].columns + i];
           *cell = *cell / 3 + k;
         }
+  }
 }
 
 /* Each argument is the side of the blocks in one call. */

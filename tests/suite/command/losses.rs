@@ -266,7 +266,7 @@ fn bounds_from_tables_are_sampled_before_a_loop_is_judged() -> Result<()> {
             .map(|run| run.log)
     };
     assert_stays_because(&first_call(5)?, "too short to repay")?;
-    let large = first_call(100)?;
+    let large = first_call(40)?;
     ensure!(large.iter().any(|record| record.threads == 2), "{large:?}");
     Ok(())
 }
