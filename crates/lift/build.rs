@@ -18,6 +18,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         "shim/outline.cpp",
         "shim/edges.cpp",
         "shim/shortcut.cpp",
+        "shim/original.cpp",
         "shim/aliases.cpp",
         "shim/conditions.cpp",
         "shim/backup.cpp",

@@ -1,5 +1,7 @@
 // Has a short function run as it was written while its sizes are small. `src/llvm/shortcut.rs` declares these functions.
 
+#include "shortcut.h"
+
 #include "llvm/ADT/DepthFirstIterator.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/ConstantFolding.h"
@@ -20,17 +22,6 @@
 
 using namespace llvm;
 using namespace llvm::PatternMatch;
-
-// A region or an outer loop of the function.
-struct Gate {
-  GlobalVariable *state;
-  // Whether the runtime only raises its threshold when it raises those of all others.
-  bool speaks_for_all;
-  // Whether it lies in another, whose estimate includes its work.
-  bool is_inner;
-  // Whether its estimate guesses the length of no loop.
-  bool is_counted;
-};
 
 namespace {
 
@@ -468,9 +459,12 @@ bool gridlift_shim_add_shortcut(Function *host, Function *plain, Function *tidie
     memory.idle_key = add_word(*host, ".idle");
     memory.key_changes = add_word(*host, ".changes");
   }
+  Function *original = set_body_apart(*plain, host->getName() + ".original");
   add_test(*plain, estimates.sizes.getArrayRef(), calls, memory);
   if (verifyFunction(*plain))
     return false;
+  if (original)
+    defer_to_original(*host, *original, ArrayRef(first_gate, gate_count));
   if (memory.idle_key)
     note_idle_calls(*host, *runtime, gates, memory);
   tidied->dropAllReferences();

@@ -265,7 +265,10 @@ fn bounds_from_tables_are_sampled_before_a_loop_is_judged() -> Result<()> {
             .succeed()
             .map(|run| run.log)
     };
-    assert_stays_because(&first_call(5)?, "too short to repay")?;
+    // The records of the loops inside it end first.
+    let mut small = first_call(5)?;
+    small.sort_by_key(|record| record.line);
+    assert_stays_because(&small, "too short to repay")?;
     let large = first_call(40)?;
     ensure!(large.iter().any(|record| record.threads == 2), "{large:?}");
     Ok(())

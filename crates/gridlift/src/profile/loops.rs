@@ -184,7 +184,10 @@ impl Loops {
 
     /// Whether a function has loops, and the line of none is known.
     pub fn lacks_lines_in(&self, symbol: &str) -> bool {
-        let function = symbol.strip_suffix(".lifted").unwrap_or(symbol);
+        let function = [".lifted", ".original"]
+            .iter()
+            .find_map(|suffix| symbol.strip_suffix(suffix))
+            .unwrap_or(symbol);
         let own = self.by_function.get(function);
         own.is_some_and(|own| own.iter().all(|&id| self[id].verdict().line == 0))
     }

@@ -3,9 +3,10 @@
 //! A call of a few nanoseconds notices the estimates, and the registers that its function saves for the runtime's sake. So such
 //! a function keeps its body as it was written. It starts by comparing the product of its sizes with a limit in memory, below which no region would be
 //! taken, and hands the larger calls to a second function that has the regions. It also remembers the sizes of a larger call in
-//! which that function has had nothing to do.
+//! which that function has had nothing to do. A body with nested loops lies in a third function, which both call.
 
 use std::ffi::{CStr, c_char};
+use std::mem::offset_of;
 
 use gridlift_abi::{ENTRY_SYMBOL, Region, RegionState};
 
@@ -19,7 +20,11 @@ const TIDY_UP: &CStr = c"sroa,early-cse,simplifycfg";
 /// A region or an outer loop of the function.
 #[repr(C)]
 struct Gate {
+    /// Its call of the runtime.
+    call: Item,
     state: Item,
+    /// Where the state has the function to call after the original loops.
+    hook_offset: usize,
     /// Whether the runtime only raises its threshold when it raises those of all others.
     speaks_for_all: bool,
     /// Whether it lies in another, whose estimate includes its work.
@@ -103,7 +108,9 @@ impl Gate {
             .operand(0);
         let flags = descriptor.element(FLAGS_FIELD)?.integer()? as u32;
         Some(Self {
+            call,
             state: descriptor.element(STATE_FIELD)?,
+            hook_offset: offset_of!(RegionState, after_original),
             speaks_for_all: flags & (Region::IS_FALLBACK | Region::HOLDS_REGIONS) == 0,
             is_inner: flags & (Region::IS_FALLBACK | Region::IS_PREFERRED) != 0,
             is_counted: flags & Region::IS_COUNTED != 0,
