@@ -17,7 +17,7 @@ struct Gate {
   bool speaks_for_all;
   // Whether it lies in another, whose estimate includes its work.
   bool is_inner;
-  // Whether its estimate guesses the length of no loop.
+  // Whether its estimate guesses the length of no loop, or it leaves its loops to gates with estimates of their own.
   bool is_counted;
 };
 

@@ -29,7 +29,7 @@ struct Gate {
     speaks_for_all: bool,
     /// Whether it lies in another, whose estimate includes its work.
     is_inner: bool,
-    /// Whether its estimate guesses the length of no loop.
+    /// Whether its estimate guesses the length of no loop, or it leaves its loops to gates with estimates of their own.
     is_counted: bool,
 }
 
@@ -113,7 +113,7 @@ impl Gate {
             hook_offset: offset_of!(RegionState, after_original),
             speaks_for_all: flags & (Region::IS_FALLBACK | Region::HOLDS_REGIONS) == 0,
             is_inner: flags & (Region::IS_FALLBACK | Region::IS_PREFERRED) != 0,
-            is_counted: flags & Region::IS_COUNTED != 0,
+            is_counted: flags & (Region::IS_COUNTED | Region::PREFERS_OUTER_LOOPS) != 0,
         })
     }
 }
