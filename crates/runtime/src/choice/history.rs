@@ -572,9 +572,7 @@ impl Forecast<'_> {
     fn is_in_doubt(&self, place: Placement) -> bool {
         let ratio = self.seconds(place) / self.machine.seconds(Placement::Original, self.estimate);
         let runs_per_thread = match self.machine.code {
-            code if code.keeps_body() && self.seconds(place) > LONG_SECONDS => {
-                UNCHALLENGED_RUNS_OF_SAME_CODE
-            }
+            Code::Original if self.seconds(place) > LONG_SECONDS => UNCHALLENGED_RUNS_OF_SAME_CODE,
             _ => UNCHALLENGED_RUNS,
         };
         let may_gain_much = place == Placement::Gpu || self.machine.code == Code::Packed;
