@@ -2,29 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use gridlift_ir::{Kind, Memory, Op, Place, Stmt, Type, Value, any_stmt, walk};
+use gridlift_ir::{Memory, Op, Place, Stmt, Type, Value, walk};
 
 use crate::module::{Side, global};
 use crate::routine::Writer;
-
-/// For each array, the buffer that mirrors it and the host address that the buffer starts at.
-pub(crate) fn array_parameters(arrays: &[u32], body: &[Stmt]) -> Vec<String> {
-    // LLVM would move accesses to a `noalias` buffer across a barrier.
-    let has_barrier = any_stmt(body, |stmt| matches!(stmt.kind, Kind::Barrier));
-    let parameters = |&array: &u32| {
-        let is_written = any_stmt(body, |stmt| {
-            stmt.written()
-                .is_some_and(|place| place.memory == Memory::Array(array))
-        });
-        let promises = match (is_written, has_barrier) {
-            (false, _) => " noalias readonly",
-            (true, false) => " noalias",
-            (true, true) => "",
-        };
-        format!("ptr addrspace(1){promises} %array{array}, i64 %origin{array}")
-    };
-    arrays.iter().map(parameters).collect()
-}
 
 impl Writer<'_> {
     /// Tells LLVM that different arrays, and the thread's own memory, do not overlap.

@@ -81,9 +81,7 @@ pub(crate) fn write(module: &mut Module, routine: &Routine) {
         writer.bind(parameter, format!("%p{index}"));
     }
     match &routine.role {
-        Role::Kernel { arrays, .. } => {
-            parameters.extend(crate::memory::array_parameters(arrays, &routine.body))
-        }
+        Role::Kernel { arrays, .. } => parameters.extend(array_parameters(arrays, &routine.body)),
         Role::Task { .. } => writer.separate_memories(&routine.body),
         Role::Entry | Role::Host => {}
     }
@@ -176,6 +174,25 @@ fn attributes(module: &Module, routine: &Routine) -> String {
     all.iter().fold(own.into(), |text, (key, value)| {
         format!("{text} \"{key}\"={}", quoted(value.as_bytes()))
     })
+}
+
+/// For each array, the buffer that mirrors it and the host address that the buffer starts at.
+fn array_parameters(arrays: &[u32], body: &[Stmt]) -> Vec<String> {
+    // LLVM would move accesses to a `noalias` buffer across a barrier.
+    let has_barrier = any_stmt(body, |stmt| matches!(stmt.kind, Kind::Barrier));
+    let parameters = |&array: &u32| {
+        let is_written = any_stmt(body, |stmt| {
+            stmt.written()
+                .is_some_and(|place| place.memory == Memory::Array(array))
+        });
+        let promises = match (is_written, has_barrier) {
+            (false, _) => " noalias readonly",
+            (true, false) => " noalias",
+            (true, true) => "",
+        };
+        format!("ptr addrspace(1){promises} %array{array}, i64 %origin{array}")
+    };
+    arrays.iter().map(parameters).collect()
 }
 
 impl Writer<'_> {

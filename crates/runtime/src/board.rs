@@ -4,19 +4,29 @@ use std::fs::OpenOptions;
 use std::io::Write;
 use std::os::fd::AsRawFd;
 use std::path::Path;
+use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 use std::{fs, process, ptr};
 
 use gridlift_board::{Board, Region};
 
+use crate::guest::{PerProcess, once};
 use crate::outcome::{Outcome, Reason, Site};
 use crate::region::Call;
+use crate::settings;
 
 static ZEROS: [u8; 4096] = [0; 4096];
 
+/// What `gridlift profile` reads, if the process runs under that.
+pub fn current() -> Option<&'static Board> {
+    static BOARD: PerProcess<OnceLock<Option<&'static Board>>> = PerProcess::new();
+    let folder = settings::current().boards.as_deref()?;
+    *once(BOARD.get(), || create(folder))
+}
+
 /// Makes this process's board. Without one the profile still has its samples, so a failure passes in silence.
-pub fn create(folder: &Path) -> Option<&'static Board> {
+fn create(folder: &Path) -> Option<&'static Board> {
     let path = folder.join(process::id().to_string());
     // The profiler may have the board of the program that this process ran before.
     let _ = fs::remove_file(&path);
@@ -54,9 +64,8 @@ pub struct BoardEntry {
 }
 
 impl BoardEntry {
-    /// `None` if the board is full.
-    pub fn begin(board: &'static Board, call: &Call) -> Option<Self> {
-        let number = call.record().id as usize;
+    /// `number` tells the call's region from all others. `None` if the board is full.
+    pub fn begin(board: &'static Board, call: &Call, number: usize) -> Option<Self> {
         let region = board.regions.get(number)?;
         let is_first = region.calls.fetch_add(1, Relaxed) == 0;
         if is_first {

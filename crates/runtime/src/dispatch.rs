@@ -12,17 +12,17 @@ use std::time::{Duration, Instant};
 use gridlift_abi::{Plan, Region};
 
 use crate::board::BoardEntry;
-use crate::choice::{Attempt, BIG_WORK, History, LEAST_WORK, Machine, Placement};
+use crate::choice::{Attempt, BIG_WORK, History, LEAST_WORK, Machine, Placement, WarmUp};
 use crate::gpu::{Directory, Gpu, Gpus};
 use crate::guest::Errno;
 use crate::host::{self, Cores, FloatMode};
 use crate::outcome::{Outcome, Reason, Refusal, Result, Site};
-use crate::process::Process;
-use crate::region::{self, Call, Record};
+use crate::record::Record;
+use crate::region::{self, Call};
 use crate::run::{self, Ending, Executor, Written};
 use crate::settings::{DeviceRequest, Settings};
 use crate::verify::{self, Witness};
-use crate::{guards, log, original, outer, visit};
+use crate::{board, gpu, guards, log, original, outer, settings, visit, warning};
 
 /// Runs the call, or returns `false` for the caller to do so.
 #[inline(never)]
@@ -60,7 +60,7 @@ fn is_too_small_to_run(call: &Call) -> bool {
             && settings.log.is_none()
             && settings.boards.is_none()
     };
-    call.estimate.parallel_work < LEAST_WORK && is_unseen(Process::current().settings())
+    call.estimate.parallel_work < LEAST_WORK && is_unseen(settings::current())
 }
 
 /// Its frame is large, so it is only made once there is room for it.
@@ -69,13 +69,11 @@ fn place_and_record(call: &Call, frame_bytes: Option<u64>) -> bool {
     let errno = Errno::save();
     let mode = FloatMode::current();
     FloatMode::DEFAULT.install();
-    let process = Process::current();
-    let logged = process.settings().log.is_some();
-    let is_yielding = outer::preference::yields(call);
+    let logged = settings::current().log.is_some();
+    let is_yielding = outer::preference::yields(call, &call.record().outer);
     let mut dispatch = Dispatch {
         call,
         frame_bytes,
-        process,
         errno,
         mode,
         logged,
@@ -92,7 +90,7 @@ fn place_and_record(call: &Call, frame_bytes: Option<u64>) -> bool {
 
 /// The quickest way back to the original loops. It leaves `errno` and the floating-point flags alone.
 fn stays_unnoticed(record: &Record, call: &Call) -> bool {
-    let settings = Process::current().settings();
+    let settings = settings::current();
     // Streaks follow the clock, so they must not hide a call whose size may take it to a GPU.
     let is_counted =
         call.has(Region::BITS_DEPEND_ON_PLACE) && call.estimate.parallel_work >= BIG_WORK;
@@ -119,7 +117,6 @@ struct Dispatch<'a> {
     call: &'a Call<'a>,
     /// The size of its frame, if it comes from guarded code.
     frame_bytes: Option<u64>,
-    process: &'static Process,
     /// What the program will find on return.
     errno: Errno,
     mode: FloatMode,
@@ -167,16 +164,14 @@ impl Dispatch<'_> {
             match Witness::call(self.call) {
                 Ok(None) => return false,
                 Ok(called) => (witness, self.written) = (called, Some(Written::new())),
-                Err(error) => log::warn(&format!(
+                Err(error) => warning::warn(&format!(
                     "{}: cannot verify: {error}",
                     verify::place_of(self.call)
                 )),
             }
         }
-        let board_entry = self
-            .process
-            .board()
-            .and_then(|board| BoardEntry::begin(board, self.call));
+        let board_entry = board::current()
+            .and_then(|board| BoardEntry::begin(board, self.call, self.call.record().id as usize));
         let start = Instant::now();
         let outcome = self.place();
         let elapsed = outcome.time_since(start);
@@ -198,11 +193,11 @@ impl Dispatch<'_> {
     /// An outer loop has no GPU plan, so it must not keep the regions inside it from a GPU that the user has named.
     fn yields_to_inner_regions(&self) -> bool {
         self.call.has(Region::HOLDS_REGIONS)
-            && matches!(self.process.settings().request, DeviceRequest::Gpu(..))
+            && matches!(settings::current().request, DeviceRequest::Gpu(..))
     }
 
     fn is_verified(&self) -> bool {
-        let settings = self.process.settings();
+        let settings = settings::current();
         let is_small =
             settings.request == DeviceRequest::Auto && self.call.estimate.parallel_work < BIG_WORK;
         settings.verify
@@ -213,16 +208,14 @@ impl Dispatch<'_> {
 
     /// Whether the record of a loop inside this region, or of one around it, has the time of this call.
     fn is_recorded_elsewhere(&self, outcome: &Outcome) -> bool {
-        let is_gpu_named = matches!(self.process.settings().request, DeviceRequest::Gpu(..));
+        let is_gpu_named = matches!(settings::current().request, DeviceRequest::Gpu(..));
         outcome.site == Site::Original
             && (self.call.has(Region::IS_FALLBACK) || self.is_yielding && !is_gpu_named)
     }
 
     /// Writes the log, after the original loops if they are to run. Where they may end the program it does so at once.
     fn record(&self, outcome: &Outcome, elapsed: Duration, board_entry: Option<&BoardEntry>) {
-        let log = self
-            .process
-            .settings()
+        let log = settings::current()
             .log
             .as_deref()
             .filter(|_| !self.is_recorded_elsewhere(outcome));
@@ -241,8 +234,8 @@ impl Dispatch<'_> {
         let trial = self.on_trial.map(|trial| (trial, self.call.record()));
         let is_region = !self.call.has(Region::IS_OUTER_LOOP);
         let region = self.call.region;
-        let warm_up = &self.process.warm_up;
-        let may_dismiss = !self.process.settings().watches_every_call();
+        let warm_up = WarmUp::current();
+        let may_dismiss = !settings::current().watches_every_call();
         let is_baseline = self
             .on_trial
             .is_some_and(|trial| trial.place == Placement::Original);
@@ -291,7 +284,7 @@ impl Dispatch<'_> {
         {
             return outcome;
         }
-        match self.process.settings().request {
+        match settings::current().request {
             DeviceRequest::Off => self.skip_below(
                 f64::INFINITY,
                 Reason::Unavailable.because("GRIDLIFT_DEVICE is off"),
@@ -320,7 +313,7 @@ impl Dispatch<'_> {
     }
 
     fn threads(&self) -> usize {
-        let pool = self.process.pool();
+        let pool = host::pool();
         match self.call.is_exact_on_cores() {
             _ if host::in_openmp_team() => 1,
             true => pool.usable(),
@@ -343,10 +336,10 @@ impl Dispatch<'_> {
     fn on_cores(&mut self, threads: usize) -> Outcome {
         if let Some(code) = self.call.outer_loop() {
             let means = outer::Means {
-                pool: self.process.pool(),
-                workspaces: &self.process.workspaces,
+                pool: host::pool(),
+                notes: &self.call.record().outer,
                 threads,
-                is_forced: self.process.settings().request != DeviceRequest::Auto,
+                is_forced: settings::current().request != DeviceRequest::Auto,
                 errno: &mut self.errno,
                 mode: &mut self.mode,
                 judging_time: &mut self.judging_time,
@@ -359,14 +352,14 @@ impl Dispatch<'_> {
                 .because("the region is not compiled for all cores")
                 .into();
         };
-        let start_run = if self.process.settings().request == DeviceRequest::Auto {
+        let start_run = if settings::current().request == DeviceRequest::Auto {
             Cores::thrifty
         } else {
             self.call.force_small_nests();
             Cores::forced
         };
         let mut cores = start_run(
-            self.process.pool(),
+            host::pool(),
             threads,
             self.call.estimate.parallel_work,
             self.logged,
@@ -411,20 +404,20 @@ impl Dispatch<'_> {
 
     fn on_named_gpu(&mut self) -> Result<Outcome> {
         self.gpu_plan()?;
-        let mut gpus = self.process.gpus.lock();
+        let mut gpus = gpu::shared().lock();
         Ok(self.on_gpu(self.requested_gpu(&mut gpus)?))
     }
 
     /// The device that the user has named, or else the one that is open.
     fn requested_gpu<'g>(&self, gpus: &'g mut Gpus) -> Result<&'g mut Gpu> {
         static WARNED: AtomicBool = AtomicBool::new(false);
-        let DeviceRequest::Gpu(api, card) = self.process.settings().request else {
+        let DeviceRequest::Gpu(api, card) = settings::current().request else {
             return gpus
                 .opened()
                 .ok_or(Reason::Unavailable.because("no GPU is open"));
         };
         gpus.open(api, card).inspect_err(|refusal| {
-            log::warn_once(
+            warning::warn_once(
                 &WARNED,
                 &format!(
                     "cannot use {}: {}; running on the host",
@@ -449,7 +442,7 @@ impl Dispatch<'_> {
         let call = self.call;
         let plan = self.gpu_plan()?;
         let copier = host::Copier {
-            pool: self.process.pool(),
+            pool: host::pool(),
             threads: self.threads(),
         };
         let mut left_by_plan = None;

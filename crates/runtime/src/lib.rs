@@ -17,13 +17,14 @@ mod memory;
 mod original;
 mod outcome;
 mod outer;
-mod process;
 mod processor;
+mod record;
 mod region;
 mod run;
 mod settings;
 mod verify;
 mod visit;
+mod warning;
 
 use std::arch::global_asm;
 

@@ -1,18 +1,17 @@
-//! `GRIDLIFT_LOG`, and warnings.
+//! `GRIDLIFT_LOG`.
 
 use std::fs::OpenOptions;
 use std::io::{self, Write};
 use std::path::Path;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::AtomicBool;
 use std::time::{Duration, SystemTime};
 
 use serde_json::{Value, json};
 
-use crate::guards::Occasion;
-use crate::guest::signals;
+use crate::host;
 use crate::outcome::{Outcome, Site};
-use crate::process::Process;
 use crate::region::Call;
+use crate::warning::warn_once;
 
 /// One line of the log, not yet written.
 pub struct Entry {
@@ -51,7 +50,7 @@ impl Entry {
             record["lanes"] = tally.lanes.into();
         }
         if let Site::Cpu = outcome.site
-            && let Some(task_sets) = Process::current().pool().take_recorded()
+            && let Some(task_sets) = host::pool().take_recorded()
         {
             record["task_sets"] = task_sets;
         }
@@ -72,6 +71,11 @@ impl Entry {
             record["reason"] = refusal.reason.name().into();
             record["detail"] = refusal.detail.as_ref().into();
         }
+        Self { path, record }
+    }
+
+    /// One with these fields.
+    pub fn with_fields(path: &'static Path, record: Value) -> Self {
         Self { path, record }
     }
 
@@ -114,54 +118,6 @@ impl Drop for Latest {
     }
 }
 
-/// What has crossed the bus because of a line of host code.
-pub struct Homecoming {
-    /// From host to device.
-    pub bytes_in: u64,
-    /// From device to host.
-    pub bytes_out: u64,
-    /// The copies that the device has had to give up.
-    pub bytes_dropped: u64,
-    /// With the wait for the kernels before it.
-    pub elapsed: Duration,
-}
-
-/// Appends a record of it, if there is a log. That has all the fields of a call's, for older readers.
-pub fn homecoming(occasion: Occasion, moved: Homecoming) {
-    let Some(path) = Process::current().settings().log.as_deref() else {
-        return;
-    };
-    let now = SystemTime::now()
-        .duration_since(SystemTime::UNIX_EPOCH)
-        .unwrap_or_default();
-    let source = occasion.source();
-    let wording = occasion.cause.wording();
-    let mut record = json!({
-        "function": source.function,
-        "file": source.file,
-        "line": source.line,
-        "device": "host",
-        "pid": std::process::id(),
-        "start": now.saturating_sub(moved.elapsed).as_secs_f64(),
-        "work": 0.0,
-        "seconds": moved.elapsed.as_secs_f64(),
-        "device_seconds": 0.0,
-        "serial_seconds": 0.0,
-        "launches": 0,
-        "threads": 1,
-        "bytes_in": moved.bytes_in,
-        "bytes_out": moved.bytes_out,
-        "bytes_dropped": moved.bytes_dropped,
-        "cause": wording.name,
-        "detail": wording.detail,
-        "advice": wording.advice,
-    });
-    if !source.callee.is_empty() {
-        record["callee"] = source.callee.into();
-    }
-    Entry { path, record }.append();
-}
-
 /// One write in append mode, so the lines of threads and processes never mix.
 pub fn append_line(path: &Path, record: &Value) -> io::Result<()> {
     OpenOptions::new()
@@ -169,17 +125,4 @@ pub fn append_line(path: &Path, record: &Value) -> io::Result<()> {
         .append(true)
         .open(path)?
         .write_all(format!("{record}\n").as_bytes())
-}
-
-/// Prints a warning. A closed stderr is no reason to stop the program.
-pub fn warn(message: &str) {
-    let _hold = signals::hold();
-    let _ = io::stderr().write_all(format!("gridlift: warning: {message}\n").as_bytes());
-}
-
-/// Prints a warning unless `warned` says that it was given before.
-pub fn warn_once(warned: &AtomicBool, message: &str) {
-    if !warned.swap(true, Ordering::Relaxed) {
-        warn(message);
-    }
 }

@@ -10,9 +10,9 @@ use gridlift_abi::{AfterOriginal, Region};
 
 use crate::guest::{Errno, signals};
 use crate::host::FloatMode;
-use crate::process::Process;
-use crate::region::{self, Call, Record};
-use crate::{verify, visit};
+use crate::record::Record;
+use crate::region::{self, Call};
+use crate::{settings, verify, visit};
 
 /// Takes the time of the loops, or `None` if they left by an exception or an exit.
 type Report = Box<dyn FnOnce(Option<Duration>)>;
@@ -32,7 +32,7 @@ impl Drop for Running {
             .for_each(|report| report(None));
         let was_last = self.record.timers.fetch_sub(1, Ordering::Relaxed) == 1;
         // A thread that starts its clock just now loses that time, which only a log or a verification would miss.
-        if was_last && !Process::current().settings().watches_every_call() {
+        if was_last && !settings::current().watches_every_call() {
             region::clear_after_original(self.region);
         }
     }

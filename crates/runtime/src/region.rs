@@ -2,18 +2,13 @@
 
 use std::borrow::Cow;
 use std::ffi::{CStr, c_char};
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
+use std::sync::atomic::Ordering;
 use std::{ptr, slice};
 
 use gridlift_abi::{
     AfterOriginal, Estimate, ExtendedRegionState, ImageKind, Launch, OuterLoop, Parameter,
     Partition, Plan, Region, RegionState, Run,
 };
-
-use crate::bypass::Bypass;
-use crate::choice::{Census, History, Savings};
-use crate::outer;
 
 /// One call of a region.
 pub struct Call<'a> {
@@ -22,38 +17,6 @@ pub struct Call<'a> {
     /// Its size.
     pub estimate: &'a Estimate,
     frame: *mut u8,
-}
-
-/// What the runtime keeps about a region between calls.
-pub struct Record {
-    /// Unique in the process, even if another library is later loaded at the region's address.
-    pub id: u64,
-    /// The times seen so far.
-    pub history: Mutex<History>,
-    /// What a GPU would have saved, if the clock has no say in that.
-    pub savings: Savings,
-    /// The calls that have come from plain code.
-    pub census: Census,
-    /// The threads that are timing its original loops.
-    pub timers: AtomicU32,
-    /// The calls that need no look.
-    pub bypass: Bypass,
-    /// What is known about an outer loop's calls.
-    pub outer: outer::Notes,
-}
-
-impl Record {
-    fn new(id: u64) -> Self {
-        Self {
-            id,
-            history: Mutex::default(),
-            bypass: Bypass::default(),
-            savings: Savings::default(),
-            census: Census::default(),
-            timers: AtomicU32::new(0),
-            outer: outer::Notes::default(),
-        }
-    }
 }
 
 /// A region's device code in one format.
@@ -212,33 +175,6 @@ impl<'a> Call<'a> {
             .store(hook as *mut (), Ordering::Relaxed);
     }
 
-    /// The region's record, if it has one yet.
-    pub fn recorded(&self) -> Option<&'static Record> {
-        // SAFETY: the pointer is only ever set to a record, and a record is never freed.
-        unsafe {
-            self.state()
-                .private
-                .load(Ordering::Acquire)
-                .cast::<Record>()
-                .as_ref()
-        }
-    }
-
-    /// The region's record, made on first use.
-    pub fn record(&self) -> &'static Record {
-        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
-        let slot = &self.state().private;
-        if slot.load(Ordering::Acquire).is_null() {
-            let record = Record::new(NEXT_ID.fetch_add(1, Ordering::Relaxed));
-            // The loser of a race leaks a few bytes, once.
-            let record = Box::into_raw(Box::new(record)).cast();
-            let _ =
-                slot.compare_exchange(ptr::null_mut(), record, Ordering::AcqRel, Ordering::Acquire);
-        }
-        // SAFETY: the pointer is set by now, and a record is never freed.
-        unsafe { &*slot.load(Ordering::Acquire).cast() }
-    }
-
     /// Has the region's CPU plan lift even its smallest nests from now on.
     pub fn force_small_nests(&self) {
         if self.has(Region::HAS_EXTENDED_STATE) {
@@ -248,7 +184,8 @@ impl<'a> Call<'a> {
         }
     }
 
-    fn state(&self) -> &'static RegionState {
+    /// The region's writable part.
+    pub fn state(&self) -> &'static RegionState {
         // SAFETY: a region's state is static.
         unsafe { &*self.region.state }
     }
@@ -268,19 +205,6 @@ pub fn clear_after_original(region: &Region) {
     unsafe { &*region.state }
         .after_original
         .store(ptr::null_mut(), Ordering::Relaxed);
-}
-
-/// Gives up what is known of a region, which an escape from a call may have left locked or half written.
-pub fn renew_record(region: &Region) {
-    // SAFETY: a region's state is static.
-    let slot = unsafe { &(*region.state).private };
-    // SAFETY: the pointer is only ever set to a record, and a record is never freed.
-    if let Some(old) = unsafe { slot.load(Ordering::Acquire).cast::<Record>().as_ref() } {
-        slot.store(
-            Box::into_raw(Box::new(Record::new(old.id))).cast(),
-            Ordering::Release,
-        );
-    }
 }
 
 /// A C array, whose pointer may be null if it is empty.

@@ -3,10 +3,12 @@
 use std::env;
 use std::ffi::CStr;
 use std::path::{self, PathBuf};
+use std::sync::OnceLock;
 
 use crate::guest::Errno;
-use crate::log;
+use crate::guest::{PerProcess, once};
 use crate::outcome::Api;
+use crate::warning;
 
 /// The variables in which Open MPI, MPICH and Slurm give a process its place among those on its machine.
 pub const LOCAL_RANK: [&str; 3] = [
@@ -101,6 +103,12 @@ pub struct Settings {
     pub card: Card,
     /// The processes that share this machine's cores.
     pub job: Job,
+}
+
+/// This process's settings.
+pub fn current() -> &'static Settings {
+    static SETTINGS: PerProcess<OnceLock<Settings>> = PerProcess::new();
+    once(SETTINGS.get(), Settings::from_environment)
 }
 
 impl Settings {
@@ -225,7 +233,7 @@ fn checked<T>(name: &str, expected: &str, parse: impl Fn(&str) -> Option<T>) -> 
     let text = variable(name)?;
     let value = parse(&text);
     if value.is_none() {
-        log::warn(&format!("ignoring {name}={text}; it takes {expected}"));
+        warning::warn(&format!("ignoring {name}={text}; it takes {expected}"));
     }
     value
 }

@@ -6,6 +6,7 @@
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::CORE_OPERATIONS_PER_SECOND;
+use crate::guest::PerProcess;
 
 /// The time in original loops after which the start costs a tenth.
 pub const WARM_UP_SECONDS: f64 = 5e-3;
@@ -28,6 +29,12 @@ fn nanoseconds(seconds: f64) -> u64 {
 impl WarmUp {
     /// A call with this much work nominally takes 8 ms, and so is likely to outlast the warm-up by itself.
     pub const AMPLE_WORK: f64 = 8e-3 * CORE_OPERATIONS_PER_SECOND;
+
+    /// This process's.
+    pub fn current() -> &'static Self {
+        static WARM_UP: PerProcess<WarmUp> = PerProcess::new();
+        WARM_UP.get()
+    }
 
     /// Whether a call with this much work must run as written. One that need not ends the warm-up.
     pub fn holds_back(&self, work: f64) -> bool {

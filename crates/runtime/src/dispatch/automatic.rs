@@ -10,12 +10,12 @@ use gridlift_abi::Region;
 use super::{Dispatch, Trial};
 use crate::choice::{
     self, Attempt, BIG_WORK, Claim, Code, GpuOffer, History, LEAST_WORK, Machine, Placement,
-    WARM_UP_SECONDS,
+    WARM_UP_SECONDS, WarmUp,
 };
 use crate::gpu::early::{self, Wait};
 use crate::gpu::{Gpus, HeldGpus};
 use crate::outcome::{Outcome, Reason, Site};
-use crate::{host, outer};
+use crate::{gpu, host, outer, settings};
 
 /// Another thread has the history for well under a microsecond, unless it is interrupted or was left behind by a fork.
 const HISTORY_TRIES: u32 = 200;
@@ -121,8 +121,8 @@ impl Dispatch<'_> {
     fn is_too_early(&self) -> bool {
         let call = self.call;
         let estimated_work = call.estimate.parallel_work;
-        let warm_up = &self.process.warm_up;
-        if self.process.settings().threads.is_some() {
+        let warm_up = WarmUp::current();
+        if settings::current().threads.is_some() {
             warm_up.end();
         }
         if estimated_work < BIG_WORK {
@@ -150,7 +150,8 @@ impl Dispatch<'_> {
         let may_wait = |history: MutexGuard<History>| {
             history.original_seconds() < WARM_UP_SECONDS || history.is_brief(call.estimate)
         };
-        let is_small = self.history().is_some_and(may_wait) && outer::is_far_below_estimate(call);
+        let is_small = self.history().is_some_and(may_wait)
+            && outer::is_far_below_estimate(call, &call.record().outer);
         let parking = &call.record().outer.parking;
         if is_small {
             parking.open();
@@ -284,7 +285,7 @@ impl Dispatch<'_> {
             self.call,
             wait,
             host::Copier {
-                pool: self.process.pool(),
+                pool: host::pool(),
                 threads: self.threads(),
             },
         )
@@ -334,7 +335,7 @@ impl Dispatch<'_> {
         Machine {
             threads,
             code,
-            pool_is_warm: self.process.has_workers(),
+            pool_is_warm: host::has_workers(),
             gpu,
         }
     }
@@ -356,7 +357,7 @@ impl Dispatch<'_> {
         let has_all_cores = (machine.threads > 0 || self.is_yielding) && !host::in_openmp_team();
         Machine {
             threads: if has_all_cores {
-                self.process.pool().size()
+                host::pool().size()
             } else {
                 machine.threads
             },
@@ -389,9 +390,9 @@ impl Dispatch<'_> {
             return None;
         }
         if self.repays_start() {
-            early::await_start(self.process);
+            early::await_start();
         }
-        self.process.gpus.try_lock()
+        gpu::shared().try_lock()
     }
 
     /// Only the main thread's calls add up, because those of several threads come in another order at each run.
@@ -406,10 +407,10 @@ impl Dispatch<'_> {
             _ => Claim::None,
         };
         if claim == Claim::Near
-            && let Some(mut gpus) = self.process.gpus.try_lock()
+            && let Some(mut gpus) = gpu::shared().try_lock()
         {
             self.get_ready(&mut gpus, Wait::Never);
         }
-        (claim == Claim::Earned).then(|| self.process.gpus.lock())
+        (claim == Claim::Earned).then(|| gpu::shared().lock())
     }
 }

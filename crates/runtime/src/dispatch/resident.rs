@@ -7,6 +7,7 @@ use crate::choice;
 use crate::guards::{self, Cause, Occasion, Open};
 use crate::outcome::{Outcome, Reason, Result};
 use crate::settings::DeviceRequest;
+use crate::{gpu, settings};
 
 /// A signal handler waits for the end of a region that is part of an open transaction. One with more launches than this
 /// takes over a tenth of a second. It gets a transaction of its own, in which handlers run between launches.
@@ -57,7 +58,7 @@ impl Dispatch<'_> {
     }
 
     fn joins_transaction(&self) -> bool {
-        let settings = self.process.settings();
+        let settings = settings::current();
         let is_requested = || match settings.request {
             DeviceRequest::Gpu(..) => true,
             DeviceRequest::Auto => self.has_earned_gpu(),
@@ -89,9 +90,8 @@ impl Dispatch<'_> {
 
     fn run_in(&mut self, open: &mut Open, frame_bytes: u64) -> Result<Outcome> {
         let call = self.call;
-        let process = self.process;
         open.run_region(call, frame_bytes, self.mode, |directory, stays_open| {
-            let mut gpus = process.gpus.lock();
+            let mut gpus = gpu::shared().lock();
             let gpu = self.requested_gpu(&mut gpus)?;
             self.transact(gpu, directory, stays_open)
         })

@@ -10,7 +10,7 @@ use super::Dispatch;
 use crate::choice::{BIG_WORK, Claim, Member, Meter, Sequence, Stage};
 use crate::gpu::early::{self, Wait};
 use crate::region::Call;
-use crate::{guards, host};
+use crate::{gpu, guards, host, settings};
 
 /// The first calls do not count, so that a short program need not find out how many cores it has. A move to a GPU takes
 /// dozens of times this much work.
@@ -96,7 +96,7 @@ impl Dispatch<'_> {
                 .get()
                 .or_else(|| Some(host::is_main_thread())),
         );
-        if IS_MAIN_THREAD.get() == Some(false) || !self.process.settings().keeps_residents() {
+        if IS_MAIN_THREAD.get() == Some(false) || !settings::current().keeps_residents() {
             with_sequence(|sequence| sequence.stage = Stage::Hopeless);
             return;
         }
@@ -117,8 +117,8 @@ impl Dispatch<'_> {
         }
         if claim == Claim::Earned {
             // A machine without a GPU has said so long ago, and never runs guarded code.
-            early::await_start(self.process);
-            if self.process.may_have_a_driver() {
+            early::await_start();
+            if early::may_have_a_driver() {
                 with_sequence(Sequence::watch);
                 guards::want_for_this_thread();
             } else {
@@ -154,7 +154,7 @@ impl Dispatch<'_> {
 
     /// Returns whether the GPU can take the call.
     fn prepare_gpu(&self, wait: Wait) -> bool {
-        let gpus = &self.process.gpus;
+        let gpus = gpu::shared();
         let gpus = if wait == Wait::UntilReady {
             Some(gpus.lock())
         } else {

@@ -1,16 +1,17 @@
 //! Starts the driver and compiles kernels on threads of their own, so that the cores serve the calls that come meanwhile.
 
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Release};
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::time::{Duration, Instant};
 use std::{ptr, thread};
 
 use gridlift_abi::{Estimate, Region};
 
-use super::{Gpus, drivers};
-use crate::guest::signals;
+use super::{Gpus, drivers, shared};
+use crate::guest::{PerProcess, signals};
 use crate::host::{Copier, spawn};
-use crate::process::Process;
 use crate::region::Call;
+use crate::settings;
 
 /// The starting thread may need a lock that the waiting one holds, such as the loader's, so no wait is endless.
 const LONGEST_WAIT: Duration = Duration::from_secs(10);
@@ -27,15 +28,22 @@ pub enum Wait {
     UntilReady,
 }
 
+/// What the threads are doing.
+#[derive(Default)]
+struct Activity {
+    is_starting: AtomicBool,
+    compiles: AtomicUsize,
+}
+
+static ACTIVITY: PerProcess<Activity> = PerProcess::new();
+
 /// A thread's values are dropped before `exit` runs any handler, and a driver must not be torn down while it works.
 struct WaitsAtExit;
 
 impl Drop for WaitsAtExit {
     fn drop(&mut self) {
-        let process = Process::current();
-        wait_while(|| {
-            process.gpu_is_starting.load(Acquire) || process.gpu_compiles.load(Acquire) > 0
-        });
+        let activity = ACTIVITY.get();
+        wait_while(|| activity.is_starting.load(Acquire) || activity.compiles.load(Acquire) > 0);
     }
 }
 
@@ -47,13 +55,12 @@ impl Gpus {
     /// Takes the next steps towards running a call on the best GPU: the driver's start, the measuring of the rates, and
     /// the compile. Returns `false` while the call must run elsewhere. Otherwise [`Gpus::offer`] now tells the truth.
     pub fn get_ready(&mut self, call: &Call, wait: Wait, copier: Copier) -> bool {
-        let process = Process::current();
         self.close_if_reset();
         if !self.is_open() {
-            if drivers::is_left_to_the_program() || wait == Wait::Never && start(process) {
+            if drivers::is_left_to_the_program() || wait == Wait::Never && start() {
                 return false;
             }
-            self.open_best(process.settings().card);
+            self.open_best(settings::current().card);
         }
         let Some(gpu) = self.opened() else {
             return true;
@@ -74,28 +81,37 @@ impl Gpus {
 }
 
 /// Begins to open the best GPU. Returns whether a thread is now at it.
-fn start(process: &'static Process) -> bool {
-    if process.gpu_is_starting.swap(true, Acquire) {
+fn start() -> bool {
+    let activity = ACTIVITY.get();
+    if activity.is_starting.swap(true, Acquire) {
         return true;
     }
     let has_begun = spawn_until_exit(move || {
-        process.gpus.lock().open_best(process.settings().card);
-        process.gpu_is_starting.store(false, Release);
+        shared().lock().open_best(settings::current().card);
+        activity.is_starting.store(false, Release);
     });
     if !has_begun {
-        process.gpu_is_starting.store(false, Release);
+        activity.is_starting.store(false, Release);
     }
     has_begun
 }
 
 /// Waits for the end of a start that is under way.
-pub fn await_start(process: &Process) {
-    wait_while(|| process.gpu_is_starting.load(Acquire));
+pub fn await_start() {
+    wait_while(|| ACTIVITY.get().is_starting.load(Acquire));
+}
+
+/// Whether a driver is open, or is being opened.
+pub fn may_have_a_driver() -> bool {
+    ACTIVITY.get().is_starting.load(Acquire)
+        || shared()
+            .try_lock()
+            .is_none_or(|mut gpus| gpus.opened().is_some())
 }
 
 /// Gives a thread the compile of a call's region. Returns `false` if there is no thread for it now.
 pub(super) fn compile(call: &Call, work: impl FnOnce(&Call) + Send + 'static) -> bool {
-    let running = &Process::current().gpu_compiles;
+    let running = &ACTIVITY.get().compiles;
     let region = ptr::from_ref(call.region).expose_provenance();
     let has_begun = running.fetch_add(1, AcqRel) < MOST_COMPILES
         && spawn_until_exit(move || {

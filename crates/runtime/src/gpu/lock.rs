@@ -5,7 +5,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::Gpus;
 use crate::guest::escape::{self, OnEscape};
-use crate::guest::signals;
+use crate::guest::{PerProcess, signals};
 
 /// The process's [`Gpus`].
 #[derive(Default)]
@@ -13,6 +13,12 @@ pub struct SharedGpus(Mutex<Gpus>);
 
 /// The lock is released even if a signal handler jumps out of the call.
 pub struct HeldGpus<'a>(OnEscape<MutexGuard<'a, Gpus>>);
+
+/// This process's. One transaction runs at a time.
+pub fn shared() -> &'static SharedGpus {
+    static GPUS: PerProcess<SharedGpus> = PerProcess::new();
+    GPUS.get()
+}
 
 impl SharedGpus {
     /// Waits for them.

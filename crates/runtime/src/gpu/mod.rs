@@ -29,7 +29,7 @@ pub use self::changes::Undo;
 use self::device::{Device, Function};
 use self::directory::Keeper;
 pub use self::directory::{DeviceAccess, Directory};
-pub use self::lock::{HeldGpus, SharedGpus};
+pub use self::lock::{HeldGpus, shared};
 use self::mirror::Mirror;
 use self::stock::Stock;
 use self::transaction::Transaction;

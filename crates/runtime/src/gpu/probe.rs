@@ -10,11 +10,10 @@ use super::device::{Argument, Device, Function, Location};
 use super::rates;
 use crate::choice::{GpuOffer, Rates};
 use crate::host::Copier;
-use crate::log;
 use crate::outcome::Result;
-use crate::process::Process;
 use crate::region::Call;
 use crate::settings::DeviceRequest;
+use crate::{host, settings, warning};
 
 const THREADS: usize = 32;
 
@@ -44,14 +43,14 @@ impl Probe {
     pub fn load(&mut self, device: &mut dyn Device, call: &Call) -> Result<Vec<Function>> {
         static WARNED: AtomicBool = AtomicBool::new(false);
         self.load_exact(device, call).inspect_err(|refusal| {
-            if let DeviceRequest::Gpu(api, _) = Process::current().settings().request {
+            if let DeviceRequest::Gpu(api, _) = settings::current().request {
                 let region = crate::verify::place_of(call);
                 let api = api.name();
                 let warning = format!(
                     "{region}: cannot load it on {api}: {}; running on the host",
                     refusal.detail
                 );
-                log::warn_once(&WARNED, &warning);
+                warning::warn_once(&WARNED, &warning);
             }
         })
     }
@@ -74,7 +73,7 @@ impl Probe {
 
 fn passes(device: &mut dyn Device, probe: Function) -> Result<bool> {
     let copier = Copier {
-        pool: Process::current().pool(),
+        pool: host::pool(),
         threads: 1,
     };
     let mut words = [[0; 8]; THREADS];

@@ -1,10 +1,14 @@
-//! Why data has had to come home, in words for the log.
+//! Why data has had to come home, and the record of that in the log.
 
 use std::borrow::Cow;
+use std::time::{Duration, SystemTime};
 
 use gridlift_abi::{Action, Region, Spot};
+use serde_json::json;
 
+use crate::log::Entry;
 use crate::region::text;
+use crate::settings;
 
 /// Why results leave the device.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -162,4 +166,52 @@ impl Cause {
             advice,
         }
     }
+}
+
+/// What has crossed the bus because of a line of host code.
+pub struct Homecoming {
+    /// From host to device.
+    pub bytes_in: u64,
+    /// From device to host.
+    pub bytes_out: u64,
+    /// The copies that the device has had to give up.
+    pub bytes_dropped: u64,
+    /// With the wait for the kernels before it.
+    pub elapsed: Duration,
+}
+
+/// Appends a record of it, if there is a log. That has all the fields of a call's, for older readers.
+pub fn record(occasion: Occasion, moved: Homecoming) {
+    let Some(path) = settings::current().log.as_deref() else {
+        return;
+    };
+    let now = SystemTime::now()
+        .duration_since(SystemTime::UNIX_EPOCH)
+        .unwrap_or_default();
+    let source = occasion.source();
+    let wording = occasion.cause.wording();
+    let mut record = json!({
+        "function": source.function,
+        "file": source.file,
+        "line": source.line,
+        "device": "host",
+        "pid": std::process::id(),
+        "start": now.saturating_sub(moved.elapsed).as_secs_f64(),
+        "work": 0.0,
+        "seconds": moved.elapsed.as_secs_f64(),
+        "device_seconds": 0.0,
+        "serial_seconds": 0.0,
+        "launches": 0,
+        "threads": 1,
+        "bytes_in": moved.bytes_in,
+        "bytes_out": moved.bytes_out,
+        "bytes_dropped": moved.bytes_dropped,
+        "cause": wording.name,
+        "detail": wording.detail,
+        "advice": wording.advice,
+    });
+    if !source.callee.is_empty() {
+        record["callee"] = source.callee.into();
+    }
+    Entry::with_fields(path, record).append();
 }

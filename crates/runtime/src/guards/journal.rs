@@ -14,7 +14,8 @@ use crate::host::{Copier, Cores, FloatMode};
 use crate::memory::{Block, Reservation, Shape, length, program};
 use crate::outcome::Result;
 use crate::region::Call;
-use crate::{log, run};
+use crate::run;
+use crate::warning;
 
 /// A call of a region, as it would be made again.
 pub struct Rerun {
@@ -211,7 +212,7 @@ unsafe fn exchange(shape: &Shape, other: &mut [u8], position: u64) {
 
 /// Going on would give a wrong answer.
 fn give_up(why: &str) -> ! {
-    log::warn(&format!(
+    warning::warn(&format!(
         "the GPU has lost its results, and {why}; run with GRIDLIFT_RESIDENT=0"
     ));
     process::abort()

@@ -10,16 +10,17 @@ use std::time::Instant;
 use gridlift_abi::{LEAST_BULK_BYTES, Spot};
 
 use super::heap::Blocks;
+use super::homecoming::{self, Homecoming};
 use super::homecoming::{Cause, Occasion};
 use super::journal::{Journal, Rerun};
 use super::stress;
+use crate::gpu;
 use crate::gpu::{DeviceAccess, Directory, Undo};
 use crate::guest::signals::{self, Postponed};
 use crate::host::{self, Copier, FloatMode};
-use crate::log::{self, Homecoming};
+use crate::log;
 use crate::memory::{Shape, coalesce, length, mappings, meet, program};
 use crate::outcome::{Reason, Result};
-use crate::process::Process;
 use crate::region::Call;
 
 /// The journal may take this much host memory, and half of what the transaction has on the device.
@@ -86,7 +87,7 @@ pub struct Open {
 }
 
 fn copier() -> Copier<'static> {
-    let pool = Process::current().pool();
+    let pool = host::pool();
     Copier {
         pool,
         threads: if host::in_openmp_team() {
@@ -169,7 +170,7 @@ impl Open {
                     bytes_dropped: self.device_bytes,
                     ..Moved::default().since(Instant::now())
                 };
-                log::homecoming(Occasion::before(call.region, Cause::Allocation), dropped);
+                homecoming::record(Occasion::before(call.region, Cause::Allocation), dropped);
             }
             (Err(refusal), _) if self.directory.is_empty() && !self.journal.is_empty() => {
                 if refusal.reason != Reason::Error {
@@ -198,7 +199,7 @@ impl Open {
             mark_troublesome(spot);
         }
         let mut directory = mem::take(&mut self.directory);
-        if let Some(gpu) = Process::current().gpus.lock().opened() {
+        if let Some(gpu) = gpu::shared().lock().opened() {
             gpu.release(&mut directory, copier());
         }
         let journal = mem::take(&mut self.journal);
@@ -208,7 +209,7 @@ impl Open {
         self.blocks = Blocks::default();
         let (moved, cause) = brought.unwrap_or((Moved::default(), Cause::Failure));
         if bytes_dropped > 0 || brought.is_none() {
-            log::homecoming(
+            homecoming::record(
                 occasion.because(cause),
                 Homecoming {
                     bytes_dropped,
@@ -227,7 +228,7 @@ impl Open {
             return Err(Stop::Lost);
         }
         let mut undo = Vec::new();
-        let mut gpus = Process::current().gpus.lock();
+        let mut gpus = gpu::shared().lock();
         let gpu = gpus.opened().ok_or(Stop::Lost)?;
         let tally = gpu.attend(&mut self.directory, copier(), |device| {
             work(device, &mut undo)
@@ -251,7 +252,7 @@ impl Open {
         self.checks += CHECKS_PER_DOWNLOAD;
         super::note_download(moved.bytes_out);
         if moved.bytes_in + moved.bytes_out > 0 {
-            log::homecoming(occasion, moved.since(start));
+            homecoming::record(occasion, moved.since(start));
         }
         Ok(())
     }

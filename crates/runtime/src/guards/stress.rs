@@ -6,14 +6,14 @@ use std::ops::Range;
 use crate::gpu::Directory;
 use crate::guest::Errno;
 use crate::memory::{length, program};
-use crate::process::Process;
+use crate::settings;
 
 thread_local! {
     static TRANSFERS: Cell<u64> = const { Cell::new(0) };
 }
 
 fn setting() -> Option<u64> {
-    Process::current().settings().stress_residents
+    settings::current().stress_residents
 }
 
 /// Whether this transfer between regions is to fail.

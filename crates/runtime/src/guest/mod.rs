@@ -3,6 +3,7 @@
 mod c_library;
 mod errno;
 pub mod escape;
+mod per_process;
 pub mod signals;
 mod stack_limit;
 mod system_calls;
@@ -10,5 +11,6 @@ mod weak;
 
 pub use self::c_library::{LOADER_VERSION, object_around};
 pub use self::errno::Errno;
+pub use self::per_process::{PerProcess, once};
 pub use self::stack_limit::{main_stack_bytes, worker_stack_bytes};
 pub(crate) use self::weak::weak_function;

@@ -8,7 +8,7 @@ use std::sync::OnceLock;
 use super::affinity::{cores_of, with_all_cores};
 use super::tiling::Caches;
 use crate::guest::Errno;
-use crate::process::once;
+use crate::guest::once;
 
 const SYSTEM: &str = "/sys/devices/system";
 /// For a C library that does not know the sizes of the second and third levels.

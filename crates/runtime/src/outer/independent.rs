@@ -6,8 +6,8 @@ use super::workspace::{Job, Workspace};
 use super::{LastError, Progress};
 use crate::guest::signals;
 use crate::host::{Division, Pool};
-use crate::log;
 use crate::outcome::Result;
+use crate::warning;
 
 /// The operations that repay taking one more chunk of a share.
 const LEAST_CHUNK_WORK: u64 = 60_000;
@@ -48,7 +48,9 @@ pub fn run(job: &Job, workspaces: &mut [Mutex<Workspace>], pool: &Pool) -> Resul
             workspace.run(job, &chunk)
         });
         if !has_run {
-            log::warn("a loop has taken a branch that was proved impossible; please report this");
+            warning::warn(
+                "a loop has taken a branch that was proved impossible; please report this",
+            );
             std::process::abort();
         }
         last_error.note(chunk.start, error);

@@ -35,7 +35,7 @@ use self::vectors::{LANES, Vectors};
 use self::workspace::{Job, Workspace};
 use crate::choice::BIG_WORK;
 use crate::guest::escape::OnEscape;
-use crate::guest::{Errno, signals};
+use crate::guest::{Errno, PerProcess, signals};
 use crate::host::first_touch::{self, Policy};
 use crate::host::{FloatMode, LEAST_SHARE, Pool};
 use crate::outcome::{Outcome, Reason, Refusal, Result, Site, Tally};
@@ -70,13 +70,13 @@ pub struct Notes {
 }
 
 /// The workspaces of the pool's threads. One call has them at a time.
-#[derive(Default)]
-pub struct Workspaces(Mutex<Vec<Mutex<Workspace>>>);
+static WORKSPACES: PerProcess<Mutex<Vec<Mutex<Workspace>>>> = PerProcess::new();
 
 /// What a call may use.
 pub struct Means<'a> {
     pub pool: &'a Pool,
-    pub workspaces: &'a Workspaces,
+    /// What is known about the loop.
+    pub notes: &'a Notes,
     pub threads: usize,
     /// Whether the user has asked for the cores, whatever that costs.
     pub is_forced: bool,
@@ -212,6 +212,7 @@ impl Notes {
 /// Runs a call on the cores, in whole or in part, or else says why not.
 pub fn run(call: &Call, code: &OuterLoop, means: Means) -> Outcome {
     let is_forced = means.is_forced;
+    let notes = means.notes;
     let last_pause = pause::last(call);
     let mut findings = Findings {
         work: call.estimate.parallel_work as u64,
@@ -229,20 +230,21 @@ pub fn run(call: &Call, code: &OuterLoop, means: Means) -> Outcome {
     preference::report(call, &outcome);
     let is_adaptive = !is_forced && call.is_exact_on_cores();
     if outcome.site == Site::Original && is_adaptive && last_pause == 0 {
-        call.record().outer.back_off(call, findings.work);
+        notes.back_off(call, findings.work);
     }
     outcome
 }
 
 /// Gives `work` what is known of the loop, and a way to read the call's frame.
 fn with_memo<T>(
+    notes: &Notes,
     call: &Call,
     code: &OuterLoop,
     is_forced: bool,
     work: impl FnOnce(&mut Memo, &dyn Fn(usize) -> i64) -> Result<T>,
 ) -> Result<T> {
     let busy = |_| Reason::Unavailable.because("another thread is in this loop");
-    let mut memo = call.record().outer.memo.try_lock().map_err(busy)?;
+    let mut memo = notes.memo.try_lock().map_err(busy)?;
     let memo = match &mut *memo {
         Some(memo) => memo,
         empty => {
@@ -265,17 +267,18 @@ pub fn has_vector_task(call: &Call) -> bool {
 }
 
 /// Whether it is an outer loop that has never been judged, and a sample shows the call to be a small one.
-pub fn is_far_below_estimate(call: &Call) -> bool {
+pub fn is_far_below_estimate(call: &Call, notes: &Notes) -> bool {
     let is_small = |memo: &mut Memo, input: &dyn Fn(usize) -> i64| {
         Ok(memo
             .sampled_work(input)
             .is_some_and(|work| work < BIG_WORK as u64))
     };
     call.outer_loop()
-        .is_some_and(|code| with_memo(call, code, false, is_small).unwrap_or(false))
+        .is_some_and(|code| with_memo(notes, call, code, false, is_small).unwrap_or(false))
 }
 
 fn judgement_of(
+    notes: &Notes,
     call: &Call,
     code: &OuterLoop,
     memory: &Inspection,
@@ -287,7 +290,7 @@ fn judgement_of(
     } else {
         1
     };
-    with_memo(call, code, is_forced, |memo, input| {
+    with_memo(notes, call, code, is_forced, |memo, input| {
         memo.earn((call.estimate.parallel_work as u64).saturating_mul(confidence));
         let judgement = memo.judgement(input, memory, is_forced, judging_time)?;
         Ok((Arc::clone(&memo.summary), judgement))
@@ -301,8 +304,14 @@ fn try_to_run(
     findings: &mut Findings,
 ) -> Result<Outcome> {
     let memory = Inspection::new(means.pool, means.threads);
-    let (summary, judgement) =
-        judgement_of(call, code, &memory, means.is_forced, means.judging_time)?;
+    let (summary, judgement) = judgement_of(
+        means.notes,
+        call,
+        code,
+        &memory,
+        means.is_forced,
+        means.judging_time,
+    )?;
     findings.work = judgement.work.unwrap_or(findings.work);
     let plan = match &judgement.verdict {
         Ok(plan) => plan,
@@ -355,7 +364,7 @@ fn try_to_run(
     let has_contest = vectors.is_some() && !means.is_forced && call.is_exact_on_cores();
     let contests = || {
         has_contest
-            .then(|| call.record().outer.contests.try_lock().ok())
+            .then(|| means.notes.contests.try_lock().ok())
             .flatten()
     };
     let favourite = Task::by_sizes(iterations, threads);
@@ -363,9 +372,8 @@ fn try_to_run(
         contests.choose(plan.work, favourite)
     });
     let vectors = vectors.as_ref().filter(|_| task == Task::Vector);
-    let workspaces = means
-        .workspaces
-        .0
+    let workspaces = WORKSPACES
+        .get()
         .try_lock()
         .map_err(|_| Reason::Unavailable.because("the cores are busy with another loop"))?;
     // An escape leaves the caller's own workspace locked.
@@ -426,7 +434,7 @@ fn try_to_run(
 
     let start = Instant::now();
     means.mode.install();
-    let progress = call.record().outer.share_out(
+    let progress = means.notes.share_out(
         &job,
         &judgement.observations,
         shield,

@@ -12,10 +12,10 @@ use std::time::Duration;
 use gridlift_abi::Region;
 
 pub use self::witness::{Witness, after_original, is_witness};
-use crate::log;
 use crate::memory::{length, mappings, meet, program};
 use crate::region::Call;
 use crate::run::Written;
+use crate::warning;
 
 const CHUNK_BYTES: u64 = 1 << 20;
 
@@ -37,10 +37,10 @@ pub fn compare(call: &Call, witness: Witness, written: &Written, elapsed: Durati
                 } else {
                     ""
                 };
-                log::warn(&format!("{place}: {difference}{excuse}"));
+                warning::warn(&format!("{place}: {difference}{excuse}"));
             }
         }
-        Err(error) => log::warn(&format!("{place}: cannot verify: {error}")),
+        Err(error) => warning::warn(&format!("{place}: cannot verify: {error}")),
     }
 }
 

@@ -11,35 +11,37 @@ use std::time::Duration;
 use std::{fs, ptr, thread};
 
 use super::stack;
-use crate::guest::signals;
+use crate::gpu::early;
+use crate::guest::{PerProcess, signals};
 use crate::host;
 use crate::memory::allocator;
-use crate::process::Process;
 
 const FIRST_PAUSE: Duration = Duration::from_millis(1);
 const LONGEST_PAUSE: Duration = Duration::from_millis(250);
 
 /// The live threads that have called the runtime.
 #[derive(Default)]
-pub struct Callers {
+struct Callers {
     count: AtomicUsize,
     is_watched: AtomicBool,
 }
 
+static CALLERS: PerProcess<Callers> = PerProcess::new();
+
 thread_local! {
-    /// The process that counts this thread. In a forked child, that is still the parent.
-    static COUNTED_BY: Cell<*const Process> = const { Cell::new(ptr::null()) };
+    /// The count that has this thread. In a forked child, that is still the parent's.
+    static COUNTED_BY: Cell<*const Callers> = const { Cell::new(ptr::null()) };
 }
 
 /// Counts the calling thread until it ends. Returns `false` if the C library has no room to note that.
 pub fn register() -> bool {
     static KEY: OnceLock<Option<libc::pthread_key_t>> = OnceLock::new();
-    let process = Process::current();
-    if ptr::eq(COUNTED_BY.get(), process) {
+    let callers = CALLERS.get();
+    if ptr::eq(COUNTED_BY.get(), callers) {
         return true;
     }
     // A caller may have the signal mask of one of the runtime's own threads, so it must count by then.
-    process.callers.count.fetch_add(1, Ordering::AcqRel);
+    callers.count.fetch_add(1, Ordering::AcqRel);
     let _hold = signals::hold();
     let key = KEY.get_or_init(|| {
         let mut key = 0;
@@ -50,22 +52,22 @@ pub fn register() -> bool {
     let is_noted =
         key.is_some_and(|key| unsafe { libc::pthread_setspecific(key, ptr::dangling()) } == 0);
     if is_noted {
-        COUNTED_BY.set(process);
+        COUNTED_BY.set(callers);
         allocator::keep_spares();
     } else {
-        process.callers.count.fetch_sub(1, Ordering::AcqRel);
+        callers.count.fetch_sub(1, Ordering::AcqRel);
     }
     is_noted
 }
 
 extern "C" fn leave(_: *mut c_void) {
-    let process = Process::current();
-    if ptr::eq(COUNTED_BY.replace(ptr::null()), process) {
-        if process.may_have_a_driver() && !process.callers.is_watched.swap(true, Ordering::AcqRel) {
-            host::spawn(|| exit_after_the_programs_threads(&process.callers));
+    let callers = CALLERS.get();
+    if ptr::eq(COUNTED_BY.replace(ptr::null()), callers) {
+        if early::may_have_a_driver() && !callers.is_watched.swap(true, Ordering::AcqRel) {
+            host::spawn(|| exit_after_the_programs_threads(callers));
         }
-        if process.callers.count.fetch_sub(1, Ordering::AcqRel) == 1 {
-            signals::without_cancellation(|| process.dismiss_workers());
+        if callers.count.fetch_sub(1, Ordering::AcqRel) == 1 {
+            signals::without_cancellation(host::dismiss_workers);
         }
     }
     stack::release();

@@ -5,9 +5,8 @@ mod stack;
 
 use gridlift_abi::Region;
 
-pub use self::callers::Callers;
 use crate::guest::{Errno, escape, signals};
-use crate::{memory, outer, region};
+use crate::{memory, outer, record};
 
 /// Runs `work` for a guard, with enough stack if that can be had. The program's handlers must be postponed.
 pub fn for_guard<T>(work: impl FnOnce() -> T) -> T {
@@ -32,7 +31,7 @@ pub fn for_region(region: &Region, work: impl FnOnce() -> bool) -> bool {
     let clean_up = || {
         memory::allocator::recover_from_escape();
         outer::recover_from_escape();
-        region::renew_record(region);
+        record::renew(region);
     };
     escape::watch(&clean_up, || {
         let errno = Errno::save();

@@ -84,7 +84,7 @@ pub fn is_left_to_the_program() -> bool {
     }
     let load = || Functions::load(&Library::open(&LIBRARIES).ok()?, Cuda::COLUMN).ok();
     // SAFETY: writes to a local.
-    crate::process::once(&DRIVER, load)
+    crate::guest::once(&DRIVER, load)
         .is_some_and(|driver| unsafe { (driver.device_count.call)(&mut 0) == NOT_INITIALIZED })
 }
 

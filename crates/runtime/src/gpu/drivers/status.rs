@@ -3,8 +3,8 @@
 use std::ffi::c_int;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use crate::log;
 use crate::outcome::{Reason, Result};
+use crate::warning;
 
 /// What every function returns.
 pub type Status = c_int;
@@ -28,7 +28,7 @@ pub fn check(function: &str, status: Status) -> Result<()> {
         let warning = format!(
             "the GPU has stopped on {fault}; running on the host. The program's own GPU calls fail too"
         );
-        log::warn_once(&HAS_FAULTED, &warning);
+        warning::warn_once(&HAS_FAULTED, &warning);
         return Err(Reason::Error.because(format!("{failure}: the GPU has stopped on {fault}")));
     }
     let (reason, meaning) = match status {

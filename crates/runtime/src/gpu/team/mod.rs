@@ -22,7 +22,6 @@ use super::probe::Probe;
 use crate::host::{self, Copier};
 use crate::memory::length;
 use crate::outcome::Result;
-use crate::process::Process;
 use crate::region::Call;
 
 /// The cards, and what they hold together.
@@ -219,7 +218,7 @@ fn spread_of(spreads: &mut HashMap<u64, Spread>, buffer: Buffer) -> &mut Spread 
 
 /// The threads for copies between cards, which no caller has asked for.
 fn copier() -> Copier<'static> {
-    let pool = Process::current().pool();
+    let pool = host::pool();
     Copier {
         pool,
         threads: if host::in_openmp_team() {

@@ -11,8 +11,8 @@ use gridlift_abi::Candidate;
 use self::trial::Trial;
 use self::winners::Scope;
 use super::device::Properties;
-use crate::process::Process;
 use crate::region::Call;
+use crate::settings;
 
 /// A choice in a region's plan, at sizes that are alike.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -45,7 +45,7 @@ impl Variants {
 
     /// The position of the candidate to launch. Under `gridlift tune`, a new point makes the run a trial run.
     pub fn choose(&mut self, candidates: &[Candidate]) -> usize {
-        let ([first, _, ..], settings) = (candidates, Process::current().settings()) else {
+        let ([first, _, ..], settings) = (candidates, settings::current()) else {
             return 0;
         };
         if let Some(number) = settings.variant {
@@ -89,7 +89,7 @@ impl Variants {
             self.winners
                 .get_or_insert_default()
                 .insert(point, contest.winner());
-            if let Some(file) = &Process::current().settings().tune {
+            if let Some(file) = &settings::current().tune {
                 self.scope.store(file, call, point, &contest);
             }
         }

@@ -15,6 +15,7 @@ use super::trial::Contest;
 use crate::gpu::device::Properties;
 use crate::log;
 use crate::region::Call;
+use crate::warning;
 
 const VERSION: u64 = 1;
 
@@ -77,7 +78,7 @@ impl Scope {
             "line": call.region.line,
         });
         if let Err(error) = log::append_line(file, &record) {
-            log::warn(&format!(
+            warning::warn(&format!(
                 "cannot store a winner in {}: {error}",
                 file.display()
             ));

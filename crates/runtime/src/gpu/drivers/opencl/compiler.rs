@@ -8,8 +8,8 @@ use gridlift_abi::{ImageKind, Region};
 use super::api::*;
 use crate::gpu::drivers::cache::Slot;
 use crate::outcome::{Reason, Result};
-use crate::process::Process;
 use crate::region::Call;
+use crate::settings;
 
 /// What it takes to compile for a device. Any thread may use a copy.
 #[derive(Clone, Copy)]
@@ -37,8 +37,7 @@ impl Compiler {
             options.to_bytes(),
             image.bytes,
         ];
-        let slot = Process::current()
-            .settings()
+        let slot = settings::current()
             .cache
             .as_ref()
             .map(|folder| Slot::new(folder, &inputs));
