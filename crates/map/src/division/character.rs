@@ -2,7 +2,7 @@
 
 use gridlift_canon::weight;
 use gridlift_ir::{Loop, Stmt, Value, any_stmt, walk};
-use gridlift_poly::{Analysis, Step};
+use gridlift_poly::{Analysis, Course, Step};
 
 use super::{
     Division, NEGLIGIBLE_SHARE, Part, has_contraction, has_wavefront, narrow_work, serial_share,
@@ -80,6 +80,22 @@ fn has_vectors_inside(analysis: &Analysis) -> bool {
         && matches!(heaviest, Some(Step::Parallel(kernel)) if suits(kernel))
 }
 
+/// Whether the schedule has moved a parallel loop out of a serial one, and runs it in vectors. Sharing out the source's own
+/// loops could only do that again for each iteration of the serial one.
+fn sweeps_interchanged_loop(analysis: &Analysis) -> bool {
+    let is_interchanged = |(_, course): &(Value, Course)| matches!(course, Course::Interchanged);
+    let is_vectorised = |step: &Step| match step {
+        Step::Parallel(kernel) if narrow_work(std::slice::from_ref(step)) > 0.0 => {
+            lanes::has_contiguous_lines(kernel)
+        }
+        _ => true,
+    };
+    analysis.nest.scratch.is_empty()
+        && !is_costly_to_inspect(analysis)
+        && analysis.courses.iter().any(is_interchanged)
+        && analysis.steps.iter().all(is_vectorised)
+}
+
 /// Whether the loops that write memory run inside one point, other than as line solves with lanes across the lines.
 fn has_scalar_lines(steps: &[Step], analysis: &Analysis) -> bool {
     steps.iter().any(|step| match step {
@@ -112,7 +128,10 @@ fn character(stmt: &Stmt, analysis: &Analysis) -> Character {
             .any(|step| matches!(step, Step::Repeat(..)))
     {
         Character::Dependent
-    } else if writes_rows(analysis) || has_vectors_inside(analysis) {
+    } else if writes_rows(analysis)
+        || has_vectors_inside(analysis)
+        || !analysis.nest.repeats_work && sweeps_interchanged_loop(analysis)
+    {
         Character::Plain
     } else if is_awkward(analysis) {
         Character::Awkward

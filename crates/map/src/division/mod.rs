@@ -21,7 +21,7 @@ use gridlift_ir::{
 };
 use gridlift_poly::{
     Aliasing, Analysis, Course, Step, analyse, analyse_untiled, with_expanded_scalars,
-    with_private_scratch, with_sums_in_place, without_conflicting_stores,
+    with_late_stores, with_private_scratch, with_sums_in_place, without_conflicting_stores,
 };
 
 use crate::shape::contraction::Contraction;
@@ -228,6 +228,14 @@ fn schedule(stmt: &Stmt, context: &Context) -> Result<Analysis, Decline> {
         {
             best = Ok(other);
         }
+    }
+    if let Ok(found) = &best
+        && has_wavefront(&found.steps)
+        && let Some(Ok(lean)) =
+            with_late_stores(&found.nest).map(|nest| analyse(&nest, Aliasing::Joined))
+        && serial_share(&lean) <= serial_share(found) + NEGLIGIBLE_SHARE
+    {
+        return Ok(lean);
     }
     // A blocked factorisation has narrow panels too, but they are a small part of its work.
     if let Ok(found) = &best

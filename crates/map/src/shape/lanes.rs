@@ -116,6 +116,12 @@ pub fn has_lines_in_lanes(kernel: &Kernel) -> bool {
         && Sweep::new(&body, lines.index, &[]).is_vectorised()
 }
 
+/// Whether a kernel is one row of points, whose vectors read and write consecutive cells.
+pub fn has_contiguous_lines(kernel: &Kernel) -> bool {
+    has_lines_in_lanes(kernel)
+        && Sweep::new(&kernel.body, kernel.dimensions[0].index, &[]).is_contiguous()
+}
+
 /// Whether a point is one light loop that accumulates in floating point, and the points may run in any order.
 fn suits_pairs(body: &[Stmt], folds: &[Fold]) -> bool {
     let is_waiting = |Accumulation { inner, .. }| {

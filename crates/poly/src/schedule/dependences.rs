@@ -60,8 +60,18 @@ fn writers(model: &Model, nodes: &[usize]) -> Vec<usize> {
 /// Whether, within one iteration of the loops around `holder`, any of the nodes may touch the cell that it accesses.
 pub(crate) fn shares_cell(model: &mut Model, nodes: &[usize], holder: usize) -> Outcome<bool> {
     let scope = model.nodes[holder].scope.clone();
-    Ok(!cells(model, 0, &scope, nodes.to_vec())
-        .intersect(&cells(model, 0, &scope, [holder]))
+    meet_in(model, &scope, nodes, &[holder])
+}
+
+/// Whether two sets of nodes may touch the same cell within one iteration of a scope.
+pub(crate) fn meet_in(
+    model: &mut Model,
+    scope: &Scope,
+    first: &[usize],
+    second: &[usize],
+) -> Outcome<bool> {
+    Ok(!cells(model, 0, scope, first.to_vec())
+        .intersect(&cells(model, 0, scope, second.to_vec()))
         .is_empty()?)
 }
 

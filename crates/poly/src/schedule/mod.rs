@@ -28,7 +28,7 @@ use petgraph::algo::condensation;
 use petgraph::graph::DiGraph;
 
 use dependences::Dependence;
-pub(crate) use dependences::shares_cell;
+pub(crate) use dependences::{meet_in, shares_cell};
 use generate::Context;
 use statements::{Divider, Statement};
 
