@@ -2,7 +2,8 @@
 // lifts: wraps_on_equal wraps_first ends_by_itself three_levels with_total ragged late_start
 // falls back: ragged guard
 // falls back: late_start guard
-// lifts: periodic_steps
+// lifts: periodic_steps in_rounds
+// mapped as: 2-D in in_rounds
 #include "../check.h"
 
 #define FLAT_LOOP(name)                                                                                                \
@@ -25,6 +26,18 @@ KERNEL void wraps_first(unsigned char *pixel, unsigned char *end, unsigned width
     if (x >= width)
       x = 0, y++;
     pixel[0] += x, pixel[1] ^= y, pixel[2] = x * y;
+  }
+}
+
+/* The rounds could be shared too, as a scatter, but only with a copy of the picture for each thread. */
+KERNEL void in_rounds(int rounds, unsigned char *start, unsigned char *end, unsigned width) {
+  for (int round = 0; round < rounds; round++) {
+    unsigned char *pixel = start;
+    for (unsigned x = 0, y = 0; pixel != end; pixel += 3, x++) {
+      if (x >= width)
+        x = 0, y++;
+      *pixel += x * y / (round + 1);
+    }
   }
 }
 
@@ -94,6 +107,7 @@ int main(void) {
     unsigned char *picture = bytes(3 * cells);
     wraps_first(picture, picture + 3 * cells, width);
     wraps_first(picture, picture + 3 * cells, opaque(0));
+    in_rounds(opaque(5), picture, picture + 3 * cells, width);
     SHOW(picture, 3 * cells);
   }
 }

@@ -9,6 +9,7 @@ mod fusion;
 mod line_buffers;
 mod passes;
 mod reasons;
+mod rounds;
 mod solvers;
 mod stopgaps;
 mod temporaries;
@@ -326,12 +327,30 @@ impl Division {
         division
     }
 
+    /// Adds a loop that the host runs around the parts of its body.
+    fn add_divided(&mut self, stmt: &Stmt, body: Self) {
+        self.courses.extend(body.courses);
+        self.mostly_serial.extend(body.mostly_serial);
+        self.dependent.extend(body.dependent);
+        self.parts.push(Part::Loop(stmt.clone(), body.parts));
+    }
+
     fn add(&mut self, stmt: &Stmt, context: &Context, passes: &Passes) {
         if !is_candidate(stmt) {
             self.parts.push(Part::Plain(stmt.clone()));
             return self.parts.extend(zeroing(stmt, context));
         }
         let whole = schedule(stmt, context);
+        if let Some(outer) = stmt.as_loop()
+            && whole.as_ref().is_ok_and(rounds::are_scattered)
+            && let inner = Self::of_block(&outer.body, context, &passes.within(outer, false))
+            && rounds::are_planes(&inner.parts)
+        {
+            let reason = Cause::Dependence.because("each iteration updates the same elements");
+            self.courses.push((outer.counter, Course::InOrder(reason)));
+            self.dependent.push(outer.counter);
+            return self.add_divided(stmt, inner);
+        }
         let share = whole.as_ref().map_or(1.0, serial_share);
         let inner = stmt
             .as_loop()
@@ -384,12 +403,7 @@ impl Division {
                 self.courses.extend(whole.courses.iter().cloned());
                 self.parts.push(Part::Nest(stmt.clone(), Box::new(whole)));
             }
-            (_, Some(inner)) if is_divided => {
-                self.courses.extend(inner.courses);
-                self.mostly_serial.extend(inner.mostly_serial);
-                self.dependent.extend(inner.dependent);
-                self.parts.push(Part::Loop(stmt.clone(), inner.parts));
-            }
+            (_, Some(inner)) if is_divided => self.add_divided(stmt, inner),
             _ if share == 1.0
                 && stmt.as_loop().is_some()
                 && weight(std::slice::from_ref(stmt)) <= LIGHT =>

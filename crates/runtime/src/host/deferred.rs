@@ -221,7 +221,7 @@ impl Deferred {
                 return 1;
             }
             let division = divide(sweep.layers * sweep.rows * sweep.row_items, sweep.work);
-            pool.run(division, &|first, end, thread| {
+            pool.run_work(sweep.work, division, &|first, end, thread| {
                 sweep.run_items(first..end, thread)
             })
         };

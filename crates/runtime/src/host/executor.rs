@@ -181,13 +181,11 @@ impl Executor for Cores<'_> {
         let division = self.divide(tasks.items, work);
         self.tallied(|this| {
             let run = |most: usize| {
-                this.pool.run(
-                    Division {
-                        threads: division.threads.min(most),
-                        ..division
-                    },
-                    &body,
-                )
+                let limited = Division {
+                    threads: division.threads.min(most),
+                    ..division
+                };
+                this.pool.run_work(work, limited, &body)
             };
             let threads = match this.short_sets.as_mut().filter(|_| division.threads > 1) {
                 Some(short_sets) => short_sets.run(task as usize, work, run),

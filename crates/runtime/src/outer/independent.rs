@@ -59,7 +59,7 @@ pub fn run(job: &Job, workspaces: &mut [Mutex<Workspace>], pool: &Pool) -> Resul
             job.publish(&workspace.state);
         }
     };
-    let threads = signals::admitted(|| pool.run(division, &run_chunk));
+    let threads = signals::admitted(|| pool.run_work(job.plan.work, division, &run_chunk));
     Ok(Progress {
         iterations: job.iterations,
         threads,

@@ -36,6 +36,9 @@ const NOBODY: usize = 0;
 /// Runs `first..end` as the numbered thread.
 pub type Body<'a> = dyn Fn(u64, u64, usize) + Sync + 'a;
 
+/// A job with this many operations nominally takes over 10 ms, which is several time slices.
+const LONG_JOB: u64 = 100_000_000;
+
 /// How to spread items over threads.
 #[derive(Clone, Copy, Debug)]
 pub struct Division {
@@ -157,7 +160,15 @@ impl Pool {
 
     /// Runs every item once, in the caller's floating-point mode. Returns the number of threads that had a share.
     pub fn run(&self, division: Division, body: &Body) -> usize {
-        let wanted = (division.threads.min(self.usable()) as u64).min(division.items) as usize;
+        self.run_work(0, division, body)
+    }
+
+    /// The same for a job with about this many operations. A long one keeps two threads on busy cores. One more wait for a core
+    /// costs it little, and its code may be slower on one thread than the original loops.
+    pub fn run_work(&self, work: u64, division: Division, body: &Body) -> usize {
+        let least = if work >= LONG_JOB { 2 } else { 1 };
+        let usable = self.usable().max(least).min(self.size);
+        let wanted = (division.threads.min(usable) as u64).min(division.items) as usize;
         if let Some(recorder) = self.recorder.as_ref().filter(|_| wanted > 1) {
             recorder.run(division, wanted, body);
             return wanted;
