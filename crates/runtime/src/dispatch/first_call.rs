@@ -1,4 +1,4 @@
-//! Turns the first short call of a process away before anything has been set up.
+//! Turns the first short calls of a process away before anything has been set up.
 //!
 //! Even to read the settings and to time a call takes a dozen page faults, which a program of a millisecond would notice.
 
@@ -11,15 +11,20 @@ use crate::host::FloatMode;
 use crate::region::Call;
 use crate::{host, settings};
 
+/// Further calls are turned away too, while all together have less work than this. That is nominally 2 ms.
+const SLIGHT_WORK: f64 = WarmUp::AMPLE_WORK / 4.0;
+/// The loops inside a call repeat its work, so they may bring the total to this.
+const MOST_WORK: f64 = 2.0 * WarmUp::AMPLE_WORK;
+
 /// How far a thread has got.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq)]
 enum Stage {
     BeforeAnyCall,
     /// It has only made calls that are too small to count.
     BeforeFirstCall,
-    /// It has made one that counts, and may still meet the loops inside that, with this much work in all.
-    InFirstCall {
-        work_left: u64,
+    /// It has made some that count, with this much work in all.
+    InFirstCalls {
+        work: f64,
     },
     Over,
 }
@@ -59,14 +64,17 @@ impl Stage {
             && !call.has(Region::BITS_DEPEND_ON_PLACE | Region::PACKS_OPERANDS)
             && work < WarmUp::AMPLE_WORK;
         let is_inner = call.has(Region::IS_FALLBACK | Region::IS_PREFERRED);
+        let most_work = if is_inner { MOST_WORK } else { SLIGHT_WORK };
         match self {
             // A program may start a thread for each of its calls.
-            Self::BeforeFirstCall if is_short && host::is_main_thread() => Self::InFirstCall {
-                work_left: 2 * WarmUp::AMPLE_WORK as u64,
-            },
-            Self::InFirstCall { work_left } if is_short && is_inner => work_left
-                .checked_sub(work as u64)
-                .map_or(Self::Over, |work_left| Self::InFirstCall { work_left }),
+            Self::BeforeFirstCall if is_short && host::is_main_thread() => {
+                Self::InFirstCalls { work }
+            }
+            Self::InFirstCalls { work: before } if is_short && before + work < most_work => {
+                Self::InFirstCalls {
+                    work: before + work,
+                }
+            }
             _ => Self::Over,
         }
     }
