@@ -15,7 +15,11 @@ pub(crate) fn rule_out(nest: &mut Nest) {
         ) {
             *stmt = Stmt {
                 line: stmt.line,
-                ..assumption(stmt.guard, false.into(), "the program would stop")
+                ..assumption(
+                    stmt.guard,
+                    false.into(),
+                    "an iteration would stop the program, or make a call that only the original loop can",
+                )
             };
         }
     });

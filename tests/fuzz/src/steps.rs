@@ -23,6 +23,11 @@ KERNEL void interior(int n, double *to, const double *from, double x) {
   for (int i = 1; i < n / SIDE - 1; i++)
     for (int j = 1; j < SIDE - 1; j++) to[i * SIDE + j] = (from[(i - 1) * SIDE + j] + from[i * SIDE + j + 1] + x) / 3;
 }
+int *spread_cells, *crowded_cells;
+KERNEL void deposit(int n, double *to, const double *from, const int *cell) { for (int i = 0; i < n; i++) to[cell[i]] += from[i] / 7; }
+KERNEL void checked(int n, double *to, const double *from, double limit) {
+  for (int i = 0; i < n; i++) { if (i == 4000 && from[i] > limit) printf(\"%a\\n\", to[i - 1]); to[i] = to[i] / 2 - from[i] / 3; }
+}
 KERNEL int positives(int n, const double *from) { int count = 0; for (int i = 0; i < n; i++) count += from[i] > 0; return count; }
 static void (*const kernels[])(int, double *, const double *, double) = {blend, shift, sometimes, alternate, interior};
 KERNEL double gauge(const double *field, int at) { return field[at] - field[at / 2]; }
@@ -40,7 +45,10 @@ KERNEL double on_heap(int n, double *field, double x) {
   return x;
 }
 SUPPORT double unseen(double *field, int at) { return field[at] = -field[at / 3]; }
-SUPPORT struct fields fresh(void) { return (struct fields){doubles(CELLS), doubles(CELLS), doubles(CELLS), doubles(CELLS)}; }
+SUPPORT struct fields fresh(void) {
+  spread_cells = indices(CELLS, CELLS), crowded_cells = indices(CELLS, 9);
+  return (struct fields){doubles(CELLS), doubles(CELLS), doubles(CELLS), doubles(CELLS)};
+}
 SUPPORT void show(struct fields *f) { SHOW(f->a, CELLS), SHOW(f->b, CELLS), SHOW(f->c, CELLS), SHOW(f->d, CELLS); }
 ";
 
@@ -92,7 +100,7 @@ impl Writer {
         let at = self.index();
         let kernel = self.pick(&["blend", "shift", "sometimes", "alternate", "interior"]);
         let length = self.pick(&["n", "n", "n - 999", "50"]);
-        match self.0.usize(..26) {
+        match self.0.usize(..28) {
             0..8 => format!("{kernel}({length}, {to}, {from}, x);"),
             8 => format!(
                 "kernels[(step + {}) % 5](n, {to}, {from}, x);",
@@ -117,6 +125,11 @@ impl Writer {
             ),
             23 => format!("x = by_value(*(struct pair *)({from} + {at}), {to}) / 2;"),
             24 => format!("printf(\"%a %a\\n\", x, {from}[{at}]);"),
+            25 => format!(
+                "deposit({length}, {to}, {from}, {});",
+                self.pick(&["spread_cells", "step == 1 ? crowded_cells : spread_cells"])
+            ),
+            26 => format!("checked(n, {to}, {from}, step == 2 ? -1e9 : 1e9);"),
             _ => format!("if (step == 2) x = unseen({to}, {at});"),
         }
     }

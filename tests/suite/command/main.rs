@@ -8,6 +8,7 @@ mod faults;
 mod flags;
 mod gnu;
 mod guest;
+mod homecomings;
 mod kernels;
 mod linking;
 mod loops;

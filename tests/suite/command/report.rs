@@ -52,13 +52,13 @@ fn advice_names_the_flag_or_the_variable() -> Result<()> {
         "sum.c",
         "float sum(int n, float *a) { float s = 0; for (int i = 0; i < n; i++) s += a[i]; return s; }",
     )?;
-    sandbox.write(
-        "log",
-        format!(
-            "{0}\n{0}\n",
-            record("_ZN4grid4stepEi", "a.cpp", "cuda", 1.0)
-        ),
-    )?;
+    let mut step = record("_ZN4grid4stepEi", "a.cpp", "cuda", 1.0);
+    sandbox.write("log", format!("{step}\n{step}\n"))?;
+    let text = sandbox.job("gridlift report log").succeed()?.stdout;
+    assert!(!text.contains("try"), "few bytes come home: {text}");
+
+    step["bytes_out"] = 8_000_000.into();
+    sandbox.write("log", format!("{step}\n{step}\n"))?;
     let text = sandbox.job("gridlift report sum.c log").succeed()?.stdout;
     assert!(
         text.starts_with("a.cpp:4: grid::step: lifted, 2.00 s\n"),

@@ -358,6 +358,9 @@ pub fn demangle(symbol: &str) -> String {
     cxx().or_else(fortran).unwrap_or_else(|| symbol.to_owned())
 }
 
+/// A loop that brings less home from each run has its arrays on the GPU already, or they are too small to matter.
+const LEAST_RETURNED_BYTES: u64 = 64 << 10;
+
 fn advice(verdict: &Verdict, devices: &BTreeMap<String, Total>) -> Option<String> {
     let fell_back = |reason: &str| {
         devices
@@ -365,7 +368,9 @@ fn advice(verdict: &Verdict, devices: &BTreeMap<String, Total>) -> Option<String
             .is_some_and(|total| total.fallbacks.contains_key(reason))
     };
     let waits_for_the_bus = |total: &Total| {
-        total.runs > 1 && total.bytes_in > 0 && total.seconds > 2.0 * total.device_seconds
+        total.runs > 1
+            && total.bytes_out >= LEAST_RETURNED_BYTES * total.runs
+            && total.seconds > 2.0 * total.device_seconds
     };
     if fell_back("error") || fell_back("unavailable") {
         Some("gridlift doctor".into())

@@ -156,7 +156,7 @@ impl Cause {
             ),
             Self::Failure => (
                 "failure",
-                "the device has lost its results, so the cores have computed them again",
+                "the device has failed or given this loop up part-way, so the cores have computed its results again",
                 "see the reason in the next record of a loop, and run gridlift doctor",
             ),
         };
