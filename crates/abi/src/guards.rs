@@ -99,6 +99,16 @@ pub enum Heap {
     Arrays = 2,
 }
 
+/// The language in which the program calls MPI. Handles differ between the two.
+#[repr(u64)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Binding {
+    /// C or C++.
+    C = 0,
+    /// Fortran with `mpif.h` or the module `mpi`.
+    Fortran = 1,
+}
+
 /// Makes a block of some bytes or returns null. It may ignore the second argument, which stands for `std::nothrow`.
 pub type Allocate = unsafe extern "C" fn(bytes: usize, tag: *const c_void) -> *mut c_void;
 
@@ -179,4 +189,34 @@ pub struct Guards {
         bytes: u64,
         release: Release,
     ) -> u64,
+    /// Like `touch_message`, with a handle of Fortran's.
+    pub touch_fortran_message: unsafe extern "C" fn(
+        spot: &'static Spot,
+        touch: Touch,
+        address: u64,
+        count: u64,
+        datatype: u64,
+    ),
+    /// Called before MPI starts a request, which it stores at the address.
+    pub before_start: unsafe extern "C" fn(spot: &'static Spot, binding: Binding, request: u64),
+    /// Called afterwards, with the buffer that the request fills. For a send, `count` is 0.
+    pub after_start: unsafe extern "C" fn(
+        spot: &'static Spot,
+        binding: Binding,
+        request: u64,
+        address: u64,
+        count: u64,
+        datatype: u64,
+    ),
+    /// Called before MPI may complete some of an array of requests, and write as many statuses.
+    pub before_wait: unsafe extern "C" fn(
+        spot: &'static Spot,
+        binding: Binding,
+        requests: u64,
+        count: u64,
+        statuses: u64,
+    ),
+    /// Called afterwards.
+    pub after_wait:
+        unsafe extern "C" fn(spot: &'static Spot, binding: Binding, requests: u64, count: u64),
 }

@@ -14,8 +14,8 @@ mod region;
 mod services;
 
 pub use guards::{
-    Action, Allocate, GUARDS_SYMBOL, Guards, Heap, LEAST_BULK_BYTES, Manner, Release, Spot,
-    TWIN_SECTION, Touch, Twin,
+    Action, Allocate, Binding, GUARDS_SYMBOL, Guards, Heap, LEAST_BULK_BYTES, Manner, Release,
+    Spot, TWIN_SECTION, Touch, Twin,
 };
 pub use memory::{Cut, Reach, USE_DIMENSIONS, Use};
 pub use outer::{

@@ -372,6 +372,17 @@ void gridlift_shim_redirect(CallBase *call, Value *callee) {
   call->setMetadata(LLVMContext::MD_callees, nullptr);
 }
 
+// The instruction that runs when a call returns, and only then.
+Instruction *gridlift_shim_continuation(CallBase *call) {
+  auto *invoke = dyn_cast<InvokeInst>(call);
+  if (!invoke)
+    return call->getNextNode();
+  BasicBlock *next = invoke->getNormalDest();
+  if (!next->getSinglePredecessor())
+    next = SplitEdge(invoke->getParent(), next);
+  return &*next->getFirstInsertionPt();
+}
+
 // A guard cannot throw, and must find the stack as it is.
 void gridlift_shim_mark_as_guard(CallInst *call) {
   call->setDoesNotThrow();

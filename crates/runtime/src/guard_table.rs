@@ -7,9 +7,12 @@ use std::sync::atomic::AtomicU64;
 use gridlift_abi::{Estimate, Guards, Region};
 
 use crate::dispatch;
+use crate::guards::mpi_table::{
+    after_start, after_wait, before_start, before_wait, touch_fortran_message, touch_message,
+};
 use crate::guards::table::{
     UNASKED, allocate, close, copy, end_life, enter, fill, hand_over, leave, needs_checks, release,
-    resolve, touch, touch_box, touch_message,
+    resolve, touch, touch_box,
 };
 use crate::region::Call;
 
@@ -52,7 +55,12 @@ table!(
     copy,
     fill,
     allocate,
-    release
+    release,
+    touch_fortran_message,
+    before_start,
+    after_start,
+    before_wait,
+    after_wait
 );
 
 unsafe extern "C" fn run(

@@ -4,6 +4,7 @@ use anyhow::{Result, ensure};
 use gridlift_harness::{Record, Run, Sandbox, environment, same_output};
 
 use crate::doubles;
+use crate::mpi::LAUNCH;
 
 const TARGETS: &str = "--gridlift-targets=cpu,opencl";
 
@@ -48,11 +49,8 @@ fn messages_and_collectives_fetch_only_their_buffers() -> Result<()> {
         let job = sandbox.job(&format!("mpicc -O2 {flags}")).arg(&source);
         job.env("OMPI_CC", compiler).succeed()?;
     }
-    // Shared memory alone, so that the test opens no network interface.
-    let launch =
-        "mpirun --allow-run-as-root --oversubscribe --bind-to none --mca btl self,vader -n 2";
-    let plain = sandbox.job(launch).arg("./plain").succeed()?;
-    let job = sandbox.job(launch).arg("./lifted").on("opencl");
+    let plain = sandbox.job(LAUNCH).arg("./plain").succeed()?;
+    let job = sandbox.job(LAUNCH).arg("./lifted").on("opencl");
     let run = job.env("GRIDLIFT_STRESS_RESIDENTS", "0").succeed()?;
     assert_eq!(run.stdout, plain.stdout);
     for callee in ["MPI_Send", "MPI_Ssend", "MPI_Bcast", "MPI_Allreduce"] {
@@ -65,6 +63,60 @@ fn messages_and_collectives_fetch_only_their_buffers() -> Result<()> {
             run.homecomings
         );
     }
+    Ok(())
+}
+
+/// Runs a program on two ranks, with and without failures of the device. Returns the run without.
+fn run_on_two_ranks(sandbox: &Sandbox, line: &str) -> Result<Run> {
+    let job = || sandbox.job(&format!("{LAUNCH} {line}"));
+    let original = job().env("GRIDLIFT_DEVICE", "off").succeed()?;
+    let stressed = |period: &str| -> Result<Run> {
+        let job = job().on("opencl");
+        let run = job.env("GRIDLIFT_STRESS_RESIDENTS", period).succeed()?;
+        assert_eq!(run.stdout, original.stdout, "{line}, period {period}");
+        Ok(run)
+    };
+    for period in ["3", "8"] {
+        ensure!(has_cause(&stressed(period)?, "failure"), "{line}");
+    }
+    stressed("0")
+}
+
+/// A few uploads and downloads of each rank's two fields. Each of the twelve steps would take that much alone.
+const MOST_BYTES_OF_STRIPS: u64 = 3 * 2 * 2 * 202 * 1500 * 8;
+
+#[test]
+fn results_stay_while_messages_are_under_way() -> Result<()> {
+    let sandbox = Sandbox::new()?;
+    sandbox.import("tests/projects/resident/requests.cpp")?;
+    let build = sandbox.job(&format!("mpicxx -O2 {TARGETS} requests.cpp"));
+    build.env("OMPI_CXX", "gridlift-c++").succeed()?;
+    let run = run_on_two_ranks(&sandbox, "./a.out")?;
+    ensure!(
+        run.used("opencl") && run.moved_bytes() < MOST_BYTES_OF_STRIPS,
+        "{:?}",
+        run.homecomings
+    );
+    run_on_two_ranks(&sandbox, "./a.out marks")?;
+    Ok(())
+}
+
+#[test]
+fn fortrans_messages_fetch_only_their_buffers() -> Result<()> {
+    let sandbox = Sandbox::new()?;
+    sandbox.import("tests/projects/resident/requests.f90")?;
+    let build = sandbox.job(&format!("mpifort -O2 {TARGETS} requests.f90"));
+    let build = build.env("XDG_CACHE_HOME", sandbox.path("cache"));
+    build.env("OMPI_FC", "gridlift-fc").succeed()?;
+    let run = run_on_two_ranks(&sandbox, "./a.out")?;
+    // The first receive starts before any loop has run on the device.
+    let is_unknown = |record: &&Record| record.cause.as_deref() == Some("request");
+    ensure!(
+        run.used("opencl") && run.homecomings.iter().filter(is_unknown).count() <= 2,
+        "{:?}",
+        run.homecomings
+    );
+    ensure!(!has_cause(&run, "journal"), "{:?}", run.homecomings);
     Ok(())
 }
 

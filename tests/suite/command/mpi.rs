@@ -4,7 +4,7 @@ use anyhow::Result;
 use gridlift_harness::{Job, Sandbox};
 
 /// Shared memory alone, so that the test opens no network interface.
-const LAUNCH: &str =
+pub const LAUNCH: &str =
     "mpirun --allow-run-as-root --oversubscribe --bind-to none --mca btl self,vader -n 2";
 
 fn in_own_cache(sandbox: &Sandbox, line: &str) -> Job {

@@ -5,14 +5,14 @@ use std::mem::offset_of;
 
 use gridlift_abi::{Action, Guards, Heap, Manner, TWIN_SECTION, Touch, USE_DIMENSIONS};
 use llvm_sys::LLVMLinkage::LLVMExternalWeakLinkage;
-use llvm_sys::LLVMOpcode::{LLVMAlloca, LLVMMul, LLVMRet};
+use llvm_sys::LLVMOpcode::{LLVMAlloca, LLVMInvoke, LLVMRet};
 
 use super::cast::{Cast, Root};
 use super::effects::{Access, Effect, Reader};
-use super::library::{Need, Size};
 use super::nests::{Hoisted, Nest, Step};
+use super::point::Point;
 use super::runtime::Runtime;
-use crate::llvm::{Block, Builder, Item, Loops, Ty};
+use crate::llvm::{Block, Builder, Item, Loops};
 
 /// A copy of a function that has no guards yet.
 pub struct Body {
@@ -66,6 +66,7 @@ impl Body {
         reader: &mut Reader,
         runtime: &mut Runtime,
     ) {
+        self.make_room_for_sequels(reader);
         let blocks = self.blocks();
         let instructions: Vec<Item> = blocks
             .iter()
@@ -130,6 +131,19 @@ impl Body {
             .into_iter()
             .for_each(|leaving| writer.leave(leaving, shares_stack));
         loops.merge_copies();
+    }
+
+    /// A call that may throw ends its block, and the next block may have other ways in. No block may be added once the
+    /// loops have been analysed.
+    fn make_room_for_sequels(&self, reader: &mut Reader) {
+        for call in self.blocks().into_iter().map(Block::terminator) {
+            if call.is(LLVMInvoke)
+                && let Some(Effect::Library(needs)) = reader.effect(call)
+                && needs.iter().any(|need| need.has_sequel())
+            {
+                call.continuation();
+            }
+        }
     }
 
     /// Guarded code never leads back to plain code, so these are all that follow the first.
@@ -211,82 +225,6 @@ struct Writer<'a> {
     runtime: &'a mut Runtime,
 }
 
-/// The place of some guards, and the spot that they give to the runtime.
-struct Point<'a> {
-    builder: Builder,
-    spot: Item,
-    runtime: &'a Runtime,
-}
-
-impl Point<'_> {
-    fn ask(&self, offset: usize, result: Ty, arguments: &[Item]) -> Item {
-        self.runtime.call(
-            &self.builder,
-            offset,
-            Some(result),
-            &[&[self.spot], arguments].concat(),
-        )
-    }
-
-    fn tell(&self, offset: usize, arguments: &[Item]) {
-        self.runtime.call(
-            &self.builder,
-            offset,
-            None,
-            &[&[self.spot], arguments].concat(),
-        );
-    }
-
-    fn touch(&self, touch: Touch, address: Item, bytes: Item) {
-        self.tell(
-            offset_of!(Guards, touch),
-            &[self.builder.word(touch as i64), address, bytes],
-        );
-    }
-
-    fn word(&self, value: Item) -> Item {
-        self.runtime.word(&self.builder, value)
-    }
-
-    fn bytes(&self, size: Size<Item>) -> Item {
-        match size {
-            Size::Fixed(bytes) => self.builder.word(bytes),
-            Size::Given(bytes) => self.word(bytes),
-            Size::Product(left, right) => {
-                self.builder
-                    .binary(LLVMMul, self.word(left), self.word(right))
-            }
-        }
-    }
-
-    fn need(&self, need: Need) {
-        match need {
-            Need::Bytes {
-                touch,
-                address,
-                size,
-            } => self.touch(touch, address, self.bytes(size)),
-            Need::Publication => {
-                self.touch(Touch::Publish, self.builder.word(0), self.builder.word(0))
-            }
-            Need::Message {
-                touch,
-                address,
-                count,
-                datatype,
-            } => {
-                let arguments = [
-                    self.builder.word(touch as i64),
-                    address,
-                    self.word(count),
-                    self.word(datatype),
-                ];
-                self.tell(offset_of!(Guards, touch_message), &arguments);
-            }
-        }
-    }
-}
-
 impl Writer<'_> {
     fn point(&mut self, before: Item, about: Item, action: Action) -> Point<'_> {
         let spot = self.runtime.spot(&self.body.name, about, action);
@@ -365,6 +303,10 @@ impl Writer<'_> {
             Effect::Library(ref needs) => {
                 let point = self.point(instruction, instruction, Action::Access);
                 needs.iter().for_each(|&need| point.need(need));
+                for &need in needs.iter().filter(|need| need.has_sequel()) {
+                    let after = instruction.continuation();
+                    self.point(after, instruction, Action::Access).sequel(need);
+                }
             }
             Effect::Region { frame_bytes, .. } => {
                 let builder = Builder::before(instruction);

@@ -3,7 +3,8 @@
 use gridlift_abi::{Action, ENTRY_SYMBOL, Heap, LEAST_BULK_BYTES, Touch};
 use llvm_sys::LLVMOpcode::*;
 
-use super::library::{self, Need, Size};
+use super::library;
+use super::needs::{Need, Size};
 use super::privacy::{Privacy, base_of};
 use crate::llvm::{Item, Module};
 
@@ -212,15 +213,9 @@ impl Reader {
     }
 
     fn library_call(&mut self, mut needs: Vec<Need>) -> Option<Effect> {
-        needs.retain(|need| match *need {
-            Need::Bytes {
-                touch: Touch::Publish,
-                ..
-            }
-            | Need::Publication => true,
-            Need::Bytes { address, .. } | Need::Message { address, .. } => {
-                !address.is_null() && !self.privacy.covers(address)
-            }
+        needs.retain(|need| {
+            let is_private = |address: Item| address.is_null() || self.privacy.covers(address);
+            !need.only_concerns().is_some_and(is_private)
         });
         (!needs.is_empty()).then_some(Effect::Library(needs))
     }

@@ -4,19 +4,10 @@ use gridlift_abi::Touch;
 use gridlift_maths::Function;
 
 use self::Rule::*;
-use self::Size::*;
+use super::mpi;
+use super::needs::Size::*;
+use super::needs::{Need, Size};
 use crate::llvm::Item;
-
-/// The larger of Open MPI's and MPICH's `MPI_Status`.
-const STATUS_BYTES: i64 = 24;
-
-/// A number of bytes.
-#[derive(Clone, Copy)]
-pub enum Size<Argument = usize> {
-    Fixed(i64),
-    Given(Argument),
-    Product(Argument, Argument),
-}
 
 /// What a function does with its arguments, by their positions.
 #[derive(Clone, Copy)]
@@ -27,53 +18,11 @@ enum Rule {
     /// It prints the later arguments as `printf` does.
     Formats(usize),
     PrintsTo(usize),
-    /// It prints to a standard stream or a Fortran unit, or lets other ranks go on.
+    /// It prints to a standard stream or a Fortran unit.
     Publishes,
-    Sends {
-        buffer: usize,
-        count: usize,
-        datatype: usize,
-    },
-    Receives {
-        buffer: usize,
-        count: usize,
-        datatype: usize,
-    },
-    /// The argument must be a constant. An operation that the program has made would call back into it.
-    IsPredefined(usize),
+    /// The argument must be a constant, as a null pointer is.
+    IsConstant(usize),
 }
-
-/// Something that a call needs of the runtime first.
-#[derive(Clone, Copy)]
-pub enum Need {
-    Bytes {
-        touch: Touch,
-        address: Item,
-        size: Size<Item>,
-    },
-    Message {
-        touch: Touch,
-        address: Item,
-        count: Item,
-        datatype: Item,
-    },
-    Publication,
-}
-
-const REDUCTION: &[Rule] = &[
-    Sends {
-        buffer: 0,
-        count: 2,
-        datatype: 3,
-    },
-    Receives {
-        buffer: 1,
-        count: 2,
-        datatype: 3,
-    },
-    IsPredefined(4),
-    Publishes,
-];
 
 fn rules(name: &str) -> Option<&'static [Rule]> {
     Some(match name {
@@ -108,7 +57,7 @@ fn rules(name: &str) -> Option<&'static [Rule]> {
         "fflush" => &[PrintsTo(0)],
 
         "_FortranAioBeginExternalListOutput" => &[],
-        "_FortranAioBeginExternalFormattedOutput" => &[Reads(0, Given(1)), IsPredefined(2)],
+        "_FortranAioBeginExternalFormattedOutput" => &[Reads(0, Given(1)), IsConstant(2)],
         "_FortranAioOutputAscii" => &[Reads(1, Given(2))],
         "_FortranAioOutputInteger8"
         | "_FortranAioOutputInteger16"
@@ -118,49 +67,6 @@ fn rules(name: &str) -> Option<&'static [Rule]> {
         | "_FortranAioOutputComplex64"
         | "_FortranAioOutputLogical" => &[],
         "_FortranAioEndIoStatement" => &[Publishes],
-
-        "MPI_Comm_rank" | "MPI_Comm_size" => &[Writes(1, Fixed(4))],
-        "MPI_Barrier" => &[Publishes],
-        "MPI_Send" | "MPI_Ssend" => &[
-            Sends {
-                buffer: 0,
-                count: 1,
-                datatype: 2,
-            },
-            Publishes,
-        ],
-        "MPI_Recv" => &[
-            Receives {
-                buffer: 0,
-                count: 1,
-                datatype: 2,
-            },
-            Writes(6, Fixed(STATUS_BYTES)),
-            Publishes,
-        ],
-        "MPI_Bcast" => &[
-            Receives {
-                buffer: 0,
-                count: 1,
-                datatype: 2,
-            },
-            Publishes,
-        ],
-        "MPI_Sendrecv" => &[
-            Sends {
-                buffer: 0,
-                count: 1,
-                datatype: 2,
-            },
-            Receives {
-                buffer: 5,
-                count: 6,
-                datatype: 7,
-            },
-            Writes(11, Fixed(STATUS_BYTES)),
-            Publishes,
-        ],
-        "MPI_Reduce" | "MPI_Allreduce" => REDUCTION,
         _ => return None,
     })
 }
@@ -176,6 +82,9 @@ pub fn needs_of(call: Item) -> Option<Vec<Need>> {
             .iter()
             .all(|argument| !argument.ty().is_pointer())
             .then(Vec::new);
+    }
+    if let Some(needs) = mpi::needs_of(&symbol, &arguments) {
+        return Some(needs);
     }
     let name = rustc_demangle::try_demangle(&symbol)
         .map_or_else(|_| symbol.clone(), |path| format!("{path:#}"));
@@ -212,32 +121,13 @@ impl Rule {
                 size,
             }])
         };
-        let message = |touch, buffer, count, datatype| {
-            let datatype = pointer(datatype).or(number(datatype))?;
-            Some(vec![Need::Message {
-                touch,
-                address: pointer(buffer)?,
-                count: number(count)?,
-                datatype,
-            }])
-        };
         match self {
             Reads(position, size) => bytes(Touch::Read, position, size),
             Writes(position, size) => bytes(Touch::Update, position, size),
             ReadsText(position) => bytes(Touch::ReadText, position, Fixed(0)),
             PrintsTo(position) => bytes(Touch::Publish, position, Fixed(0)),
             Publishes => Some(vec![Need::Publication]),
-            Sends {
-                buffer,
-                count,
-                datatype,
-            } => message(Touch::Read, buffer, count, datatype),
-            Receives {
-                buffer,
-                count,
-                datatype,
-            } => message(Touch::Update, buffer, count, datatype),
-            IsPredefined(position) => arguments.get(position)?.is_constant().then(Vec::new),
+            IsConstant(position) => arguments.get(position)?.is_constant().then(Vec::new),
             Formats(position) => {
                 is_plain_format(&pointer(position)?.constant_text()?).then_some(())?;
                 let texts = (position + 1..arguments.len())

@@ -7,7 +7,10 @@ mod body;
 mod cast;
 mod effects;
 mod library;
+mod mpi;
+mod needs;
 mod nests;
+mod point;
 mod privacy;
 mod runtime;
 

@@ -78,6 +78,7 @@ unsafe extern "C" {
     fn gridlift_shim_copy_nest(loops: *mut c_void, header: Block, start: Item) -> Item;
     fn gridlift_shim_merge_nests(loops: *mut c_void);
     fn gridlift_shim_redirect(call: Item, callee: Item);
+    fn gridlift_shim_continuation(call: Item) -> Item;
     fn gridlift_shim_mark_as_guard(call: Item);
     fn gridlift_shim_keeps_to_itself(call: Item) -> bool;
     fn gridlift_shim_bytes_by_value(owner: Item, position: u32) -> u64;
@@ -228,6 +229,8 @@ queries!(Item {
     }
     /// Has a call go elsewhere, and promise nothing about memory.
     pub(crate) fn redirect(self, callee: Item) -> () { gridlift_shim_redirect(self, callee) }
+    /// The instruction that runs when a call returns, and only then. It may get a block of its own.
+    pub(crate) fn continuation(self) -> Item { gridlift_shim_continuation(self) }
     /// Says that a call cannot throw, and must find the stack as it is.
     pub(crate) fn mark_as_guard(self) -> () { gridlift_shim_mark_as_guard(self) }
     /// Whether a call returns, and touches nothing that the program can reach but `errno`.

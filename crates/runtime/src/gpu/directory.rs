@@ -62,6 +62,21 @@ impl Directory {
             .map(|certain| common(certain, range))
     }
 
+    /// The ranges that regions have used, as far as they are known to hold nothing but the program's data.
+    pub fn known_objects(&self) -> Vec<Range<u64>> {
+        self.changes.known_objects().into_iter().collect()
+    }
+
+    /// The stale ranges outside of those.
+    pub fn stale_outside_objects(&self) -> Vec<Range<u64>> {
+        self.changes.dirty_outside_objects()
+    }
+
+    /// Says whether the next region must leave no such range.
+    pub fn keep_to_objects(&mut self, must: bool) {
+        self.changes.keeps_to_objects = must;
+    }
+
     /// The way back from what the latest region has brought home for its plan.
     pub fn take_undo(&mut self) -> Vec<Undo> {
         mem::take(&mut self.changes.undo)
@@ -179,6 +194,7 @@ impl DeviceAccess<'_> {
     fn note_written(&mut self, range: &Range<u64>) {
         self.mirror.copies.present.insert(range.clone());
         self.changes.lend(range);
+        self.changes.note_object(range);
         self.changes.dirty.insert(range.clone());
         self.changes.write_range(range.clone());
     }

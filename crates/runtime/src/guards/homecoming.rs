@@ -21,6 +21,8 @@ pub enum Cause {
     Allocation,
     /// The journal has reached its bound.
     Journal,
+    /// The program waits for a request of MPI's that is older than the transaction.
+    Request,
     /// A signal waits for its handler.
     Signal,
     /// The host has made so many small accesses that bringing everything home is cheaper.
@@ -148,6 +150,11 @@ impl Cause {
                 "journal",
                 "the record of what to run again after a failure has reached its bound",
                 "if this comes often, let the host write or free less between the loops",
+            ),
+            Self::Request => (
+                "request",
+                "it waits for a message that began before the data went to the GPU",
+                "if this comes at every step, mend what brings all data home before or during the message",
             ),
             Self::Signal => (
                 "signal",

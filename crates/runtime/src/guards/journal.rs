@@ -211,7 +211,7 @@ unsafe fn exchange(shape: &Shape, other: &mut [u8], position: u64) {
 }
 
 /// Going on would give a wrong answer.
-fn give_up(why: &str) -> ! {
+pub fn give_up(why: &str) -> ! {
     warning::warn(&format!(
         "the GPU has lost its results, and {why}; run with GRIDLIFT_RESIDENT=0"
     ));

@@ -3,11 +3,14 @@
 //! The transaction belongs to one thread. It is closed before that thread runs anything that is not guarded, so no
 //! other code ever sees stale memory.
 
+mod apart;
 mod heap;
 mod homecoming;
 mod journal;
 mod messages;
+pub mod mpi_table;
 mod open;
+mod requests;
 mod stress;
 pub mod table;
 mod twins;

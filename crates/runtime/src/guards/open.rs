@@ -13,7 +13,8 @@ use super::heap::Blocks;
 use super::homecoming::{self, Homecoming};
 use super::homecoming::{Cause, Occasion};
 use super::journal::{Journal, Rerun};
-use super::stress;
+use super::requests::Requests;
+use super::{apart, stress};
 use crate::gpu;
 use crate::gpu::{DeviceAccess, Directory, Undo};
 use crate::guest::signals::{self, Postponed};
@@ -72,6 +73,9 @@ pub struct Open {
     pub directory: Directory,
     journal: Journal,
     pub(super) blocks: Blocks,
+    pub(super) requests: Requests,
+    /// While requests are pending, the ranges that a replay may have to mend.
+    at_stake: Option<Vec<Range<u64>>>,
     /// What the directory has had on the device after the latest region.
     pub(super) device_bytes: u64,
     /// What the host's accesses have cost since then.
@@ -106,6 +110,8 @@ impl Open {
             directory: Default::default(),
             journal: Default::default(),
             blocks: Default::default(),
+            requests: Default::default(),
+            at_stake: None,
             device_bytes: 0,
             checks: 0,
             checked_loop: Default::default(),
@@ -140,6 +146,22 @@ impl Open {
             && self.blocks.bytes() <= FREE_JOURNAL_BYTES + 2 * live_bytes
     }
 
+    /// Brings home the results that could not be [computed again](apart::replay) while MPI works on a buffer.
+    pub(super) fn prepare_for_request(&mut self, occasion: Occasion) -> Result<(), Stop> {
+        let outside = self.directory.stale_outside_objects();
+        if outside.is_empty() {
+            return Ok(());
+        }
+        self.logged(occasion, |device, undo| device.bring_home(&outside, undo))
+    }
+
+    /// A failure empties the directory, so this comes before anything that may fail.
+    fn note_what_is_at_stake(&mut self) {
+        let are_pending = self.requests.are_pending();
+        self.directory.keep_to_objects(are_pending);
+        self.at_stake = are_pending.then(|| self.directory.known_objects());
+    }
+
     /// Runs a region through `transact`, which is told whether it may leave the results on the device.
     ///
     /// Afterwards the directory is empty if the transaction has ended. The host then has all earlier results.
@@ -155,6 +177,7 @@ impl Open {
             .cpu_plan
             .and_then(|_| Rerun::of(call, frame_bytes, mode).ok());
         let may_stay = rerun.is_some();
+        self.note_what_is_at_stake();
         let result = transact(&mut self.directory, may_stay);
         self.journal.add_downloads(self.directory.take_undo());
         match (&result, rerun.filter(|_| !self.directory.is_empty())) {
@@ -204,7 +227,10 @@ impl Open {
         }
         let journal = mem::take(&mut self.journal);
         if brought.is_none() {
-            journal.replay(copier());
+            match self.at_stake.take() {
+                None => journal.replay(copier()),
+                Some(ranges) => apart::replay(journal, &ranges, copier),
+            }
         }
         self.blocks = Blocks::default();
         let (moved, cause) = brought.unwrap_or((Moved::default(), Cause::Failure));
@@ -224,6 +250,7 @@ impl Open {
         &mut self,
         work: impl FnOnce(&mut DeviceAccess, &mut Vec<Undo>) -> Result<()>,
     ) -> Result<Moved, Stop> {
+        self.note_what_is_at_stake();
         if stress::is_loss_due() {
             return Err(Stop::Lost);
         }

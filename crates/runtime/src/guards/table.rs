@@ -15,7 +15,7 @@ use gridlift_abi::{
 };
 
 use super::open::{Open, Stop};
-use super::{Cause, Occasion, ask, attend, messages, twins};
+use super::{Cause, Occasion, ask, attend, twins};
 use crate::memory::Shape;
 use crate::region::array;
 use crate::settings;
@@ -200,21 +200,6 @@ fn touch_shape(spot: &'static Spot, touch: Touch, shape: &Shape) {
             open.overwrite(occasion, shape)
         }
     });
-}
-
-pub unsafe extern "C" fn touch_message(
-    spot: &'static Spot,
-    how: Touch,
-    address: u64,
-    count: u64,
-    datatype: u64,
-) {
-    if count != 0 && super::is_open() {
-        match messages::bytes(count, datatype) {
-            Some(bytes) => touch(spot, how, address, bytes),
-            None => super::close(Occasion::at(spot).because(Cause::CALL)),
-        }
-    }
 }
 
 pub unsafe extern "C" fn end_life(spot: &'static Spot, address: u64, bytes: u64) {

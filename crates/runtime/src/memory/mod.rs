@@ -4,6 +4,7 @@ mod access;
 pub mod allocator;
 pub mod arena;
 mod block;
+pub mod duplicate;
 pub mod huge_pages;
 pub mod mappings;
 mod overlap;

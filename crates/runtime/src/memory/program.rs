@@ -2,7 +2,7 @@
 
 use std::ffi::c_void;
 use std::ops::Range;
-use std::{io, slice};
+use std::{hint, io, slice};
 
 use super::length;
 use crate::guest::{object_around, weak_function};
@@ -23,6 +23,25 @@ pub unsafe fn bytes<'a>(range: Range<u64>) -> &'a [u8] {
 pub unsafe fn bytes_mut<'a>(range: Range<u64>) -> &'a mut [u8] {
     // SAFETY: the caller's promise.
     unsafe { slice::from_raw_parts_mut(range.start as *mut u8, length(&range) as usize) }
+}
+
+/// Stores the bytes of `after` that differ from `before` from an address on, and touches no others.
+///
+/// # Safety
+/// The program writes those bytes.
+pub unsafe fn store_differences(start: u64, before: &[u8], after: &[u8]) {
+    const LINE: usize = 64;
+    let lines = before.chunks(LINE).zip(after.chunks(LINE)).enumerate();
+    let mut nowhere = 0u8;
+    for (line, (before, after)) in lines.filter(|(_, (before, after))| before != after) {
+        for (index, (before, after)) in before.iter().zip(after).enumerate() {
+            let place = (start as *mut u8).wrapping_add(line * LINE + index);
+            // Which bytes of a number change is as good as random, so a branch would mostly be mispredicted.
+            let target = hint::select_unpredictable(before != after, place, &raw mut nowhere);
+            // SAFETY: the caller's promise, or a local.
+            unsafe { target.write_volatile(*after) };
+        }
+    }
 }
 
 weak_function!(static USABLE_SIZE = "malloc_usable_size": unsafe extern "C" fn(*mut c_void) -> usize);

@@ -1,8 +1,7 @@
 //! A forked copy of the process that runs one region's original loops, and then shows its memory.
 
-use std::io::{self, Read, Write};
+use std::io;
 use std::ops::Range;
-use std::os::unix::net::UnixStream;
 use std::ptr;
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
@@ -10,7 +9,8 @@ use std::time::{Duration, Instant};
 use gridlift_abi::Region;
 
 use crate::guest::signals::with_signals_blocked;
-use crate::memory::{length, program};
+use crate::memory::duplicate::{self, Duplicate, Parent, Side};
+use crate::memory::program;
 use crate::region::Call;
 
 /// Ends the list of written ranges.
@@ -21,43 +21,35 @@ static DUTY: OnceLock<Duty> = OnceLock::new();
 
 struct Duty {
     region: usize,
-    parent: UnixStream,
+    parent: Parent,
     start: Instant,
 }
 
 /// The parent's end.
-pub struct Witness {
-    process: libc::pid_t,
-    child: UnixStream,
-}
+pub struct Witness(Duplicate);
 
 impl Witness {
     /// Forks. The child returns `None`, once it is told to go on into the original loops.
     pub fn call(call: &Call) -> io::Result<Option<Self>> {
-        let (child, parent) = UnixStream::pair()?;
         // The child stays inside this closure while it waits, so it takes none of the program's signals meanwhile.
         with_signals_blocked(|| {
-            // SAFETY: the child only runs loops, which may allocate, and `fork` keeps the allocator usable.
-            match unsafe { libc::fork() } {
-                ..0 => Err(io::Error::last_os_error()),
-                0 => {
-                    drop(child);
-                    loop {
-                        match read_range(&parent) {
-                            Ok(GO) => break,
-                            Ok(written) => program::prepare_for_writes(&written),
-                            Err(_) => leave(),
-                        }
-                    }
-                    DUTY.get_or_init(|| Duty {
-                        region: ptr::from_ref(call.region) as usize,
-                        parent,
-                        start: Instant::now(),
-                    });
-                    Ok(None)
+            // SAFETY: the child only runs loops, which may allocate.
+            let parent = match unsafe { duplicate::fork() }? {
+                Side::Parent(child) => return Ok(Some(Self(child))),
+                Side::Child(parent) => parent,
+            };
+            loop {
+                match parent.receive() {
+                    GO => break,
+                    written => program::prepare_for_writes(&written),
                 }
-                process => Ok(Some(Self { process, child })),
             }
+            DUTY.get_or_init(|| Duty {
+                region: ptr::from_ref(call.region) as usize,
+                parent,
+                start: Instant::now(),
+            });
+            Ok(None)
         })
     }
 
@@ -66,37 +58,19 @@ impl Witness {
         &mut self,
         written: impl Iterator<Item = Range<u64>>,
     ) -> io::Result<Duration> {
-        written
-            .chain([GO])
-            .try_for_each(|range| self.send(&range))?;
-        let nanoseconds = read_word(&self.child)
+        for range in written.chain([GO]) {
+            self.0.send(&range)?;
+        }
+        let nanoseconds = self
+            .0
+            .wait_for_report()
             .map_err(|_| io::Error::other("the original loop did not finish"))?;
         Ok(Duration::from_nanos(nanoseconds))
     }
 
     /// Its bytes after the loops, with zeros where nothing is mapped.
     pub fn read(&mut self, range: Range<u64>) -> io::Result<Vec<u8>> {
-        self.send(&range)?;
-        let mut bytes = vec![0; length(&range) as usize];
-        self.child.read_exact(&mut bytes)?;
-        Ok(bytes)
-    }
-
-    fn send(&mut self, range: &Range<u64>) -> io::Result<()> {
-        self.child.write_all(
-            [range.start, range.end]
-                .map(u64::to_ne_bytes)
-                .as_flattened(),
-        )
-    }
-}
-
-impl Drop for Witness {
-    fn drop(&mut self) {
-        // The child leaves when its socket ends. Another thread's child may hold a copy, so closing would not do.
-        let _ = self.child.shutdown(std::net::Shutdown::Both);
-        // SAFETY: takes no memory.
-        unsafe { libc::waitpid(self.process, ptr::null_mut(), 0) };
+        self.0.read(range)
     }
 }
 
@@ -107,38 +81,10 @@ pub fn is_witness() -> bool {
 
 /// In the witness of this region, answers the parent and never returns.
 pub fn after_original(region: &Region) {
-    if let Some(duty) = DUTY
-        .get()
-        .filter(|duty| duty.region == ptr::from_ref(region) as usize)
+    if let Some(duty) = DUTY.get()
+        && duty.region == ptr::from_ref(region) as usize
     {
-        let _ = testify(&duty.parent, duty.start.elapsed());
-        leave();
+        let nanoseconds = duty.start.elapsed().as_nanos() as u64;
+        duty.parent.show_memory(nanoseconds);
     }
-}
-
-fn testify(mut parent: &UnixStream, elapsed: Duration) -> io::Result<()> {
-    parent.write_all(&(elapsed.as_nanos() as u64).to_ne_bytes())?;
-    loop {
-        let range = read_range(parent)?;
-        let mut bytes = vec![0; length(&range) as usize];
-        program::copy_where_mapped(range.start, &mut bytes)
-            .map_err(|refusal| io::Error::other(refusal.detail))?;
-        parent.write_all(&bytes)?;
-    }
-}
-
-fn read_range(from: &UnixStream) -> io::Result<Range<u64>> {
-    Ok(read_word(from)?..read_word(from)?)
-}
-
-fn read_word(mut from: &UnixStream) -> io::Result<u64> {
-    let mut word = [0; 8];
-    from.read_exact(&mut word)
-        .map(|()| u64::from_ne_bytes(word))
-}
-
-/// Runs none of the program's exit handlers, and flushes none of its buffers.
-fn leave() -> ! {
-    // SAFETY: `_exit` has no preconditions.
-    unsafe { libc::_exit(0) }
 }

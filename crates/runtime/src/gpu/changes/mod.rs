@@ -16,7 +16,7 @@ use rangemap::{RangeMap, RangeSet};
 use self::boxes::Boxes;
 use self::download::Results;
 pub use self::undo::Undo;
-use super::mirror::Mirror;
+use super::mirror::{Mirror, PROGRAM};
 use crate::memory::{Block, Shape, coalesce, common, length, within};
 use crate::outcome::Result;
 
@@ -34,6 +34,10 @@ pub struct Changes {
     pub lent: RangeSet<u64>,
     /// Blocks that no other thread knows, so that any of their bytes may be committed.
     pub private: RangeSet<u64>,
+    /// Ranges that each lie within one object of the program's. A mere bound on a nest's writes may stick out of that.
+    pub objects: RangeSet<u64>,
+    /// Whether only results within known objects may stay on the device.
+    pub keeps_to_objects: bool,
     /// The way back from what the present region has brought home for its plan.
     pub undo: Vec<Undo>,
     /// Every byte here is written.
@@ -103,6 +107,25 @@ impl Changes {
             self.lent.insert(range.clone());
             self.used.insert(range.clone());
         }
+    }
+
+    /// Notes a range that lies within one object.
+    pub fn note_object(&mut self, range: &Range<u64>) {
+        if self.objects.gaps(range).next().is_some() {
+            self.objects.insert(range.clone());
+        }
+    }
+
+    /// All that is known to be the program's data.
+    pub fn known_objects(&self) -> RangeSet<u64> {
+        &self.objects | &self.private
+    }
+
+    /// Where the device may have newer values outside of that.
+    pub fn dirty_outside_objects(&self) -> Vec<Range<u64>> {
+        let objects = self.known_objects();
+        let in_program = self.dirty.overlapping(&PROGRAM);
+        in_program.flat_map(|range| objects.gaps(range)).collect()
     }
 
     /// Notes a range that the journal has saved. A replay will look at the host's bytes there.
@@ -176,6 +199,7 @@ impl Changes {
         self.overwrite(block);
         self.runs.remove(block.clone());
         self.private.remove(block.clone());
+        self.objects.remove(block.clone());
         self.boxes.remove_within(block);
     }
 }

@@ -1,6 +1,5 @@
 //! The way back from a download, for when the cores have to run the transaction after all.
 
-use std::hint;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -90,25 +89,9 @@ pub(super) unsafe fn store_differences(
     after: &Contents,
     copier: Copier,
 ) {
-    const LINE: usize = 64;
     copier.share(length(range), length(range), |offsets| {
         let part = range.start + offsets.start..range.start + offsets.end;
-        let lines = before
-            .part(&part)
-            .chunks(LINE)
-            .zip(after.part(&part).chunks(LINE));
-        let mut nowhere = 0u8;
-        for (line, (before, after)) in lines
-            .enumerate()
-            .filter(|(_, (before, after))| before != after)
-        {
-            for (index, (before, after)) in before.iter().zip(after).enumerate() {
-                let place = (part.start as *mut u8).wrapping_add(line * LINE + index);
-                // Which bytes of a number change is as good as random, so a branch would mostly be mispredicted.
-                let target = hint::select_unpredictable(before != after, place, &raw mut nowhere);
-                // SAFETY: the caller's promise, or a local.
-                unsafe { target.write_volatile(*after) };
-            }
-        }
+        // SAFETY: the caller's promise.
+        unsafe { program::store_differences(part.start, before.part(&part), after.part(&part)) };
     });
 }

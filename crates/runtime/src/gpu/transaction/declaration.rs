@@ -91,6 +91,9 @@ impl Transaction<'_> {
             if in_program(&hull) {
                 self.has_written |= access.writes();
                 self.changes.lend(&hull);
+                for shape in access.shapes().take_while(|_| access.is_exact()) {
+                    self.changes.note_object(&shape.hull());
+                }
                 if access.rows.is_none() && touches_each_page(access) {
                     self.mirror.copies.certain.insert(common(&hull, window));
                 }

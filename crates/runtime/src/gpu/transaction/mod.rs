@@ -13,7 +13,7 @@ use rangemap::RangeSet;
 
 use self::declaration::{Hulls, hulls, in_program};
 use self::slices::{Rows, Slices};
-use super::changes::Changes;
+use super::changes::{Changes, Undo};
 use super::device::{Argument, Device, Function};
 use super::grid;
 use super::mirror::{Mirror, PROGRAM, TEMPORARIES};
@@ -111,28 +111,31 @@ impl<'a> Transaction<'a> {
         mem::take(&mut self.transients)
             .iter()
             .for_each(|block| self.forget(block));
-        let mut undo = Vec::new();
-        // SAFETY: the changes are those that the plan declared.
-        let downloaded = unsafe {
-            self.changes
-                .download(&mut self.mirror, &[PROGRAM], &mut undo)
-        };
-        if let Err(refusal) = downloaded
-            .and_then(|()| self.mirror.device.finish())
-            .and_then(|()| self.read_clock())
-        {
-            // SAFETY: nothing else has changed the memory since.
-            undo.iter()
-                .rev()
-                .for_each(|saved| unsafe { saved.restore(self.mirror.copier) });
-            return Err(refusal);
-        }
+        self.deliver(&[PROGRAM])?;
         self.allocated.clear();
         for (address, free) in self.doomed.drain(..) {
             // SAFETY: the program frees this block.
             unsafe { free(address as *mut c_void) };
         }
         Ok(self.tally())
+    }
+
+    /// Waits for the device, and downloads the results in some ranges. Returns the way back, or takes it after a failure.
+    fn deliver(&mut self, ranges: &[Range<u64>]) -> Result<Vec<Undo>> {
+        let mut undo = Vec::new();
+        // SAFETY: the changes are those that the plan declared.
+        let downloaded = unsafe { self.changes.download(&mut self.mirror, ranges, &mut undo) };
+        if let Err(refusal) = downloaded
+            .and_then(|()| self.mirror.device.finish())
+            .and_then(|()| self.read_clock())
+        {
+            for saved in undo.iter().rev() {
+                // SAFETY: nothing else has changed the memory since.
+                unsafe { saved.restore(self.mirror.copier) };
+            }
+            return Err(refusal);
+        }
+        Ok(undo)
     }
 
     /// Ends the run with its results still on the device.
@@ -146,6 +149,13 @@ impl<'a> Transaction<'a> {
         mem::take(&mut self.transients)
             .iter()
             .for_each(|block| self.forget(block));
+        if self.changes.keeps_to_objects {
+            let outside = self.changes.dirty_outside_objects();
+            if !outside.is_empty() {
+                let undo = self.deliver(&outside)?;
+                self.changes.undo.extend(undo);
+            }
+        }
         self.stays_open = true;
         Ok(self.tally())
     }
@@ -380,6 +390,7 @@ impl Executor for Transaction<'_> {
         if !self.is_temporary(&range) {
             self.has_written = true;
             self.changes.lend(&range);
+            self.changes.note_object(&range);
             self.changes.write_range(range);
         }
         Ok(())
