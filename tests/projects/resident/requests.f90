@@ -1,6 +1,19 @@
 ! Ranks pack the edge rows of their strips into buffers, exchange them, and agree on a maximum at every step.
-program strips
+module messages
   use mpi
+  implicit none
+contains
+  ! The buffer may have gaps for all that the compiler knows, so its library is asked whether it has.
+  subroutine send(buffer, other, request)
+    real(8) :: buffer(:)
+    integer :: other, request, error
+
+    call MPI_Isend(buffer, size(buffer), MPI_DOUBLE_PRECISION, other, 0, MPI_COMM_WORLD, request, error)
+  end subroutine
+end module
+
+program strips
+  use messages
   implicit none
   integer, parameter :: rows = 200, width = 1500, steps = 12
   real(8), allocatable :: old(:, :), next(:, :), sent(:), received(:)
@@ -19,7 +32,7 @@ program strips
     do x = 1, width
       sent(x) = old(rows, x) + x
     end do
-    call MPI_Isend(sent, width, MPI_DOUBLE_PRECISION, other, 0, MPI_COMM_WORLD, requests(2), error)
+    call send(sent, other, requests(2))
     call MPI_Waitall(2, requests, statuses, error)
     do x = 1, width
       old(0, x) = received(x) + peak

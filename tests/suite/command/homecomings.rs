@@ -116,7 +116,8 @@ fn fortrans_messages_fetch_only_their_buffers() -> Result<()> {
         "{:?}",
         run.homecomings
     );
-    ensure!(!has_cause(&run, "journal"), "{:?}", run.homecomings);
+    let is_from_send = |record: &Record| record.callee.as_deref() == Some("_FortranAIsContiguous");
+    ensure!(!run.homecomings.iter().any(is_from_send));
     Ok(())
 }
 

@@ -9,6 +9,9 @@ use super::needs::Size::*;
 use super::needs::{Need, Size};
 use crate::llvm::Item;
 
+/// That of a Fortran array of the highest rank.
+const DESCRIPTOR_BYTES: i64 = 24 + 15 * 24;
+
 /// What a function does with its arguments, by their positions.
 #[derive(Clone, Copy)]
 enum Rule {
@@ -55,6 +58,12 @@ fn rules(name: &str) -> Option<&'static [Rule]> {
         "fputc" | "putc" => &[PrintsTo(1)],
         "fwrite" => &[Reads(0, Product(1, 2)), PrintsTo(3)],
         "fflush" => &[PrintsTo(0)],
+
+        "_FortranAIsContiguous"
+        | "_FortranAIsContiguousUpTo"
+        | "_FortranASize"
+        | "_FortranASizeDim"
+        | "_FortranALboundDim" => &[Reads(0, Fixed(DESCRIPTOR_BYTES))],
 
         "_FortranAioBeginExternalListOutput" => &[],
         "_FortranAioBeginExternalFormattedOutput" => &[Reads(0, Given(1)), IsConstant(2)],
