@@ -3,6 +3,7 @@
 
 use gridlift_ir::{
     Block, Fold, Kind, Law, Loop, Memory, Op, Place, Polynomial, Stmt, Substitution, Type, Value,
+    logic,
 };
 
 use crate::{Analysis, Check, Dimension, Kernel, Step};
@@ -41,7 +42,7 @@ pub(crate) fn flattened(inspector: &Analysis) -> Option<Analysis> {
             .is_none_or(|(place, _)| place.memory != entry.place.memory)
     };
     scan.body.iter().all(is_beside_table).then_some(())?;
-    let has_gap = entry.leaves_gap(bounds)?;
+    let mut has_gap = entry.leaves_gap(bounds)?;
 
     let mut flat = inspector.clone();
     let known = in_terms_of(bounds, extents_kernel)?;
@@ -59,8 +60,12 @@ pub(crate) fn flattened(inspector: &Analysis) -> Option<Analysis> {
             .then_some(())?;
         own.initial.clone_from(&same.results);
     }
-    flat.steps = vec![Step::Parallel(entry.scan_of_all(inspector)?)];
-    let gaps = report_gaps(&mut extents, has_gap)?;
+    if let Some(mut widened) = bounds.narrow(&mut extents, has_gap) {
+        has_gap = bounds.end.less(bounds.start);
+        replace_extents(&mut flat, &mut widened);
+    }
+    flat.steps = vec![Step::Parallel(entry.scan_of_all(&flat)?)];
+    let gaps = report_gaps(&mut extents, has_gap, bounds.start.ty())?;
     flat.inspected_checks.push(Check {
         condition: gaps.equals(0),
         otherwise: GAP_BETWEEN_ROWS,
@@ -83,20 +88,39 @@ fn contributions(block: &[Stmt], wanted: usize) -> Vec<Vec<Value>> {
     block.iter().filter(is_wanted).map(Stmt::operands).collect()
 }
 
+/// Replaces the results of an inspector's own inspector, wherever they are used but in its steps.
+fn replace_extents(inspector: &mut Analysis, replacements: &mut Substitution) {
+    let mut values: Vec<&mut Value> = Vec::new();
+    for footprint in &mut inspector.footprints {
+        values.extend([&mut footprint.start, &mut footprint.run]);
+        values.extend(&mut footprint.row_offset);
+        for (count, stride) in &mut footprint.dimensions {
+            values.extend([count, stride]);
+        }
+    }
+    let checks = inspector.inspected_checks.iter_mut();
+    values.extend(checks.map(|check| &mut check.condition));
+    let folds = inspector.nest.folds.iter_mut();
+    values.extend(folds.flat_map(|fold| &mut fold.initial));
+    for value in values {
+        *value = replacements.value(*value);
+    }
+}
+
 /// Has the inspector of the extents also look for gaps. Returns its result, which is 0 if there is none.
-fn report_gaps(extents: &mut Analysis, has_gap: Value) -> Option<Value> {
-    let result = Value::variable(Type::I64);
+fn report_gaps(extents: &mut Analysis, has_gap: Value, ty: Type) -> Option<Value> {
+    let result = Value::variable(ty);
     let [Step::Parallel(kernel)] = &mut extents.steps[..] else {
         return None;
     };
     let report = Kind::Accumulate {
         fold: extents.nest.folds.len(),
-        operands: vec![1.into()],
+        operands: vec![result.like(1)],
     };
     kernel.body.push(Stmt::new(has_gap, report));
     extents.nest.folds.push(Fold {
         law: Law::Operation(Op::Or),
-        initial: vec![0.into()],
+        initial: vec![result.like(0)],
         results: vec![result],
     });
     Some(result)
@@ -127,6 +151,95 @@ impl Bounds {
             table: address.replaced(rows.index, 0.into()),
             rows: rows.count,
         })
+    }
+
+    /// Has the inspector of the extents work in 32 bits, which is several times faster in vectors. A gap must then be
+    /// the same as a row that ends before it starts. Returns what stands for its former results.
+    fn narrow(self, extents: &mut Analysis, has_gap: Value) -> Option<Substitution> {
+        let in_empty_row = |value: Value| {
+            Substitution::of([(self.end, self.start)]).value_with(value, &true_if_identical)
+        };
+        let has_no_gaps = self.in_full_row(has_gap).is_false() && in_empty_row(has_gap).is_false();
+        (self.start.ty() == Type::I32 && has_no_gaps).then_some(())?;
+        let mut kernel = only_kernel(&extents.steps)?.clone();
+        let known = in_terms_of(self, &kernel)?;
+        kernel.body.retain(|stmt| stmt.access().is_some());
+        let is_for_full_rows = |stmt: &Stmt| {
+            matches!(stmt.kind, Kind::Accumulate { .. })
+                && self.in_full_row(stmt.guard).is_true()
+                && in_empty_row(stmt.guard).is_false()
+        };
+        known.iter().all(is_for_full_rows).then_some(())?;
+
+        let mut folds = extents.nest.folds.clone();
+        let mut widened = Substitution::default();
+        for (number, fold) in folds.iter_mut().enumerate() {
+            let (op, extreme) = match fold.law {
+                Law::Operation(Op::SMin) => (Op::SMin, self.start),
+                Law::Operation(Op::SMax) => (Op::SMax, self.end - 1),
+                _ => return None,
+            };
+            let shift = self.shift_of(&contributions(&known, number))?;
+            let result = Value::variable(Type::I32);
+            widened.insert(fold.results[0], result.resized(Type::I64) + shift);
+            fold.results = vec![result];
+            fold.initial = vec![op.identity(Type::I32)];
+            let contribution = Kind::Accumulate {
+                fold: number,
+                operands: vec![extreme],
+            };
+            let is_full = self.start.less(self.end);
+            kernel.body.push(Stmt::new(is_full, contribution));
+        }
+        extents.nest.folds = folds;
+        extents.steps = vec![Step::Parallel(kernel)];
+        Some(widened)
+    }
+
+    /// The constant by which a fold's two contributions differ from the positions of a row's first and last entry.
+    fn shift_of(self, contributions: &[Vec<Value>]) -> Option<i64> {
+        let [of_first, of_last] = contributions else {
+            return None;
+        };
+        let shift = |operands: &[Value], position: Value| {
+            let subscript = self.in_full_row(*operands.last()?);
+            (subscript.ty() == Type::I64).then_some(())?;
+            Polynomial::of(subscript - position).as_constant()
+        };
+        let first = shift(of_first, self.start.resized(Type::I64))?;
+        (shift(of_last, self.end.resized(Type::I64) - 1)? == first).then_some(first)
+    }
+
+    /// What a value is in a row that has entries, and so between 1 and 2³² of them.
+    fn in_full_row(self, value: Value) -> Value {
+        let [start, end] = [self.start, self.end].map(|bound| bound.resized(Type::I64));
+        let length = Polynomial::of(end - start);
+        let beyond_length = |other: Value| (Polynomial::of(other) - length.clone()).as_constant();
+        let rule = |part: Value| {
+            let Some((op, operands)) = part.operation() else {
+                return part;
+            };
+            let (a, b) = match *operands {
+                [a, b] if a.ty() == Type::I64 => (a, b),
+                _ => return part,
+            };
+            match (op, beyond_length(a), b.signed()) {
+                (Op::UMin, Some(-1 | 0), Some(limit)) if limit >= 1 << 32 => a,
+                (Op::SMax, Some(0), Some(0)) => a,
+                (Op::SLt, Some(0), Some(1)) => false.into(),
+                _ => true_if_identical(part),
+            }
+        };
+        let given = logic::given(self.start.less(self.end), value);
+        Substitution::default().value_with(given, &rule)
+    }
+}
+
+/// Settles a test of whether two sums are equal, if they have the same terms.
+fn true_if_identical(test: Value) -> Value {
+    match test.operands_of(Op::Eq) {
+        Some([a, b]) if a.ty() == Type::I64 && Polynomial::of(a - b).is_zero() => true.into(),
+        _ => test,
     }
 }
 

@@ -52,6 +52,17 @@ int main(void) {
   SHOW(y, n);
   column[entries - 1] = 0;
 
+  // Only the first or the last of all entries reads a result, and the rows at both ends are empty.
+  int padded[] = {5, 5, 5, 700, 900, 900}, *few_columns = indices(900, n);
+  for (int place = 5; place < 900; place += 894) {
+    few_columns[place] = n + 2;
+    multiply(opaque(5), padded, few_columns, value, x, y);
+    SHOW(y, 5);
+    few_columns[place] = 0;
+  }
+  multiply(opaque(2), padded, NULL, NULL, x, y);
+  SHOW(y, 2);
+
   // A page that is not mapped lies between two rows.
   int *apart = fenced(3 * 4096), back_and_forth[] = {2048, 2050, 0, 2};
   mprotect(apart + 1024, 4096, PROT_NONE);

@@ -22,6 +22,8 @@ const TILES_PER_THREAD: i64 = 4;
 /// With a thinner side or fewer points in the plane, a packed value is not used often enough to repay its packing.
 const THINNEST_SIDE: i64 = 3;
 const FEWEST_POINTS: i64 = 25;
+/// No side of a product with fewer points is longer.
+const SMALL_SIDE: i64 = FEWEST_POINTS - 1;
 /// The rows and the vectors that a register tile may have, the largest first.
 const REGISTER_TILES: [[i64; 2]; 8] = [
     [8, 3],
@@ -48,11 +50,28 @@ pub fn propose(kernel: &Kernel, context: &Context) -> Result<Proposal, Reason> {
         .min(steps.count)
         .less(THINNEST_SIDE);
     let is_small = (rows.count * columns.count).less(FEWEST_POINTS);
-    // It is the least code, for sizes at which nothing gains much.
-    let point_by_point =
-        Schedule::new(kernel, "thin contractions point by point").tiles(kernel.dimensions.clone());
+    let point_by_point = point_by_point(kernel, &contraction);
     let packed = packed(kernel, contraction, context);
     Ok(Proposal::when(!(is_thin | is_small), packed).otherwise(point_by_point))
+}
+
+/// It is little code, for sizes at which nothing gains much.
+fn point_by_point(kernel: &Kernel, contraction: &Contraction) -> Schedule {
+    let schedule =
+        Schedule::new(kernel, "thin contractions point by point").tiles(kernel.dimensions.clone());
+    if contraction.batch.is_empty() {
+        return schedule;
+    }
+    // Finding a tile's place costs as much as a point of a small product, so such a product is one tile.
+    let plane = (kernel.dimensions.iter()).filter(|own| {
+        contraction
+            .batch
+            .iter()
+            .all(|other| other.index != own.index)
+    });
+    plane.fold(schedule, |schedule, &side| {
+        schedule.in_turn(side, side.count.min(SMALL_SIDE).max(1))
+    })
 }
 
 fn packed(kernel: &Kernel, contraction: Contraction, context: &Context) -> Schedule {
