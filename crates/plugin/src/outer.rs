@@ -7,7 +7,7 @@
 use std::collections::{HashMap, HashSet};
 
 use gridlift_abi::{Region, VECTOR_LANES};
-use gridlift_ir::Decline;
+use gridlift_ir::{Cause, Decline};
 use gridlift_lift::llvm::Item;
 use gridlift_lift::outer::{Callees, Description, OuterLoop, Outline, Vectors};
 use gridlift_lift::{LoopId, Position, Survey};
@@ -177,7 +177,19 @@ impl Context {
             } else {
                 Vectors::Always
             };
-            match contained(|| OuterLoop::of(survey, id, &self.callees, &name, vectors)) {
+            // Such rows are hardly ever long enough, and a test in front of each takes registers from it.
+            let is_light_row = !is_marked
+                && !has_inner_loop
+                && callees.is_empty()
+                && weight < LEAST_WEIGHT_AS_FALLBACK
+                && survey.has_length_from_table(id);
+            let make_task = || match OuterLoop::of(survey, id, &self.callees, &name, vectors)? {
+                outer if is_light_row && outer.has_ordered_part => Err(Cause::Small.because(
+                    "it is one row of many, and too light to share with its updates in order",
+                )),
+                outer => Ok(outer),
+            };
+            match contained(make_task) {
                 Ok(outer) => {
                     let location = survey.location(id);
                     let verdict = verdict_on(&outer, place);

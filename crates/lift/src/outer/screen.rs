@@ -1,7 +1,10 @@
 //! Turns down the loops that could never gain from a task, most of them before any work is spent on them.
 
+use std::collections::HashSet;
+
 use gridlift_ir::{Cause, Decline};
 use gridlift_summary::{Role, Summary};
+use llvm_sys::LLVMOpcode::{LLVMGetElementPtr, LLVMLoad};
 
 use super::arrays::Arrays;
 use super::calls::{self, Callees, Effect};
@@ -41,6 +44,34 @@ impl Survey {
                 .any(|&block| block != id.0 && self.flow.loops.contains_key(&block)),
             callees: visible_callees(instructions()),
         }
+    }
+
+    /// Whether each iteration of the loop around it looks up how long it is, as for the rows of a sparse matrix.
+    pub fn has_length_from_table(&self, id: LoopId) -> bool {
+        let Some(parent) = self.parent(id) else {
+            return false;
+        };
+        let flow = &self.flow;
+        let lies_in = |value: Item, around: LoopId| {
+            let number = value.block().and_then(|block| flow.number.get(&block));
+            number.is_some_and(|number| flow.members(around.0).contains(number))
+        };
+        let branches = flow.latches(id.0).into_iter();
+        let mut pending: Vec<Item> = branches.map(|at| flow.blocks[at].terminator()).collect();
+        let mut seen = HashSet::new();
+        while let Some(value) = pending.pop() {
+            if !value.is(LLVMLoad) {
+                let operands = value.operands().into_iter();
+                pending.extend(operands.filter(|&own| lies_in(own, parent) && seen.insert(own)));
+            } else if !lies_in(value, id) && lies_in(value.operand(0), parent) {
+                let address = value.operand(0);
+                let mut indices = address.operands().into_iter().skip(1);
+                if address.is(LLVMGetElementPtr) && indices.any(|own| lies_in(own, parent)) {
+                    return true;
+                }
+            }
+        }
+        false
     }
 }
 

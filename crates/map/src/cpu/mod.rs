@@ -38,6 +38,8 @@ struct Cpu<'a> {
     queued_rounds: Option<Value>,
     /// The present step is inside a repetition.
     is_repeated: bool,
+    /// The columns that the latest step has shared out in strips.
+    columns_in_strips: Option<Value>,
     tasks: Vec<Routine>,
     /// Their symbols, by their fingerprints.
     known_tasks: HashMap<String, Value>,
@@ -64,6 +66,7 @@ pub fn map(subject: &Subject, vector_bytes: &[u32]) -> Mapping {
         prologue: prologue.finish(),
         queued_rounds: None,
         is_repeated: false,
+        columns_in_strips: None,
         tasks: Vec::new(),
         known_tasks: HashMap::new(),
         descriptions: Vec::new(),
@@ -210,6 +213,7 @@ impl<'a> Cpu<'a> {
             vector_bytes: self.vector_bytes,
             queued_rounds: self.queued_rounds,
             is_repeated: self.is_repeated,
+            columns_in_strips: self.columns_in_strips,
         }
     }
 
@@ -254,6 +258,7 @@ impl<'a> Cpu<'a> {
     }
 
     fn run_schedule(&mut self, b: &mut Builder, schedule: &Schedule, nest: &mut NestRun) {
+        self.columns_in_strips = cores::columns_in_strips(schedule);
         match &schedule.method {
             Method::Front(front) => return wavefront::run(self, b, schedule, *front, nest),
             Method::PivotBlocks { closure, pivots } => {

@@ -1,5 +1,7 @@
 //! How well a schedule uses the cores, as against sharing out a loop's iterations with its body left alone.
 
+use std::iter::successors;
+
 use gridlift_canon::weight;
 use gridlift_ir::{Loop, Stmt, Value, any_stmt, walk};
 use gridlift_poly::{Analysis, Course, Step};
@@ -7,7 +9,7 @@ use gridlift_poly::{Analysis, Course, Step};
 use super::{
     Division, NEGLIGIBLE_SHARE, Part, has_contraction, has_wavefront, narrow_work, serial_share,
 };
-use crate::shape::{inner_loops, lanes};
+use crate::shape::{has_loop, inner_loops, lanes};
 
 /// What the schedule makes of a loop.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,10 +59,19 @@ fn is_costly_to_inspect(analysis: &Analysis) -> bool {
             stmt.as_loop().is_some_and(is_costly)
         })
     };
-    analysis
-        .inspector
-        .as_deref()
-        .is_some_and(|inspector| has_row_pointers || has_costly_loop(inspector))
+    let inspectors = || {
+        successors(analysis.inspector.as_deref(), |own| {
+            own.inspector.as_deref()
+        })
+    };
+    let walks_rows = |inspector: &&Analysis| {
+        let has_rows =
+            |step: &Step| matches!(step, Step::Parallel(kernel) if has_loop(&kernel.body));
+        inspector.steps.iter().any(has_rows)
+    };
+    let is_chain = inspectors().filter(walks_rows).count() > 1;
+    (inspectors().next())
+        .is_some_and(|inspector| has_row_pointers || is_chain || has_costly_loop(inspector))
 }
 
 /// Rows that are written through pointers must be told apart in either way, and only the scheduler does that in bulk.

@@ -211,6 +211,7 @@ impl Gpu<'_> {
             vector_bytes: &[],
             queued_rounds: None,
             is_repeated: self.is_repeated,
+            columns_in_strips: None,
         };
         let decision = recipes::decide(recipes, input, &context);
         decision.print(step, &mut self.schedules);

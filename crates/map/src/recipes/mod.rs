@@ -36,6 +36,8 @@ pub struct Context<'a> {
     pub queued_rounds: Option<Value>,
     /// The step is inside a repetition, so its sizes may change while its nest runs.
     pub is_repeated: bool,
+    /// The columns that the step before has shared out among the cores in strips.
+    pub columns_in_strips: Option<Value>,
 }
 
 /// The first case whose condition holds at run time is taken.

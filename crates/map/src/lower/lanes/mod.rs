@@ -132,7 +132,9 @@ fn in_vectors(
     first: Value,
     count: Value,
 ) {
-    let vector = |from: Value, mask: Value| with_cursors(vectorise(body, index, from, mask));
+    let vector = |from: Value, mask: Value| {
+        with_cursors(prefetch::down_columns(vectorise(body, index, from, mask)))
+    };
     let write_whole = |b: &mut Builder, from: Value, count: Value| {
         let whole = b.repeat(count / lanes, |b, step| {
             prefetch::ahead(b, body, index, from + step * lanes, lanes);

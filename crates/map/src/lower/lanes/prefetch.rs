@@ -1,7 +1,13 @@
 //! A vector that is loaded across two cache lines is slow unless both are in the first-level cache. A sweep can only align
 //! its vectors for one array, so it asks for the lines of the rows that it reads ahead of time.
+//!
+//! A line solve that walks down columns asks for the later rows too, since processors do not foresee steps of a page.
 
-use gridlift_ir::{Builder, Kind, Memory, Polynomial, Stmt, Value, defined_variables};
+use std::ops::Range;
+
+use gridlift_ir::{
+    Block, Builder, Kind, Loop, Memory, Polynomial, Stmt, Type, Value, defined_variables, walk_mut,
+};
 
 use crate::lower::cache::{self, LINE_BYTES, Level};
 use crate::shape::strides::{Along, Stride};
@@ -10,6 +16,9 @@ use crate::shape::strides::{Along, Stride};
 const DISTANCE_BYTES: i64 = 512;
 /// A sweep over more rows has no slots for further loads.
 const MOST_ROWS: usize = 6;
+/// A walk down columns looks this many steps ahead, if its steps are at least this long.
+const STEPS_AHEAD: i64 = 12;
+const SHORTEST_STEP_BYTES: i64 = 1024;
 
 /// A row that a sweep reads at consecutive addresses.
 struct Row {
@@ -58,4 +67,63 @@ fn rows(body: &[Stmt], index: Value) -> Vec<Row> {
         }
     }
     rows
+}
+
+/// Has each loop of some vector code ask for the later rows of the columns that it walks down, if it also writes.
+pub fn down_columns(mut block: Block) -> Block {
+    walk_mut(&mut block, &mut |stmt| {
+        if let Kind::Loop(inner) = &mut stmt.kind
+            && inner.body.iter().any(|own| own.written().is_some())
+        {
+            let requests = Builder::build(|b| ask_for_later_rows(b, inner));
+            inner.body.splice(0..0, requests);
+        }
+    });
+    block
+}
+
+fn ask_for_later_rows(b: &mut Builder, inner: &Loop) {
+    let inside = defined_variables(&inner.body);
+    // The bytes of a row that each walk touches, from the part of its addresses that is not constant.
+    let mut walks: Vec<(Value, Range<i64>)> = Vec::new();
+    for (place, ty) in inner.body.iter().filter_map(Stmt::access) {
+        let is_run = matches!(place.memory, Memory::Array(_))
+            && ty.is_vector()
+            && place.stride.is_none()
+            && !place.address.ty().is_vector()
+            && !place.address.uses_any(|part| inside.contains(part));
+        if !is_run {
+            continue;
+        }
+        let (base, offset) = place.address.base_and_offset();
+        let offset = Polynomial::of(offset);
+        let is_long = |step: &Polynomial| {
+            let bytes = step.as_constant();
+            bytes.is_none_or(|bytes| bytes.abs() >= SHORTEST_STEP_BYTES)
+        };
+        let Some((step, _)) = offset
+            .linear_in(inner.counter)
+            .filter(|own| is_long(&own.0))
+        else {
+            continue;
+        };
+        let later = offset + step * Polynomial::from(STEPS_AHEAD);
+        let start = later.coefficient(&[]);
+        let origin = base.offset((later - start.into()).to_value(Type::I64));
+        let end = start + ty.bytes() * i64::from(ty.lanes);
+        match walks.iter_mut().find(|(known, _)| *known == origin) {
+            Some((_, bytes)) if (start - bytes.start).abs() <= LINE_BYTES => {
+                *bytes = bytes.start.min(start)..bytes.end.max(end);
+            }
+            // Another row of the same array is asked for at another step.
+            Some(_) => {}
+            None => walks.push((origin, start..end)),
+        }
+    }
+    for (origin, bytes) in walks.into_iter().take(MOST_ROWS) {
+        let last = bytes.end - 1;
+        for byte in bytes.step_by(LINE_BYTES as usize).chain([last]) {
+            cache::prefetch(b, origin.offset(byte), Level::First);
+        }
+    }
 }

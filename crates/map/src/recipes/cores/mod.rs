@@ -11,6 +11,7 @@ mod wavefront;
 use gridlift_ir::{Kind, Stmt, Value, defined_variables, walk_mut};
 use gridlift_poly::Kernel;
 
+pub use columns::columns_in_strips;
 pub use sweeps::{MOST_PIECES, schedule as sweeps};
 
 use super::{Context, Recipe, Repetition};
@@ -36,6 +37,10 @@ pub const PARALLEL: &[Recipe<Kernel>] = &[
     Recipe {
         name: "column sums",
         propose: columns::propose,
+    },
+    Recipe {
+        name: "same strips",
+        propose: columns::in_same_strips,
     },
     Recipe {
         name: "own runs",
