@@ -176,6 +176,8 @@ fn watch(body: &Body, split: &Split, arrays: &Arrays) -> Vec<RareUpdate> {
         arrays,
     );
     let at_end = Builder::before(body.done().terminator());
+    // The runtime only opens windows where it knows all that the loop writes.
+    let only_reads = arrays.watches.iter().all(|watch| !watch.is_write);
     for record in Record::all(body, split, arrays) {
         let Record {
             watch,
@@ -185,13 +187,17 @@ fn watch(body: &Body, split: &Split, arrays: &Arrays) -> Vec<RareUpdate> {
         } = record;
         let shares_watch = |other: &&Placement| other.treatment == Treatment::Watched(watch);
         let is_alone = arrays.placements.iter().filter(shares_watch).count() == 1;
+        let has_window = only_reads && is_in_scalar_loop(body, lowest.home);
         match Subscript::of(&body.task, lowest.pointer()).filter(|_| is_alone) {
             Some(subscript) => {
                 let builder = Builder::before(lowest.instruction);
-                let is_outside = (!lowest.is_write && is_in_scalar_loop(body, lowest.home))
+                let is_outside = has_window
                     .then(|| subscript.leaves_window(&body.task, &builder, arrays, watch));
                 let update = watches.see_subscript(&body.task, &builder, &at_end, watch, subscript);
                 rare_updates.extend(is_outside.map(|condition| update.only_if(condition)));
+            }
+            None if has_window => {
+                rare_updates.push(watches.see_outside_window(&body.task, arrays, &record));
             }
             None => {
                 watches.see_lowest(

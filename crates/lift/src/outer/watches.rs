@@ -148,13 +148,7 @@ impl Subscript {
     ) -> Item {
         let word = self.index.ty();
         let at_start = Builder::before(task.entry.terminator());
-        let position = workspace::window(shift_count(arrays), arrays.watches.len(), number);
-        let [first, end] = [position, position + 1].map(|own| {
-            at_start.load(
-                word,
-                at_start.field(task.parameters().workspace, own * WORD),
-            )
-        });
+        let [first, end] = window(task, &at_start, arrays, number);
         let start = at_start.cast(LLVMPtrToInt, self.start, word);
         let starts_within = at_start.compare(
             LLVMIntULT,
@@ -167,6 +161,16 @@ impl Subscript {
         // Otherwise the optimiser moves the choice into the loop, as a second branch.
         builder.compare(LLVMIntUGE, self.index, at_start.freeze(harmless_indices))
     }
+}
+
+/// The first address of a watch's window, and its end, which is no lower.
+fn window(task: &Task, at_start: &Builder, arrays: &Arrays, number: usize) -> [Item; 2] {
+    let word = task.module().integer_type(64);
+    let position = workspace::window(shift_count(arrays), arrays.watches.len(), number);
+    [position, position + 1].map(|own| {
+        let cell = at_start.field(task.parameters().workspace, own * WORD);
+        at_start.load(word, cell)
+    })
 }
 
 impl Update {
@@ -237,6 +241,34 @@ impl Watches {
             builder.unsigned_max(builder.load(word, variable), address),
             variable,
         );
+    }
+
+    /// Sees both ends of a record, but only if one lies outside the watch's window.
+    pub fn see_outside_window(&self, task: &Task, arrays: &Arrays, record: &Record) -> RareUpdate {
+        let word = task.module().integer_type(64);
+        let [lowest, highest] = [record.lowest, record.highest].map(Access::pointer);
+        let span = without_constants(task, highest).offset - without_constants(task, lowest).offset;
+
+        let at_start = Builder::before(task.entry.terminator());
+        let [first, end] = window(task, &at_start, arrays, record.watch);
+        let room = at_start.unsigned_max(at_start.binary(LLVMSub, end, first), word.constant(span));
+        let harmless_starts = at_start.freeze(at_start.binary(LLVMSub, room, word.constant(span)));
+
+        let builder = Builder::before(record.lowest.instruction);
+        let address = builder.cast(LLVMPtrToInt, lowest, word);
+        let distance = builder.binary(LLVMSub, address, first);
+        let is_outside = builder.compare(LLVMIntUGE, distance, harmless_starts);
+
+        let [low, high] = self.0[record.watch].each_ref().map(|own| own.variable);
+        let so_far = builder.load(word, low);
+        builder.store(builder.unsigned_min(so_far, address), low);
+        let last_address = builder.binary(LLVMAdd, address, word.constant(span));
+        let higher = builder.unsigned_max(builder.load(word, high), last_address);
+        let update = Update {
+            first: so_far,
+            last: builder.store(higher, high),
+        };
+        update.only_if(is_outside)
     }
 
     /// Has the same effect as [`Self::see`] once the task has reached `at_end`, with one instruction fewer for each access.
