@@ -522,6 +522,13 @@ impl Writer<'_> {
                 (declared(name), "")
             }
             Callee::Free => (declared("free"), ""),
+            Callee::FreeRegisters => {
+                // Only AVX2 has so few that a tile needs them all.
+                let count = if self.module.host_is_x86 { 16 } else { 0 };
+                let clobbers: Vec<_> = (0..count).map(|n| format!("~{{xmm{n}}}")).collect();
+                let assembly = format!("asm sideeffect \"\", \"{}\"", clobbers.join(","));
+                (assembly, "")
+            }
             Callee::IsReadable | Callee::Device(_) => unreachable!("{callee:?} is no function"),
             Callee::Fill | Callee::Copy => {
                 list[3] = "i1 false".into();

@@ -127,6 +127,8 @@ pub enum Callee {
     Fatal(Rc<str>),
     /// The function that the first argument points to.
     Pointer,
+    /// It does nothing, but no value stays in a CPU's vector registers across it.
+    FreeRegisters,
     /// An operation of some GPUs. All threads of a group call it together, but for the start of a copy.
     Device(DeviceOperation),
 }

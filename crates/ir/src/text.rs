@@ -393,6 +393,7 @@ fn callee(callee: &Callee) -> String {
         Callee::Allocate(name) => format!("allocate @{name}"),
         Callee::Free => "free".into(),
         Callee::IsReadable => "is_readable".into(),
+        Callee::FreeRegisters => "free_registers".into(),
         Callee::Named(name) => format!("@{name}"),
         Callee::Fatal(name) => format!("fatal @{name}"),
         Callee::Pointer => "pointer".into(),

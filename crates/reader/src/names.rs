@@ -73,6 +73,7 @@ pub fn callee(word: &str, symbol: Option<&str>) -> Option<Callee> {
     };
     let parts: Vec<&str> = word.split('.').collect();
     Some(match (&parts[..], symbol) {
+        (["free_registers"], None) => Callee::FreeRegisters,
         ([""], Some(name)) => Callee::Named(name.into()),
         (["allocate"], Some(name)) => Callee::Allocate(name.into()),
         (["fatal"], Some(name)) => Callee::Fatal(name.into()),

@@ -20,6 +20,7 @@ mod profile;
 mod python;
 mod queueing;
 mod reasons;
+mod registers;
 mod released;
 mod relifting;
 mod remarks;

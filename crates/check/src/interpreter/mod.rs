@@ -475,6 +475,7 @@ impl Activation<'_> {
                 }
                 Callee::Named(name) if &**name == "__errno_location" => self.machine.errno,
                 Callee::Named(name) if name.starts_with("llvm.prefetch") => 0,
+                Callee::FreeRegisters => 0,
                 Callee::Pointer => self.surroundings.call(self.machine, &arguments)?,
                 _ => {
                     return Err(Stop::Void(

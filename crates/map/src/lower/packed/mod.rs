@@ -8,7 +8,7 @@ mod packing;
 
 use std::collections::BTreeSet;
 
-use gridlift_ir::{Block, Builder, Fold, Memory, Substitution, Type, Value};
+use gridlift_ir::{Block, Builder, Callee, Fold, Memory, Substitution, Type, Value};
 
 use super::cache::{self, LINE_BYTES, Level};
 use super::lanes::{self, all_lanes, vectorise};
@@ -268,7 +268,7 @@ impl Piece<'_> {
         rows.unroll = Some(1);
     }
 
-    /// Takes one tile through the stretch.
+    /// Takes one tile through the stretch, which has a step at least.
     fn multiply(&self, b: &mut Builder, top: Value, strip: Value, steps: Value) {
         let tile = self.tile;
         let lane = Value::variable(Type::I64);
@@ -292,7 +292,8 @@ impl Piece<'_> {
         let terms = |side: usize| 0..self.contraction.sides[side].terms.len();
         let body = Builder::build(|b| {
             let initial: Vec<_> = slots.iter().map(|&slot| load(b, slot)).collect();
-            let results = b.fold(steps, &initial, |b, step, current| {
+            // With a way round the loop, LLVM would copy some of the values in each step.
+            let results = b.fold(steps.max(1), &initial, |b, step, current| {
                 let mut column = |vector| {
                     terms(COLUMNS)
                         .map(|which| {
@@ -321,6 +322,8 @@ impl Piece<'_> {
                 .zip(results)
                 .for_each(|(slot, result)| b.store(Memory::Private, slot.0, result));
         });
+        // The tile needs every register, and LLVM might rather spill its sums than the constants of the code around it.
+        b.call_void(Callee::FreeRegisters, &[]);
         b.extend(vectorise(
             &body,
             lane,
