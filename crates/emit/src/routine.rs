@@ -524,7 +524,12 @@ impl Writer<'_> {
             Callee::Free => (declared("free"), ""),
             Callee::FreeRegisters => {
                 // Only AVX2 has so few that a tile needs them all.
-                let count = if self.module.host_is_x86 { 16 } else { 0 };
+                const AVX2_REGISTERS: usize = 16;
+                let count = if self.module.host_is_x86 {
+                    AVX2_REGISTERS
+                } else {
+                    0
+                };
                 let clobbers: Vec<_> = (0..count).map(|n| format!("~{{xmm{n}}}")).collect();
                 let assembly = format!("asm sideeffect \"\", \"{}\"", clobbers.join(","));
                 (assembly, "")

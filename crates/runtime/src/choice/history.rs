@@ -69,7 +69,7 @@ const FREE_INVESTMENT_SECONDS: f64 = 5e-3;
 const FREE_DOUBTFUL_SECONDS: f64 = 0.4e-3;
 const MOST_INVESTMENT_PER_RUN: f64 = 4.0;
 /// The same once this many judgements have each outlasted their call. The inputs then keep changing, as in a factorisation.
-const MOST_DEAR_INVESTMENTS: u32 = 16;
+const MOST_SLOW_INVESTMENTS: u32 = 16;
 /// What this many runs have saved may be wasted before anything has to be repaid.
 const MOST_SAVED_RUNS: f64 = 8.0;
 /// A run that was abandoned part-way counts as this many times slower than expected.
@@ -94,7 +94,7 @@ pub struct History {
     total_work: f64,
     invested_seconds: f64,
     /// How many investments have taken longer than the rest of their call.
-    dear_investments: u32,
+    slow_investments: u32,
     /// The time of the original loops so far.
     original_seconds: f64,
     /// Whether the clock has preferred the same loops as written to another way of sharing them.
@@ -342,9 +342,9 @@ impl History {
     ) -> bool {
         self.invested_seconds += seconds;
         let outlasts = |calls: f64| run_seconds.is_some_and(|run| seconds > calls * run);
-        self.dear_investments = self.dear_investments.saturating_add(outlasts(1.0).into());
+        self.slow_investments = self.slow_investments.saturating_add(outlasts(1.0).into());
         let is_doubtful =
-            outlasts(MOST_INVESTMENT_PER_RUN) || self.dear_investments > MOST_DEAR_INVESTMENTS;
+            outlasts(MOST_INVESTMENT_PER_RUN) || self.slow_investments > MOST_SLOW_INVESTMENTS;
         let free_seconds = if is_doubtful {
             FREE_DOUBTFUL_SECONDS
         } else {

@@ -82,10 +82,16 @@ pub fn down_columns(mut block: Block) -> Block {
     block
 }
 
+/// What a walk down some columns will touch in a later row.
+struct Walk {
+    /// The part of the addresses that is not constant.
+    origin: Value,
+    bytes: Range<i64>,
+}
+
 fn ask_for_later_rows(b: &mut Builder, inner: &Loop) {
     let inside = defined_variables(&inner.body);
-    // The bytes of a row that each walk touches, from the part of its addresses that is not constant.
-    let mut walks: Vec<(Value, Range<i64>)> = Vec::new();
+    let mut walks: Vec<Walk> = Vec::new();
     for (place, ty) in inner.body.iter().filter_map(Stmt::access) {
         let is_run = matches!(place.memory, Memory::Array(_))
             && ty.is_vector()
@@ -103,7 +109,7 @@ fn ask_for_later_rows(b: &mut Builder, inner: &Loop) {
         };
         let Some((step, _)) = offset
             .linear_in(inner.counter)
-            .filter(|own| is_long(&own.0))
+            .filter(|(step, _)| is_long(step))
         else {
             continue;
         };
@@ -111,16 +117,19 @@ fn ask_for_later_rows(b: &mut Builder, inner: &Loop) {
         let start = later.coefficient(&[]);
         let origin = base.offset((later - start.into()).to_value(Type::I64));
         let end = start + ty.bytes() * i64::from(ty.lanes);
-        match walks.iter_mut().find(|(known, _)| *known == origin) {
-            Some((_, bytes)) if (start - bytes.start).abs() <= LINE_BYTES => {
+        match walks.iter_mut().find(|walk| walk.origin == origin) {
+            Some(Walk { bytes, .. }) if (start - bytes.start).abs() <= LINE_BYTES => {
                 *bytes = bytes.start.min(start)..bytes.end.max(end);
             }
             // Another row of the same array is asked for at another step.
             Some(_) => {}
-            None => walks.push((origin, start..end)),
+            None => walks.push(Walk {
+                origin,
+                bytes: start..end,
+            }),
         }
     }
-    for (origin, bytes) in walks.into_iter().take(MOST_ROWS) {
+    for Walk { origin, bytes } in walks.into_iter().take(MOST_ROWS) {
         let last = bytes.end - 1;
         for byte in bytes.step_by(LINE_BYTES as usize).chain([last]) {
             cache::prefetch(b, origin.offset(byte), Level::First);
