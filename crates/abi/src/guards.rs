@@ -73,6 +73,10 @@ pub enum Touch {
     Publish = 4,
     /// It gives them back to an allocator.
     Dispose = 5,
+    /// It reads a clock. Neither the address nor the length is used.
+    ReadClock = 6,
+    /// As `Publish`, through the `std::ostream` of libstdc++'s at the address.
+    PublishToCxxStream = 7,
 }
 
 /// How a function that has both copies in one body goes on.

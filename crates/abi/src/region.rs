@@ -83,6 +83,10 @@ impl Region {
     pub const RISKS_INSPECTION: u32 = 1 << 21;
     /// Its [`Estimate`] guesses the length of no loop.
     pub const IS_COUNTED: u32 = 1 << 22;
+    /// The serial work of its GPU plan is mostly sums in order, which that plan adds in parallel chunks.
+    pub const ADDS_IN_CHUNKS: u32 = 1 << 23;
+    /// An outer loop in which no region can have [`Self::BITS_DEPEND_ON_PLACE`].
+    pub const HOLDS_NO_INEXACT_MATHS: u32 = 1 << 25;
 }
 
 /// The writable part of a region.

@@ -181,4 +181,12 @@ pub struct Services {
     /// GPU plans, before their first `declare`: nothing reads this block of the program's after the run, so it is never
     /// committed. `is_blank` is 1 if its present contents do not matter either, else 0.
     pub transient: unsafe extern "C" fn(run: *mut Run, address: u64, bytes: u64, is_blank: u64),
+    /// CPU plans: runs the tiles of a wavefront and waits. The items form strips of `steps` each, and need no scratch.
+    /// Each must follow the one before it in its strip, and the same step of the strip before. If `is_reversed` is not 0,
+    /// the strips lie at falling addresses.
+    ///
+    /// The first library in a process serves all others, and may be too old to have this. So a plan first calls `choose`
+    /// without candidates, which only returns 0 in such a runtime.
+    pub wavefront:
+        unsafe extern "C" fn(run: *mut Run, tasks: &TaskSet, steps: u64, is_reversed: u64),
 }

@@ -52,6 +52,7 @@ pub use trips::count_by_data;
 pub use updates::Scatters;
 
 use passes::Freedom;
+use reductions::Postponement;
 use reloads::Totals;
 
 /// What the command line allows.
@@ -128,6 +129,17 @@ pub fn nest_with_deferred_writes(root: &Stmt, context: &Context) -> Result<Defer
     deferred_writes::defer(nest(root, context, Scatters::Indirect)?)
 }
 
+/// Makes a nest of a loop with sums in order, in which a loop of its own adds up the terms that the first has listed.
+pub fn nest_with_listed_terms(root: &Stmt, context: &Context) -> Result<Nest, Decline> {
+    let freedom = Freedom {
+        permissions: context.permissions,
+        scatters: Scatters::Indirect,
+        postponement: Postponement::OfAllTerms,
+    };
+    let nest = counted(root, &context.facts, Totals::Reloaded)?;
+    passes::finish(nest, freedom, &mut |_, _| ())
+}
+
 /// A nest whose outermost loop has a known length, and carries all that it keeps rewriting.
 fn counted(root: &Stmt, facts: &Facts, totals: Totals) -> Result<Nest, Decline> {
     passes::count(Nest::new(root, facts), totals, &mut |_, _| ())
@@ -139,6 +151,7 @@ fn finished(nest: Nest, permissions: Permissions, scatters: Scatters) -> Result<
         Freedom {
             permissions,
             scatters,
+            postponement: Postponement::OfHeavyTerms,
         },
         &mut |_, _| (),
     )
@@ -163,6 +176,7 @@ pub fn trace_nest(
         Freedom {
             permissions: context.permissions,
             scatters: Scatters::Indirect,
+            postponement: Postponement::OfHeavyTerms,
         },
         observe,
     )

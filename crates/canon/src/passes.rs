@@ -15,6 +15,7 @@ use crate::{
 pub(crate) struct Freedom {
     pub permissions: Permissions,
     pub scatters: Scatters,
+    pub postponement: reductions::Postponement,
 }
 
 /// Runs passes on a subject, and shows it to an observer after each.
@@ -103,12 +104,15 @@ pub(crate) fn finish(
     let Freedom {
         permissions,
         scatters,
+        postponement,
     } = freedom;
     let mut run = Runner {
         subject: &mut nest,
         observe,
     };
-    run.pass("reductions", |nest| reductions::extract(nest, permissions))?;
+    run.pass("reductions", |nest| {
+        reductions::extract(nest, permissions, postponement)
+    })?;
     run.pass("tidy", Nest::tidy);
     run.pass("updates", |nest| {
         updates::recognise(nest, permissions, scatters)

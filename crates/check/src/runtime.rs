@@ -179,15 +179,39 @@ impl<'a> Runtime<'a> {
         outcome
     }
 
-    /// Independent items run alone and in pairs by turns, so that a task also steps from one to the next.
-    fn parallel(&mut self, machine: &mut Machine, set: u64, is_ordered: bool) -> Outcome<()> {
+    /// The position of a set's task among the callables.
+    fn task_of(&self, machine: &mut Machine, set: u64) -> Outcome<usize> {
         let task = field(machine, set, offset_of!(TaskSet, task))?;
         let number = self
             .setting
             .callables
             .iter()
             .position(|callable| callable.address == task);
-        let number = number.ok_or(Stop::Fault("the plan runs no known task"))?;
+        number.ok_or(Stop::Fault("the plan runs no known task"))
+    }
+
+    /// The tiles of each anti-diagonal count as simultaneous.
+    fn wavefront(&mut self, machine: &mut Machine, set: u64, steps: u64) -> Outcome<()> {
+        let number = self.task_of(machine, set)?;
+        let words = field(machine, set, offset_of!(TaskSet, arguments))?;
+        let items = field(machine, set, offset_of!(TaskSet, items))?;
+        let strips = (items.checked_div(steps)).ok_or(Stop::Fault("a wavefront has no steps"))?;
+        for diagonal in 0..(strips + steps).saturating_sub(1) {
+            machine.spend(1)?;
+            let first_strip = (diagonal + 1).saturating_sub(steps);
+            let tiles = (diagonal + 1).min(strips) - first_strip;
+            self.run_groups(machine, number, tiles, |frame, _, tile| {
+                let strip = first_strip + tile;
+                let item = strip * steps + diagonal - strip;
+                frame.pass([words, item, item + 1, 0, 0])
+            })?;
+        }
+        Ok(())
+    }
+
+    /// Independent items run alone and in pairs by turns, so that a task also steps from one to the next.
+    fn parallel(&mut self, machine: &mut Machine, set: u64, is_ordered: bool) -> Outcome<()> {
+        let number = self.task_of(machine, set)?;
         let words = field(machine, set, offset_of!(TaskSet, arguments))?;
         let items = field(machine, set, offset_of!(TaskSet, items))?;
         let scratch_bytes = field(machine, set, offset_of!(TaskSet, scratch_bytes))?;
@@ -266,6 +290,7 @@ impl Surroundings for Runtime<'_> {
             [bytes] if is(offset_of!(Services, temporary)) => {
                 return Ok(machine.memory.reserve(Owner::Run, bytes));
             }
+            [_, 0] if is(offset_of!(Services, choose)) => {}
             [_, count] if is(offset_of!(Services, choose)) => {
                 self.variants = self.variants.max(count);
                 return Ok(self.setting.variant % count.max(1));
@@ -276,6 +301,9 @@ impl Surroundings for Runtime<'_> {
             }
             [launch] if is(offset_of!(Services, launch)) => self.launch(machine, launch)?,
             [set] if is(offset_of!(Services, parallel)) => self.parallel(machine, set, false)?,
+            [set, steps, _] if is(offset_of!(Services, wavefront)) => {
+                self.wavefront(machine, set, steps)?
+            }
             [sweep] if is(offset_of!(Services, defer)) => {
                 let is_ordered = field(machine, sweep, offset_of!(Sweep, is_ordered))? != 0;
                 self.parallel(machine, sweep + offset_of!(Sweep, tasks) as u64, is_ordered)?;

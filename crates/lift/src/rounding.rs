@@ -52,6 +52,19 @@ pub(crate) fn is_free(item: Item, fuses: bool) -> bool {
         || may_be_split(item)
 }
 
+/// Whether an instruction calls a function of the maths library that is not correctly rounded.
+pub(crate) fn is_inexact_call(item: Item) -> bool {
+    if !item.is(LLVMCall) && !item.is(LLVMInvoke) {
+        return false;
+    }
+    let symbol = item.callee().name();
+    let in_library =
+        Function::from_c_name(&symbol).or_else(|| Function::from_complex_name(&symbol));
+    (in_library.map(|(function, _)| function))
+        .or_else(|| Function::from_intrinsic(&symbol))
+        .is_some_and(|function| !function.is_exact())
+}
+
 /// Arm's vectoriser may take a running sum of products apart: it multiplies in vectors, and adds in order. Those terms
 /// are rounded twice, and the ones that are left over once. Its model of costs decides, so that cannot be predicted.
 fn may_be_split(item: Item) -> bool {

@@ -53,6 +53,8 @@ pub struct Chosen {
     pub holds_regions: bool,
     /// Whether the loops inside it are all parallel in regions of their own, and it calls nothing else.
     holds_only_regions: bool,
+    /// Whether the last bits of some region inside it may depend on the place.
+    holds_inexact_maths: bool,
     outer: OuterLoop,
 }
 
@@ -218,6 +220,9 @@ impl Context {
                         holds_contraction,
                         holds_regions,
                         holds_only_regions,
+                        holds_inexact_maths: options.reorder
+                            || outer.may_round_otherwise
+                            || outer.calls_inexact_maths,
                         outer,
                     });
                 }
@@ -332,6 +337,9 @@ impl Chosen {
         }
         if self.holds_regions {
             flags |= Region::HOLDS_REGIONS;
+        }
+        if !self.holds_inexact_maths {
+            flags |= Region::HOLDS_NO_INEXACT_MATHS;
         }
         if self.holds_only_regions {
             flags |= Region::HOLDS_ONLY_REGIONS;

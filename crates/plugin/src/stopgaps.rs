@@ -66,11 +66,21 @@ pub fn choose(
 }
 
 impl Settled<'_> {
+    /// Whether a loop may be one of a time step's own. A single sum in a loop without regions or calls is
+    /// more likely to be short and frequent.
+    fn is_step_sized(&self, id: LoopId) -> bool {
+        self.survey.parent(id).is_none_or(|parent| {
+            let mut roots = self.regions.iter().flat_map(|(extent, _)| &extent.loops);
+            roots.any(|&root| lineage(self.survey, root).any(|around| around == parent))
+                || self.survey.outline(id).has_inner_loop
+                || !self.survey.outline(parent).callees.is_empty()
+        })
+    }
+
     fn may_suit(&self, id: LoopId) -> bool {
         match (self.reason)(id).map(|reason| reason.cause) {
-            Some(Cause::Order | Cause::Dependence | Cause::Small) => {
-                self.survey.obstacle(id).is_none()
-            }
+            Some(Cause::Order) => self.is_step_sized(id) && self.survey.obstacle(id).is_none(),
+            Some(Cause::Dependence | Cause::Small) => self.survey.obstacle(id).is_none(),
             Some(Cause::Call) => self.survey.has_only_rare_calls(id),
             _ => false,
         }

@@ -56,9 +56,9 @@ pub fn analyse_deferred(deferred: &Deferred) -> Result<Analysis, Decline> {
 
 /// An array of the nest's declaration.
 #[derive(Clone, Copy)]
-struct Array {
+pub(crate) struct Array {
     start: Value,
-    memory: Memory,
+    pub memory: Memory,
 }
 
 impl Array {
@@ -245,7 +245,7 @@ impl<'a> Chains<'a> {
 }
 
 /// Declares that a scratch array is read and written anywhere.
-fn whole_scratch(analysis: &mut Analysis, start: Value) -> Array {
+pub(crate) fn whole_scratch(analysis: &mut Analysis, start: Value) -> Array {
     let is_own = |footprint: &Footprint| footprint.start.base() == start;
     let known = analysis
         .footprints

@@ -50,6 +50,8 @@ pub struct Record {
     pub device_seconds: f64,
     pub serial_seconds: f64,
     pub launches: u64,
+    #[serde(default)]
+    pub work: f64,
     pub threads: u64,
     pub kernel_bytes: Option<u64>,
     pub lanes: Option<u64>,

@@ -1,6 +1,7 @@
-// Sums that must keep their order, between parallel loops. On a GPU one thread adds, and the others bring it the terms.
+// Sums that must keep their order, between parallel loops. On a GPU they are added in parallel chunks, or by one thread to which the others bring the terms.
 // lifts: line plane stored chained
-// mapped as: with the terms from in line plane stored
+// mapped as: in parallel chunks in line plane
+// mapped as: with the terms from in stored
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -44,7 +45,7 @@ NEST double stored(int n, int m, int steps, double *restrict x, double *restrict
     for (int i = 0; i < n; i++)
       for (int j = 0; j < m; j++) {
         x[i * (m / 2) + j] = x[i * (m / 2) + j] / 2 + y[i * m + j];
-        sum += x[i * (m / 2) + j];
+        sum = sum / 2 + x[i * (m / 2) + j];
       }
   }
   return sum;

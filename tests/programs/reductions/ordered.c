@@ -1,5 +1,5 @@
 // Without a flag a floating-point sum keeps its order, and the remark names the way out.
-// declines: dot
+// declines on cpu: dot
 // lifts: column_sums largest
 // remark: --gridlift-reorder
 #include "../check.h"

@@ -10,12 +10,12 @@ KERNEL static void advance(double *fields) {
     fields[i] = fields[i] * 0.75 + 0.125;
 }
 
-/* The sum keeps its order, and its terms are heavy enough for an outer loop. */
+/* The total is no plain sum, and its terms are heavy enough for an outer loop. */
 KERNEL static double energy(const double *field) {
   double total = 0;
   for (long i = 0; i < CELLS; i++) {
     double x = field[i];
-    total += x / (3 + x) + (x * x + 1) / (5 - x) + (x * x * x + 2) / (7 + x * x) + 1 / (9 - x);
+    total = 0.5 * total + x / (3 + x) + (x * x + 1) / (5 - x) + (x * x * x + 2) / (7 + x * x) + 1 / (9 - x);
   }
   return total;
 }

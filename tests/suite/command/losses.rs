@@ -293,3 +293,39 @@ fn one_thread_still_runs_neighbouring_iterations_in_a_vector() -> Result<()> {
     );
     Ok(())
 }
+
+const SIMULATED_TIME: &str = r#"
+    #include <stdio.h>
+    #include <stdlib.h>
+    enum { CELLS = 5000 };
+    double now[CELLS], next[CELLS];
+    __attribute__((noinline)) void advance(double time, double end, double step) {
+        while (time < end) {
+            for (int i = 0; i < CELLS; i++) next[i] = now[CELLS - 1 - i] + step;
+            for (int i = 0; i < CELLS; i++) now[i] = next[i] / 2;
+            time += step;
+        }
+    }
+    int main(int argc, char **argv) {
+        advance(atof(argv[1]), atof(argv[2]), atof(argv[3]));
+        printf("%a\n", now[7]);
+    }
+"#;
+
+#[test]
+fn the_size_of_a_loop_over_simulated_time_follows_from_its_step() -> Result<()> {
+    let sandbox = Sandbox::new()?;
+    sandbox.write("time.c", SIMULATED_TIME)?;
+    sandbox.build_both("time.c".as_ref(), "-O2", "--gridlift-targets=cpu")?;
+    let work = |times: &str| -> Result<f64> {
+        let run = sandbox.job(&format!("./lifted {times}")).on("cpu").run()?;
+        let plain = sandbox.job(&format!("./plain {times}")).succeed()?;
+        same_output(&run, &plain, None).map(|()| run.log[0].work)
+    };
+    let one_step = work("0 1 1")?;
+    for (times, steps) in [("0 3 0.001", 3000.0), ("1000 1001 0.01", 100.0)] {
+        let guess = work(times)? / one_step;
+        assert!((0.85..1.15).contains(&(guess / steps)), "{times}: {guess}");
+    }
+    Ok(())
+}

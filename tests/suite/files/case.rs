@@ -289,16 +289,20 @@ fn check(
 ) -> Result<()> {
     match wanted {
         Expectation::LiftsOnCpu(_)
+        | Expectation::DeclinesOnCpu(_)
         | Expectation::LiftsBesideSetUp
         | Expectation::Shares(_)
         | Expectation::InLanes(_)
         | Expectation::FallsBackOnCpu { .. }
             if device != "cpu" => {}
-        Expectation::FallsBack { .. }
+        Expectation::LiftsOnOpencl(_)
+        | Expectation::FallsBack { .. }
         | Expectation::Launches { .. }
         | Expectation::Moves { .. }
             if device == "cpu" => {}
-        Expectation::Lifts(function) | Expectation::LiftsOnCpu(function) => {
+        Expectation::Lifts(function)
+        | Expectation::LiftsOnCpu(function)
+        | Expectation::LiftsOnOpencl(function) => {
             let regions = run.regions(function);
             let why = regions
                 .iter()
@@ -356,7 +360,7 @@ fn check(
                 "{function} gives the reasons {reasons:?}, not {reason}"
             );
         }
-        Expectation::Declines(function) => {
+        Expectation::Declines(function) | Expectation::DeclinesOnCpu(function) => {
             ensure!(run.regions(function).is_empty(), "{function} has a region")
         }
         Expectation::FallsBack { function, reason } => {

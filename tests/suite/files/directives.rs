@@ -4,11 +4,13 @@
 //! |---|---|
 //! | `lifts: F G` | each function has a region that runs on `cpu` and on `opencl` |
 //! | `lifts on cpu: F G` | the same, on `cpu` alone |
+//! | `lifts on opencl: F G` | the same, on `opencl` alone |
 //! | `shares: F G` | on `cpu`, each function has an outer loop whose iterations run on several threads |
 //! | `in lanes: F G` | on `cpu`, each function has an outer loop whose iterations share vectors |
 //! | `is refused: F G` | on `cpu`, some call of each function fails its guard |
 //! | `is interrupted: F G` | on `cpu`, some call of each function hands its later iterations to the original loop |
 //! | `declines: F G` | each function has no region |
+//! | `declines on cpu: F G` | the same, on `cpu` alone |
 //! | `falls back: F REASON` | on `opencl`, a region of the function gives this reason |
 //! | `runs: F N` | the function's regions run this many times in all |
 //! | `launches: F N` | on `opencl`, they launch this many kernels in all |
@@ -37,6 +39,7 @@ use crate::case::{Case, Mode};
 pub enum Expectation {
     Lifts(String),
     LiftsOnCpu(String),
+    LiftsOnOpencl(String),
     /// On `cpu`, a region runs in parallel in a function that is not part of the corpus's harness.
     LiftsBesideSetUp,
     Shares(String),
@@ -46,6 +49,7 @@ pub enum Expectation {
         reason: &'static str,
     },
     Declines(String),
+    DeclinesOnCpu(String),
     FallsBack {
         function: String,
         reason: String,
@@ -87,7 +91,11 @@ impl Expectation {
     pub fn is_about_lifting(&self) -> bool {
         matches!(
             self,
-            Self::Lifts(_) | Self::LiftsOnCpu(_) | Self::Shares(_) | Self::Declines(_)
+            Self::Lifts(_)
+                | Self::LiftsOnCpu(_)
+                | Self::Shares(_)
+                | Self::Declines(_)
+                | Self::DeclinesOnCpu(_)
         )
     }
 }
@@ -119,6 +127,12 @@ fn apply(case: &mut Case, name: &str, value: &str) -> Result<()> {
         ("lifts", _) => case
             .expectations
             .extend(words.into_iter().map(Expectation::Lifts)),
+        ("lifts on opencl", _) => case
+            .expectations
+            .extend(words.into_iter().map(Expectation::LiftsOnOpencl)),
+        ("declines on cpu", _) => case
+            .expectations
+            .extend(words.into_iter().map(Expectation::DeclinesOnCpu)),
         ("lifts on cpu", _) => case
             .expectations
             .extend(words.into_iter().map(Expectation::LiftsOnCpu)),

@@ -17,6 +17,8 @@ pub(crate) use operation::contribution;
 use self::influence::Influence;
 use crate::{Nest, Permissions};
 
+pub(crate) use postponed::Postponement;
+
 /// A reason names one of a loop's first so many carried values.
 const MOST_COMPARED: usize = 8;
 
@@ -27,7 +29,11 @@ struct Step {
     contributions: Vec<(Value, Vec<Value>)>,
 }
 
-pub(crate) fn extract(nest: &mut Nest, permissions: Permissions) -> Result<(), Decline> {
+pub(crate) fn extract(
+    nest: &mut Nest,
+    permissions: Permissions,
+    postponement: Postponement,
+) -> Result<(), Decline> {
     let Some(position) = nest.body.iter().position(|stmt| stmt.as_loop().is_some()) else {
         return Ok(());
     };
@@ -35,7 +41,7 @@ pub(crate) fn extract(nest: &mut Nest, permissions: Permissions) -> Result<(), D
         let root = &nest.body[position];
         let Some((rewritten, fold)) = best_group(root, nest.folds.len(), permissions) else {
             let reason = reason(root);
-            postponed::postpone(nest, position).ok_or(reason)?;
+            postponed::postpone(nest, position, postponement).ok_or(reason)?;
             break;
         };
         nest.body[position] = rewritten;

@@ -7,7 +7,8 @@ use self::Rule::*;
 use super::mpi;
 use super::needs::Size::*;
 use super::needs::{Need, Size};
-use crate::llvm::Item;
+use super::privacy::base_of;
+use crate::llvm::{Item, Layout};
 
 /// That of a Fortran array of the highest rank.
 const DESCRIPTOR_BYTES: i64 = 24 + 15 * 24;
@@ -17,31 +18,41 @@ const DESCRIPTOR_BYTES: i64 = 24 + 15 * 24;
 enum Rule {
     Reads(usize, Size),
     Writes(usize, Size),
+    /// It writes somewhere in the variable that the argument points into.
+    WritesVariable(usize),
     ReadsText(usize),
     /// It prints the later arguments as `printf` does.
     Formats(usize),
     PrintsTo(usize),
+    /// It prints to the `std::ostream` that is its first argument.
+    PrintsToCxxStream,
     /// It prints to a standard stream or a Fortran unit.
     Publishes,
+    /// It reads a clock.
+    Times,
     /// The argument must be a constant, as a null pointer is.
     IsConstant(usize),
 }
 
 fn rules(name: &str) -> Option<&'static [Rule]> {
     Some(match name {
-        "clock" | "omp_get_wtime" | "MPI_Wtime" | "mpi_wtime_" | "rand" | "random" | "drand48"
-        | "lrand48" => &[],
-        "_ZNSt6chrono3_V212steady_clock3nowEv" | "_ZNSt6chrono3_V212system_clock3nowEv" => &[],
-        "_ZNSt3__16chrono12steady_clock3nowEv" | "_ZNSt3__16chrono12system_clock3nowEv" => &[],
-        "_FortranACpuTime" | "_FortranASystemClockCount" | "_FortranASystemClockCountRate" => &[],
-        "_FortranASystemClockCountMax"
-        | "<std::time::Instant>::now"
-        | "std::time::Instant::now" => &[],
-        "<std::time::Instant>::elapsed" | "std::time::Instant::elapsed" => &[Reads(0, Fixed(12))],
-        "time" => &[Writes(0, Fixed(8))],
-        "clock_gettime" => &[Writes(1, Fixed(16))],
-        "gettimeofday" => &[Writes(0, Fixed(16)), Writes(1, Fixed(8))],
-        "getrusage" => &[Writes(1, Fixed(144))],
+        "omp_set_num_threads" | "omp_get_num_threads" | "omp_get_max_threads" => &[],
+        "omp_get_thread_num" => &[],
+        "rand" | "random" | "drand48" | "lrand48" => &[],
+        "_FortranASystemClockCountRate" | "_FortranASystemClockCountMax" => &[],
+
+        "clock" | "omp_get_wtime" | "MPI_Wtime" | "mpi_wtime_" => &[Times],
+        "_ZNSt6chrono3_V212steady_clock3nowEv" | "_ZNSt6chrono3_V212system_clock3nowEv" => &[Times],
+        "_ZNSt3__16chrono12steady_clock3nowEv" | "_ZNSt3__16chrono12system_clock3nowEv" => &[Times],
+        "_FortranACpuTime" | "_FortranASystemClockCount" => &[Times],
+        "<std::time::Instant>::now" | "std::time::Instant::now" => &[Times],
+        "<std::time::Instant>::elapsed" | "std::time::Instant::elapsed" => {
+            &[Reads(0, Fixed(12)), Times]
+        }
+        "time" => &[Writes(0, Fixed(8)), Times],
+        "clock_gettime" => &[Writes(1, Fixed(16)), Times],
+        "gettimeofday" => &[Writes(0, Fixed(16)), Writes(1, Fixed(8)), Times],
+        "getrusage" => &[Writes(1, Fixed(144)), Times],
 
         "memcmp" | "bcmp" => &[Reads(0, Given(2)), Reads(1, Given(2))],
         "strlen" => &[ReadsText(0)],
@@ -52,12 +63,28 @@ fn rules(name: &str) -> Option<&'static [Rule]> {
         "fprintf" => &[Formats(1), PrintsTo(0)],
         "__fprintf_chk" => &[Formats(2), PrintsTo(0)],
         "snprintf" => &[Formats(2), Writes(0, Given(1))],
+        "__snprintf_chk" => &[Formats(4), Writes(0, Given(1))],
+        "sprintf" => &[Formats(1), WritesVariable(0)],
+        "__sprintf_chk" => &[Formats(3), WritesVariable(0)],
+        "strcpy" | "strcat" => &[ReadsText(1), WritesVariable(0)],
         "puts" => &[ReadsText(0), Publishes],
         "putchar" => &[Publishes],
         "fputs" => &[ReadsText(0), PrintsTo(1)],
         "fputc" | "putc" => &[PrintsTo(1)],
         "fwrite" => &[Reads(0, Product(1, 2)), PrintsTo(3)],
         "fflush" => &[PrintsTo(0)],
+
+        "_ZNSolsEi" | "_ZNSolsEs" | "_ZNSo3putEc" | "_ZNSo5flushEv" => &[PrintsToCxxStream],
+        "_ZSt4endlIcSt11char_traitsIcEERSt13basic_ostreamIT_T0_ES6_" => &[PrintsToCxxStream],
+        // There is one for each type of number.
+        _ if name.starts_with("_ZNSo9_M_insertI") => &[PrintsToCxxStream],
+        "_ZNSo5writeEPKcl"
+        | "_ZSt16__ostream_insertIcSt11char_traitsIcEERSt13basic_ostreamIT_T0_ES6_PKS3_l" => {
+            &[Reads(1, Given(2)), PrintsToCxxStream]
+        }
+        "_ZStlsISt11char_traitsIcEERSt13basic_ostreamIcT_ES5_PKc" => {
+            &[ReadsText(1), PrintsToCxxStream]
+        }
 
         "_FortranAIsContiguous"
         | "_FortranAIsContiguousUpTo"
@@ -99,13 +126,13 @@ pub fn needs_of(call: Item) -> Option<Vec<Need>> {
         .map_or_else(|_| symbol.clone(), |path| format!("{path:#}"));
     let needs: Option<Vec<_>> = rules(&name)?
         .iter()
-        .map(|rule| rule.needs(&arguments))
+        .map(|rule| rule.needs(&arguments, callee.module().layout()))
         .collect();
     Some(needs?.concat())
 }
 
 impl Rule {
-    fn needs(self, arguments: &[Item]) -> Option<Vec<Need>> {
+    fn needs(self, arguments: &[Item], layout: Layout) -> Option<Vec<Need>> {
         let pointer = |position: usize| {
             arguments
                 .get(position)
@@ -135,7 +162,17 @@ impl Rule {
             Writes(position, size) => bytes(Touch::Update, position, size),
             ReadsText(position) => bytes(Touch::ReadText, position, Fixed(0)),
             PrintsTo(position) => bytes(Touch::Publish, position, Fixed(0)),
+            PrintsToCxxStream => bytes(Touch::PublishToCxxStream, 0, Fixed(0)),
+            WritesVariable(position) => {
+                let variable = base_of(pointer(position)?);
+                Some(vec![Need::Bytes {
+                    touch: Touch::Update,
+                    address: variable,
+                    size: Fixed(variable.variable_bytes(layout)?),
+                }])
+            }
             Publishes => Some(vec![Need::Publication]),
+            Times => Some(vec![Need::Clock]),
             IsConstant(position) => arguments.get(position)?.is_constant().then(Vec::new),
             Formats(position) => {
                 is_plain_format(&pointer(position)?.constant_text()?).then_some(())?;

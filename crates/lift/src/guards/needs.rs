@@ -40,6 +40,8 @@ pub enum Need {
     Message(Touch, Message),
     /// It prints to a standard stream or a Fortran unit, or lets other ranks go on.
     Publication,
+    /// It reads a clock, which must not run ahead of the loops before it.
+    Clock,
     /// It starts a request of MPI's.
     Start {
         binding: Binding,
@@ -59,9 +61,12 @@ impl Need {
     /// The memory that it is about, if it is needless where no GPU can have a copy of that.
     pub fn only_concerns(self) -> Option<Item> {
         match self {
-            Self::Bytes { touch, address, .. } => (touch != Touch::Publish).then_some(address),
+            Self::Bytes { touch, address, .. } => {
+                let is_output = matches!(touch, Touch::Publish | Touch::PublishToCxxStream);
+                (!is_output).then_some(address)
+            }
             Self::Message(_, message) => Some(message.address),
-            Self::Publication | Self::Start { .. } | Self::Wait { .. } => None,
+            Self::Publication | Self::Clock | Self::Start { .. } | Self::Wait { .. } => None,
         }
     }
 

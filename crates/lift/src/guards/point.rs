@@ -84,6 +84,7 @@ impl Point<'_> {
                 size,
             } => self.touch(touch, address, self.bytes(size)),
             Need::Publication => self.touch(Touch::Publish, word(0), word(0)),
+            Need::Clock => self.touch(Touch::ReadClock, word(0), word(0)),
             Need::Message(touch, message) => {
                 let service = match message.binding {
                     Binding::C => offset_of!(Guards, touch_message),
@@ -133,7 +134,7 @@ impl Point<'_> {
                 let arguments = [word(binding as i64), requests, self.number(count)];
                 self.tell(offset_of!(Guards, after_wait), &arguments);
             }
-            Need::Bytes { .. } | Need::Message(..) | Need::Publication => {}
+            Need::Bytes { .. } | Need::Message(..) | Need::Publication | Need::Clock => {}
         }
     }
 }

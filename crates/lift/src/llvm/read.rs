@@ -301,3 +301,14 @@ impl Item {
         self.is(LLVMOpcode::LLVMCall) && self.callee().name().starts_with(prefix)
     }
 }
+
+impl Item {
+    /// The size of a local or global variable, if it is fixed.
+    pub(crate) fn variable_bytes(self, layout: Layout) -> Option<i64> {
+        if self.is(LLVMOpcode::LLVMAlloca) {
+            let count = self.operand(0).integer()?;
+            return count.checked_mul(layout.size(self.allocated_type()));
+        }
+        self.final_global_type().map(|ty| layout.size(ty))
+    }
+}

@@ -80,6 +80,8 @@ pub struct OuterLoop {
     pub summary: Summary,
     /// Whether the user's flags let the task round otherwise than the original loop.
     pub may_round_otherwise: bool,
+    /// Whether it calls a function whose last bits a GPU may give otherwise.
+    pub calls_inexact_maths: bool,
     /// Whether it has a part that runs ahead of the iterations.
     pub has_early_part: bool,
     /// Whether it has a part that is replayed in order.
@@ -188,6 +190,8 @@ impl OuterLoop {
             .instructions()
             .into_iter()
             .any(|item| rounding::is_free(item, fuses));
+        let calls_inexact_maths =
+            (body.task.instructions().into_iter()).any(rounding::is_inexact_call);
         let may_pause = growth::may_pause(&body, &split, may_round_otherwise)?;
         let vector_task = match vectors {
             Vectors::IfSmall if body.accesses.list.len() > MOST_ACCESSES_OF_SPARE_VECTOR_TASK => {
@@ -201,6 +205,7 @@ impl OuterLoop {
         let has_ordered_part = companions.replay.is_some();
         Ok(Self {
             may_round_otherwise,
+            calls_inexact_maths,
             has_early_part: companions.advance.is_some(),
             has_ordered_part,
             may_pause,

@@ -246,12 +246,5 @@ pub fn only<T>(items: &[T]) -> Option<&T> {
 
 /// The size of a variable, if it is fixed.
 pub fn object_size(object: Item, task: &Task) -> Option<i64> {
-    let layout = task.module().layout();
-    if object.is(LLVMAlloca) {
-        return object
-            .operand(0)
-            .integer()
-            .and_then(|count| count.checked_mul(layout.size(object.allocated_type())));
-    }
-    object.final_global_type().map(|ty| layout.size(ty))
+    object.variable_bytes(task.module().layout())
 }

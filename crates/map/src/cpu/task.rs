@@ -16,10 +16,11 @@ use crate::host::{estimate, flags};
 use crate::lower::{Tiles, Worker, lower};
 use crate::recipes::cores::{self, MOST_PIECES};
 use crate::records::{Sweep, TaskSet, Words};
-use crate::schedule::{Binding, Schedule, Vectors};
+use crate::schedule::{Binding, FrontOrder, Method, Schedule, Vectors};
 use crate::shape::bands::{self, Rows, Subscripts};
 use crate::shape::folds::{self, Partials, States};
 use crate::shape::scatters::Scatter;
+use crate::shape::strides::runs_backwards;
 use crate::shape::{grid, has_loop};
 
 /// Private copies may take this much memory, and as much again for each thread.
@@ -179,7 +180,14 @@ impl Cpu<'_> {
                     });
                 }
             }
-            b.when(!is_deferred, |b| self.services.parallel(b, set));
+            b.when(!is_deferred, |b| match schedule.method {
+                Method::Front(front) if front.order.is_in_strips() => {
+                    let is_reversed = front.order == FrontOrder::Strips && runs_backwards(kernel);
+                    let steps = tiles.extents[1];
+                    self.services.wavefront(b, set, steps, is_reversed);
+                }
+                _ => _ = self.services.parallel(b, set),
+            });
             if let Some(pieces) = pieces {
                 self.combine(b, &pieces, &arguments, nest);
             }

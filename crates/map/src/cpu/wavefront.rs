@@ -10,7 +10,6 @@ use crate::lower::wavefront::{Tile, rows};
 use crate::lower::{Code, Tiles};
 use crate::schedule::{Front, FrontOrder, Schedule};
 use crate::shape::grid;
-use crate::shape::strides::runs_backwards;
 
 pub fn run(cpu: &mut Cpu, b: &mut Builder, schedule: &Schedule, front: Front, nest: &mut NestRun) {
     let kernel = &schedule.kernel;
@@ -21,56 +20,50 @@ pub fn run(cpu: &mut Cpu, b: &mut Builder, schedule: &Schedule, front: Front, ne
             .count
             .equals(0)
             .select(0.into(), extents[0]);
-        let tiles = tiles(schedule, front, bands, Arguments::default(), |band| {
-            [band, 0.into()]
+        let tiles = tiles(schedule, front, vec![bands], Arguments::default(), |item| {
+            [item[0], 0.into()]
         });
         return cpu.run(b, schedule, &tiles, work, nest);
     }
     let plane = [extents[0], extents[1]];
+    if front.order.is_in_strips() {
+        let in_order = move |[first, second]: [Value; 2]| match front.order {
+            FrontOrder::Strips => [first, second],
+            _ => [second, first],
+        };
+        let strips = in_order(plane).to_vec();
+        let tiles = tiles(schedule, front, strips, Arguments::default(), move |item| {
+            in_order([item[0], item[1]])
+        });
+        return cpu.run(b, schedule, &tiles, work, nest);
+    }
     b.repeat(grid::diagonals(plane), |b, diagonal| {
         let mut arguments = Arguments::default();
-        if front.order == FrontOrder::Strips {
-            // Every diagonal has an item for each strip, so that a strip stays with its thread.
-            let last = arguments.pass(plane[0] - 1);
-            let tiles = tiles(schedule, front, plane[0], arguments, move |item| {
-                let strip = if runs_backwards(kernel) {
-                    last - item
-                } else {
-                    item
-                };
-                [strip, diagonal - strip]
-            });
-            cpu.run(b, schedule, &tiles, work / plane[1].max(1).to_real(), nest);
-        } else {
-            let (top, length) = grid::diagonal(plane, diagonal);
-            let bottom = arguments.pass(top + length - 1);
-            let tiles = tiles(schedule, front, length, arguments, move |item| {
-                [bottom - item, diagonal - (bottom - item)]
-            });
-            let tile_work = work / grid::volume(&plane).max(1).to_real();
-            cpu.run(b, schedule, &tiles, tile_work * length.to_real(), nest);
-        }
+        let (top, length) = grid::diagonal(plane, diagonal);
+        let bottom = arguments.pass(top + length - 1);
+        let tiles = tiles(schedule, front, vec![length], arguments, move |item| {
+            [bottom - item[0], diagonal - (bottom - item[0])]
+        });
+        let tile_work = work / grid::volume(&plane).max(1).to_real();
+        cpu.run(b, schedule, &tiles, tile_work * length.to_real(), nest);
     });
 }
 
-/// `coordinates` gives the row and the column of tiles that an item has. The column may lie outside the plane.
+/// `coordinates` gives the row and the column of tiles that an item has.
 fn tiles<'a>(
     schedule: &'a Schedule,
     front: Front,
-    items: Value,
+    items: Vec<Value>,
     mut arguments: Arguments,
-    coordinates: impl Fn(Value) -> [Value; 2] + 'a,
+    coordinates: impl Fn(&[Value]) -> [Value; 2] + 'a,
 ) -> Tiles<'a> {
     let kernel = &schedule.kernel;
     let dimensions = [0, 1].map(|side| kernel.dimensions[side]);
     let sides = dimensions.map(|side| arguments.pass(schedule.tile_size(side)));
     let plane = dimensions.map(|side| arguments.pass(side.count));
     let code = Code::new(0, move |b, worker| {
-        let [row, column] = coordinates(worker.coordinates[0]);
-        let exists = !column.less(0) & (column * sides[1]).less(plane[1]);
-        b.when(exists, |b| {
-            rows::write(b, kernel, front, Tile::new([row, column], sides, plane))
-        });
+        let tile = Tile::new(coordinates(worker.coordinates), sides, plane);
+        rows::write(b, kernel, front, tile);
     });
-    Tiles::new(vec![items], arguments, code)
+    Tiles::new(items, arguments, code)
 }

@@ -2,6 +2,7 @@
 //!
 //! A loop is one nest if that leaves no more of it serial than dividing its body would.
 
+mod blocks;
 mod character;
 mod fates;
 mod forwarding;

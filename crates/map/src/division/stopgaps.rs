@@ -1,15 +1,16 @@
 //! Loops that the cores run as written or as outer loops, but that a GPU can take too.
 //!
-//! Alone, such a loop would seldom gain from a GPU. In a time step it saves bringing all arrays home. It is one of three kinds:
-//! it writes through indices, it only tests its data, or it has a call on a branch that is never taken.
+//! Alone, such a loop would seldom gain from a GPU. In a time step it saves bringing all arrays home. It is one of four kinds:
+//! it writes through indices, it only tests its data, it has a call on a branch that is never taken, or it has sums in order.
 
 use gridlift_canon::{Context, Permissions, weight};
 use gridlift_ir::{Callee, Cause, Decline, Kind, Region, Stmt, any_stmt, walk_mut};
-use gridlift_poly::{Analysis, Step, analyse_deferred};
+use gridlift_poly::{Analysis, Step, analyse_deferred, analyse_listed_terms};
 
 use super::{
     Division, LIGHT, MOSTLY_SERIAL, NEGLIGIBLE_SHARE, Part, is_candidate, schedule, serial_share,
 };
+use crate::recipes::gpu::long_sums;
 
 impl Division {
     /// That of a region for a GPU alone. Each of its loops must be one parallel nest.
@@ -68,7 +69,11 @@ fn fill_gaps(parts: &mut [Part], context: &Context) -> bool {
                 false
             }
             Part::Nest(_, found) => {
-                found.inspector.is_some() && serial_share(found) > MOSTLY_SERIAL
+                let has_sums = || {
+                    let mut carried = stmt.as_loop().into_iter().flat_map(|own| &own.carried);
+                    carried.any(|own| own.current.ty().is_float()) && !suits_gpu(found)
+                };
+                serial_share(found) > MOSTLY_SERIAL && (found.inspector.is_some() || has_sums())
             }
             Part::Plain(_) => {
                 stmt.as_loop().is_some() && weight(std::slice::from_ref(&stmt)) > LIGHT
@@ -88,7 +93,12 @@ fn is_fatal(stmt: &Stmt) -> bool {
 }
 
 fn parallel_nest(stmt: &Stmt, context: &Context) -> Result<Analysis, Decline> {
-    let deferred = gridlift_canon::nest_with_deferred_writes(stmt, context)?;
+    let deferred = match gridlift_canon::nest_with_deferred_writes(stmt, context) {
+        Err(decline) if decline.cause == Cause::Order => {
+            return with_listed_terms(stmt, context).ok_or(decline);
+        }
+        other => other?,
+    };
     let only_tests =
         !any_stmt(stmt.body(), |inner| inner.written().is_some()) && deferred.nest.folds.is_empty();
     let analysis = if !deferred.lists.is_empty() {
@@ -96,7 +106,11 @@ fn parallel_nest(stmt: &Stmt, context: &Context) -> Result<Analysis, Decline> {
     } else if only_tests || any_stmt(stmt.body(), is_fatal) {
         schedule(stmt, context)?
     } else {
-        return Err(Cause::Dependence.because("the scheduler has had it already"));
+        // Heavy terms are listed for the cores too, but a region of nothing else may have been too serial for them.
+        let has_listed_terms = !deferred.nest.scratch.is_empty();
+        let listed = has_listed_terms.then(|| with_listed_terms(stmt, context));
+        return (listed.flatten())
+            .ok_or_else(|| Cause::Dependence.because("the scheduler has had it already"));
     };
     if is_parallel(&analysis) {
         return Ok(analysis);
@@ -104,6 +118,20 @@ fn parallel_nest(stmt: &Stmt, context: &Context) -> Result<Analysis, Decline> {
     Err(analysis
         .obstacle
         .unwrap_or_else(|| Cause::Small.because("too little of it is parallel")))
+}
+
+fn with_listed_terms(stmt: &Stmt, context: &Context) -> Option<Analysis> {
+    let nest = gridlift_canon::nest_with_listed_terms(stmt, context).ok()?;
+    analyse_listed_terms(&nest).ok().filter(suits_gpu)
+}
+
+/// Whether all that is serial in a nest is long sums, which a GPU adds in chunks.
+fn suits_gpu(analysis: &Analysis) -> bool {
+    analysis.steps.iter().all(|step| match step {
+        Step::Parallel(_) => true,
+        Step::Serial(body) => long_sums(body).is_ok(),
+        Step::Wavefront(_) | Step::Repeat(..) => false,
+    })
 }
 
 /// A loop that only tests has all its work in its inspector.

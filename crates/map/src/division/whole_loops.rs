@@ -7,7 +7,7 @@ use gridlift_ir::{
 };
 use gridlift_poly::{CONFLICT, Check, Step};
 
-use super::{Division, Part, forwarding, schedule};
+use super::{Division, Part, blocks, forwarding, schedule};
 use crate::recipes::Repetition;
 use crate::recipes::gpu::has_time_tiles;
 use crate::shape::closure::Closure;
@@ -38,8 +38,9 @@ impl Division {
                 "it stores through a cursor that data moves, which only the cores do".into(),
             );
         }
+        let parts = rewritten(&self.parts, &self.context, FOR_GPU);
         Ok(Self {
-            parts: rewritten(&self.parts, &self.context, FOR_GPU),
+            parts: blocks::with_launches_for_each(&parts, &self.context),
             ..self.clone()
         })
     }

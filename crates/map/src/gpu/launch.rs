@@ -8,12 +8,13 @@ use std::collections::BTreeMap;
 use gridlift_abi::{Claim, Region};
 use gridlift_ir::{
     Block, Builder, Callee, DeviceOperation, Fold, Kind, Memory, Op, Role, Routine, Stmt,
-    Substitution, Type, Value, logic, walk, walk_mut,
+    Substitution, Type, Value, logic, text, walk, walk_mut,
 };
 
 use super::partition::{Numbering, Partition, Reach};
 use super::{Gpu, Picked, give_up_unless, trees, uniforms};
 use crate::host::arguments::Arguments;
+use crate::host::estimate::times;
 use crate::host::flags;
 use crate::host::plan::NestRun;
 use crate::lower::{MOST_GROUPS, Tiles, Worker, lower};
@@ -48,6 +49,14 @@ struct Grid {
     groups: [Value; 3],
     numbering: Numbering,
     bodies: Vec<Block>,
+}
+
+/// A kernel, as its launch needs to know it.
+struct AddedKernel {
+    number: usize,
+    words: Vec<Value>,
+    /// Each with whether it is written.
+    arrays: BTreeMap<u32, bool>,
 }
 
 impl Draft<'_> {
@@ -152,7 +161,7 @@ impl Gpu<'_> {
                 kernel: number.into(),
                 groups: grid::volume(&tiles.extents),
                 resident: i64::from(resident).into(),
-                cost: (schedule.tile_time * f64::from(resident)).into(),
+                cost: times(schedule.tile_time, f64::from(resident).into()),
             });
         }
         let chosen = if variants.len() > 1 {
@@ -160,11 +169,13 @@ impl Gpu<'_> {
         } else {
             0.into()
         };
+        self.is_offering_variants = variants.len() > 1;
         for ((number, schedule), tiles) in (0..).zip(variants).zip(&lowered) {
             b.when(chosen.equals(number), |b| {
                 self.launch(b, schedule, tiles, Partition::of(schedule), nest)
             });
         }
+        self.is_offering_variants = false;
     }
 
     /// Runs all tiles.
@@ -216,9 +227,12 @@ impl Gpu<'_> {
             })
         };
 
-        let (mut words, arrays) = self.add_kernel(grid.bodies, offsets, schedule, draft.arguments);
+        let AddedKernel {
+            number,
+            mut words,
+            arrays,
+        } = self.add_kernel(grid.bodies, offsets, schedule, draft.arguments);
         words.push(partition.record(b, &grid.numbering, &arrays));
-        let number = self.mapping.device.routines.len() - 1;
         let has_launched = self.services.launch(b, number, grid.groups, &words);
         give_up_unless(b, has_launched);
         if let Some((_, start)) = table {
@@ -285,15 +299,14 @@ impl Gpu<'_> {
         };
     }
 
-    /// Takes a body, and perhaps another with matrix tiles. Both get the same parameters. Returns the words of a
-    /// launch, and the arrays among them, each with whether it is written.
+    /// Takes a body, and perhaps another with matrix tiles. Both get the same parameters.
     fn add_kernel(
         &mut self,
         mut bodies: Vec<Block>,
         offsets: [Value; 3],
         schedule: &Schedule,
         mut arguments: Arguments,
-    ) -> (Vec<Value>, BTreeMap<u32, bool>) {
+    ) -> AddedKernel {
         let mut arrays = BTreeMap::new();
         for body in &mut bodies {
             classify_errors(body);
@@ -359,17 +372,26 @@ impl Gpu<'_> {
                     body,
                 }
             });
-        self.mapping.device.routines.extend(kernels.next());
-        self.with_matrix_tiles
-            .extend(kernels.map(|kernel| (number, kernel)));
-        self.mapping.descriptions.push(schedule.description.clone());
+        let kernel = kernels.next().expect("a kernel has a body");
+        let with_matrix_tiles = kernels.next();
+        let may_share = with_matrix_tiles.is_none() && !self.is_offering_variants;
+        let known = may_share.then(|| {
+            let fingerprint = text::fingerprint(&kernel);
+            *self.known_kernels.entry(fingerprint).or_insert(number)
+        });
+        if known.is_none_or(|known| known == number) {
+            self.mapping.device.routines.push(kernel);
+            (self.with_matrix_tiles).extend(with_matrix_tiles.map(|kernel| (number, kernel)));
+            self.mapping.descriptions.push(schedule.description.clone());
+        }
         let passed = needed.iter().map(|&variable| arguments.on_host(variable));
-        (
-            passed
+        AddedKernel {
+            number: known.unwrap_or(number),
+            words: passed
                 .chain(arrays.keys().map(|&array| arguments.array_on_host(array)))
                 .collect(),
             arrays,
-        )
+        }
     }
 }
 

@@ -3,6 +3,7 @@
 mod alternating;
 mod host;
 mod launch;
+mod long_sums;
 mod partition;
 mod pivot_blocks;
 mod portable;
@@ -11,6 +12,8 @@ mod time_tiles;
 mod trees;
 mod uniforms;
 mod wavefront;
+
+use std::collections::HashMap;
 
 use gridlift_abi::Region;
 use gridlift_ir::text::Printer;
@@ -48,6 +51,10 @@ struct Gpu<'a> {
     schedules: Printer,
     /// By their numbers, the kernels that have a version with matrix tiles.
     with_matrix_tiles: Vec<(usize, Routine)>,
+    /// The numbers of the kernels, by their fingerprints. The copies of an inlined function share one.
+    known_kernels: HashMap<String, usize>,
+    /// Whether the next kernels have been promised the next numbers.
+    is_offering_variants: bool,
     prologue: Builder,
     /// Whether the present step is inside a repetition.
     is_repeated: bool,
@@ -69,6 +76,8 @@ pub fn map(subject: &Subject, exact_math: bool) -> Result<Mapping, String> {
         mapping: Mapping::default(),
         schedules: Printer::default(),
         with_matrix_tiles: Vec::new(),
+        known_kernels: HashMap::new(),
+        is_offering_variants: false,
         prologue: Builder::default(),
         is_repeated: false,
         refusal: None,
@@ -262,6 +271,7 @@ impl Gpu<'_> {
             Method::PivotBlocks { closure, pivots } => {
                 pivot_blocks::run(self, b, closure, *pivots, nest)
             }
+            Method::SumsInChunks(method) => long_sums::run(self, b, schedule, method, nest),
             Method::Alternating(copy_back) => copy_back.run_alternating(self, b, nest),
             Method::FrontInThreads { rounds, windows } => match windows {
                 Some(windows) => wavefront::in_pipeline(self, b, schedule, *rounds, windows, nest),

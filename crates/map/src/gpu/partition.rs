@@ -73,8 +73,10 @@ impl Partition {
             (Method::Points, Some(&level)) => {
                 Self::along(kernel, level.dimension, schedule.tile_size(level.dimension))
             }
-            (Method::Points | Method::Runs, _) => Self::undivided(&kernel.body, &kernel.dimensions),
-            (Method::Handover { .. }, _) => Self {
+            (Method::Points | Method::Runs { .. }, _) => {
+                Self::undivided(&kernel.body, &kernel.dimensions)
+            }
+            (Method::Handover { .. } | Method::SumsInChunks(_), _) => Self {
                 is_serial: true,
                 ..Self::undivided(&kernel.body, &[])
             },

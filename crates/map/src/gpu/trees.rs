@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use gridlift_ir::{Builder, Callee, DeviceOperation, Fold, Kind, Memory, Type, Value};
+use gridlift_ir::{Builder, Kind, Memory, Type, Value};
 
 use crate::lower::matrix_tiles::LANES;
+use crate::lower::within_sub_group;
 use crate::shape::folds::States;
 
 /// Gives each fold's state for the whole group to `finish`, in the first thread. All the folds share one barrier.
@@ -64,22 +65,4 @@ pub fn combine(
             finish(b, *fold, &whole);
         }
     });
-}
-
-fn within_sub_group(b: &mut Builder, fold: &Fold, own: Vec<Value>) -> Vec<Value> {
-    b.fold(i64::from(LANES.ilog2()), &own, |b, level, state| {
-        let distance = Value::from(1).binary(gridlift_ir::Op::Shl, level);
-        let results: Vec<_> = state
-            .iter()
-            .map(|part| Value::variable(part.ty()))
-            .collect();
-        let callee = Callee::Device(DeviceOperation::ShuffleDown);
-        let arguments = [&[distance], state].concat();
-        b.push(Kind::Call {
-            callee,
-            arguments,
-            results: results.clone(),
-        });
-        fold.combine(state, &results)
-    })
 }

@@ -8,6 +8,7 @@ use gridlift_ir::{
 };
 use gridlift_poly::{Analysis, Dimension, Footprint, Kernel, Step};
 
+use super::simulated_time::SimulatedTime;
 use crate::recipes::gpu::WAVEFRONT_TILE;
 use crate::records::Estimate;
 use crate::shape::cost::operations;
@@ -70,7 +71,8 @@ fn plus(a: Value, b: Value) -> Value {
     }
 }
 
-fn times(a: Value, b: Value) -> Value {
+/// A product that is worked out at once if it can be.
+pub fn times(a: Value, b: Value) -> Value {
     match (a.real(), b.real()) {
         (Some(a), Some(b)) => (a * b).into(),
         (Some(0.0), _) | (_, Some(1.0)) => a,
@@ -170,9 +172,16 @@ impl Meter {
                 limit.min(LIKELY_ROUNDS)
             }
         });
-        let trips = likely.or(limit).map_or(UNKNOWN_TRIPS.into(), |trips| {
-            self.count(trips, UNKNOWN_TRIPS)
-        });
+        let time =
+            SimulatedTime::of(inner).and_then(|time| time.guessed(|value| self.guess(value)));
+        let trips = match (time, likely.or(limit)) {
+            (Some(time), _) => {
+                let most = inner.limit.and_then(|limit| self.guess(limit));
+                most.map_or(time.steps(), |most| time.steps().min(most).max(0))
+            }
+            (None, Some(trips)) => self.count(trips, UNKNOWN_TRIPS),
+            (None, None) => UNKNOWN_TRIPS.into(),
+        };
         self.enter(inner.counter, trips)
     }
 

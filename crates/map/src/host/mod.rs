@@ -9,5 +9,6 @@ mod narrow;
 pub mod outline;
 pub mod plan;
 pub mod services;
+mod simulated_time;
 mod slices;
 mod small_nests;

@@ -99,6 +99,8 @@ struct Planner<'a, P> {
     /// A device has all of a region's nests or none.
     small_nests: Option<SmallNests>,
     inspectors: i64,
+    /// If the order of failing calls cannot matter, all nests raise this word, and the host only waits for it at the end.
+    shared_errno: Option<Value>,
     mapped: Vec<MappedNest>,
     /// Slices gain nothing in a loop, whose data stays on the device.
     is_in_loop: bool,
@@ -143,13 +145,19 @@ pub fn write<P: Platform>(
         unseen_writes,
         small_nests,
         inspectors: 0,
+        shared_errno: None,
         mapped: Vec::new(),
         is_in_loop: false,
         are_all_sliced: true,
     };
-    let parts = [&subject.division.prelude, &subject.division.parts]
-        .map(|parts| planner.parts(parts))
-        .concat();
+    let mut parts = Block::new();
+    if P::IS_TRANSACTION && fails_in_one_way(&subject.region.body) {
+        let word = Value::variable(Type::PTR).named("errno");
+        parts = planner.cleared_word(word);
+        planner.shared_errno = Some(word);
+    }
+    parts.extend(planner.parts(&subject.division.prelude));
+    parts.extend(planner.parts(&subject.division.parts));
     let mut mapped = planner.mapped;
     if planner.are_all_sliced {
         platform.note_streaming();
@@ -222,6 +230,9 @@ impl<P: Platform> Planner<'_, P> {
                 return;
             };
             stmt.kind = Kind::Group(Builder::build(|b| {
+                if let Some(word) = self.shared_errno {
+                    self.set_errno(b, word);
+                }
                 for (slot, value) in region.outputs[exit as usize].iter().zip(values) {
                     b.store(Memory::Host, self.frame.offset(slot.offset), value);
                 }
@@ -320,17 +331,10 @@ impl<P: Platform> Planner<'_, P> {
             holds = holds & b.when(holds, |b| self.inspect(b, analysis, inspector));
         }
         holds = self.checks(b, holds, &analysis.inspected_checks);
-        if let Some(word) = nest.errno {
-            let reserve = Stmt::new(
-                true.into(),
-                Kind::Reserve {
-                    result: word,
-                    bytes: 8,
-                    memory: Memory::Private,
-                },
-            );
-            let clear = Builder::build(|b| b.store(Memory::Host, word, 0.into()));
-            b.extend(self.platform.on_host([vec![reserve], clear].concat()));
+        match (nest.errno, self.shared_errno) {
+            (Some(word), Some(shared)) => b.define(word, shared),
+            (Some(word), None) => b.extend(self.cleared_word(word)),
+            (None, _) => {}
         }
         let mut cells = Builder::default();
         let states = States::new(&mut cells, &nest.folds, 1);
@@ -402,9 +406,9 @@ impl<P: Platform> Planner<'_, P> {
         b.when(has_run, |b| {
             b.extend(steps);
             b.extend(self.platform.on_host(folded.copy(&nest.poststores)));
-            nest.errno
-                .into_iter()
-                .for_each(|word| self.set_errno(b, word));
+            if let Some(word) = nest.errno.filter(|_| self.shared_errno.is_none()) {
+                self.set_errno(b, word);
+            }
         });
         run.temporaries
             .into_iter()
@@ -544,6 +548,18 @@ impl<P: Platform> Planner<'_, P> {
         is_known | has_run
     }
 
+    /// Points a variable at a word that is zero.
+    fn cleared_word(&mut self, word: Value) -> Block {
+        self.platform.on_host(Builder::build(|b| {
+            b.push(Kind::Reserve {
+                result: word,
+                bytes: 8,
+                memory: Memory::Private,
+            });
+            b.store(Memory::Host, word, 0.into());
+        }))
+    }
+
     fn set_errno(&mut self, b: &mut Builder, word: Value) {
         let mut reader = Builder::default();
         let code = reader.load(Memory::Host, word, Type::I64) & ((1 << ERRNO_CODE_BITS) - 1);
@@ -553,6 +569,24 @@ impl<P: Platform> Planner<'_, P> {
             b.store(Memory::Host, errno, code.resized(Type::I32));
         });
     }
+}
+
+/// Whether some calls in a block may set `errno`, and all would set it to the same number.
+fn fails_in_one_way(block: &[Stmt]) -> bool {
+    let mut has_domain_errors = false;
+    let mut has_range_errors = false;
+    walk(block, &mut |stmt| {
+        if let Kind::Call {
+            callee: Callee::MathsWithErrno(function),
+            ..
+        } = stmt.kind
+        {
+            let errors = function.errors();
+            has_domain_errors |= errors.domain;
+            has_range_errors |= errors.overflow || errors.underflow;
+        }
+    });
+    has_domain_errors != has_range_errors
 }
 
 pub fn errno_address(b: &mut Builder) -> Value {

@@ -140,6 +140,26 @@ impl Services {
         self.ask(b, offset_of!(Table, parallel), &[set], Type::BOOL)
     }
 
+    /// Runs the items in their order on this thread if the runtime is too old to share them out.
+    pub fn wavefront(self, b: &mut Builder, set: TaskSet, steps: Value, is_reversed: bool) {
+        let has_service = !self.choose(b, &[]).equals(0);
+        b.when(has_service, |b| {
+            let own = [
+                record(b, &set.words()),
+                steps,
+                i64::from(is_reversed).into(),
+            ];
+            self.tell(b, offset_of!(Table, wavefront), &own);
+        });
+        b.when(!has_service, |b| {
+            self.settle_all(b);
+            let [first, thread] = [Value::from(0); 2];
+            let scratch = set.arguments.like(0);
+            let call = [set.task, set.arguments, first, set.items, thread, scratch];
+            b.call_void(Callee::Pointer, &call);
+        });
+    }
+
     pub fn defer(self, b: &mut Builder, sweep: Sweep) {
         let sweep = record(b, &sweep.words());
         self.tell(b, offset_of!(Table, defer), &[sweep]);

@@ -11,7 +11,7 @@ use crate::shape::{at, grid};
 /// The steps whose loads from shared memory are under way together.
 const UNROLLED_STEPS: u32 = 8;
 
-struct Handover<'a> {
+pub struct Handover<'a> {
     worker: &'a Worker<'a>,
     chain: &'a Chain,
     terms: Vec<Value>,
@@ -19,21 +19,18 @@ struct Handover<'a> {
     buffers: &'a [Buffer],
     /// The iterations in a stretch.
     length: i64,
+    /// The first of the stretched iterations that it makes, and how many.
+    first: Value,
+    count: Value,
 }
 
 pub fn write(b: &mut Builder, worker: &Worker, chain: &Chain, buffers: &[Buffer]) {
-    let handover = Handover {
-        worker,
-        chain,
-        terms: chain.terms(),
-        buffers,
-        length: buffers[0].pitch,
-    };
     let mut whole = Builder::default();
     whole.extend(chain.before.clone());
     // No thread may store before all have loaded.
     whole.push(Kind::Barrier);
-    let results = handover.run(&mut whole);
+    let initial: Vec<_> = chain.carried.iter().map(|own| own.initial).collect();
+    let results = Handover::new(worker, chain, buffers).run(&mut whole, &initial);
     let results = chain
         .carried
         .iter()
@@ -45,22 +42,38 @@ pub fn write(b: &mut Builder, worker: &Worker, chain: &Chain, buffers: &[Buffer]
     b.extend(at(&whole.finish(), []));
 }
 
-impl Handover<'_> {
+impl<'a> Handover<'a> {
+    pub fn new(worker: &'a Worker, chain: &'a Chain, buffers: &'a [Buffer]) -> Self {
+        Self {
+            worker,
+            chain,
+            terms: chain.terms(),
+            buffers,
+            length: buffers[0].pitch,
+            first: 0.into(),
+            count: chain.stretched(),
+        }
+    }
+
+    /// The same for some iterations of a chain without stores.
+    pub fn within(self, first: Value, count: Value) -> Self {
+        Self {
+            first,
+            count,
+            ..self
+        }
+    }
+
     /// Returns the results, which only the first thread has.
-    fn run(&self, b: &mut Builder) -> Vec<Value> {
-        let Chain {
-            dimensions,
-            carried,
-            ..
-        } = self.chain;
+    pub fn run(&self, b: &mut Builder, initial: &[Value]) -> Vec<Value> {
+        let dimensions = &self.chain.dimensions;
         let lines = if self.chain.has_stores() {
             grid::points(&dimensions[..dimensions.len() - 1])
         } else {
             1.into()
         };
-        let stretches = lines * self.chain.stretched().div_ceil(self.length);
-        let initial: Vec<_> = carried.iter().map(|own| own.initial).collect();
-        let results = b.fold(stretches + 1, &initial, |b, stretch, current| {
+        let stretches = lines * self.count.div_ceil(self.length);
+        let results = b.fold(stretches + 1, initial, |b, stretch, current| {
             let step = self.worker.thread - (self.worker.group_size - self.length);
             let has_step =
                 stretch.less(stretches) & !step.less(0) & step.less(self.steps_in(stretch));
@@ -80,19 +93,19 @@ impl Handover<'_> {
     }
 
     fn stretches_per_line(&self) -> Value {
-        self.chain.stretched().div_ceil(self.length).max(1)
+        self.count.div_ceil(self.length).max(1)
     }
 
     fn steps_in(&self, stretch: Value) -> Value {
         let done = stretch % self.stretches_per_line() * self.length;
-        (self.chain.stretched() - done).min(self.length)
+        (self.count - done).min(self.length)
     }
 
     /// Runs the body of one iteration, and leaves its terms in the buffers.
     fn prepare(&self, b: &mut Builder, stretch: Value, step: Value) {
         let dimensions = &self.chain.dimensions;
         let line = stretch / self.stretches_per_line();
-        let in_line = stretch % self.stretches_per_line() * self.length + step;
+        let in_line = self.first + stretch % self.stretches_per_line() * self.length + step;
         let divisors: Vec<_> = dimensions.iter().map(|own| own.count.max(1)).collect();
         let point = grid::coordinates(&divisors, line * self.chain.stretched() + in_line);
         let mut here = Substitution::of(dimensions.iter().map(|own| own.index).zip(point));

@@ -14,6 +14,7 @@ mod own_run;
 mod packed;
 pub mod pivot_blocks;
 mod runs;
+pub mod settlement;
 mod slide;
 mod staged_product;
 mod staging;
@@ -24,7 +25,7 @@ pub mod wavefront;
 use gridlift_ir::{Builder, Fold, Memory, Value};
 use gridlift_poly::Dimension;
 
-pub use runs::MOST_GROUPS;
+pub use runs::{MOST_GROUPS, within_sub_group};
 
 use crate::host::arguments::Arguments;
 use crate::schedule::{Binding, Method, Schedule};
@@ -73,9 +74,9 @@ pub fn lower<'a>(schedule: &'a Schedule, folds: &'a [Fold]) -> Tiles<'a> {
         Method::Points => Code::new(bytes, move |b, worker| {
             tile::write(b, &passed, worker, folds)
         }),
-        Method::Runs => {
+        Method::Runs { together } => {
             extents = vec![runs::groups(schedule)];
-            runs::code(schedule, &mut arguments)
+            runs::code(schedule, *together, folds, &mut arguments)
         }
         Method::Handover { chain, terms } => {
             Code::new(bytes, |b, worker| handover::write(b, worker, chain, terms))
@@ -94,6 +95,7 @@ pub fn lower<'a>(schedule: &'a Schedule, folds: &'a [Fold]) -> Tiles<'a> {
         | Method::Front(_)
         | Method::FrontInThreads { .. }
         | Method::PivotBlocks { .. }
+        | Method::SumsInChunks(_)
         | Method::Alternating(_) => unreachable!("this method needs a loop on the host"),
     };
     Tiles {

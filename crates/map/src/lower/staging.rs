@@ -5,7 +5,7 @@ use gridlift_ir::{
 };
 
 use super::Worker;
-use crate::schedule::{Buffer, Staging};
+use crate::schedule::{Buffer, StagedLoad, Staging};
 
 /// The loads that a thread has under way together, where it fetches too many for its registers.
 const BATCH: i64 = 8;
@@ -53,6 +53,14 @@ impl Worker<'_> {
     /// evenly. Neighbouring threads take neighbouring runs of a row.
     pub fn shares(&self, [rows, columns]: [i64; 2], width: i64) -> Vec<Cell> {
         let runs = columns / width;
+        if runs > self.group_size {
+            let firsts = (0..runs).step_by(self.group_size as usize);
+            let in_row = |row: i64| {
+                let share = move |first: i64| [row.into(), (self.thread + first) * width];
+                firsts.clone().map(share)
+            };
+            return (0..rows).flat_map(in_row).collect();
+        }
         let rows_at_once = self.group_size / runs;
         let [run, row] = match rows_at_once {
             1 => [self.thread, 0.into()],
@@ -117,31 +125,65 @@ impl Stage<'_> {
         known: &Substitution,
         before: Before,
     ) {
-        let results: Vec<_> = self.staging.loads.iter().map(|load| load.result).collect();
+        let Staging {
+            loads,
+            common_loads,
+            ..
+        } = self.staging;
+        let mut fetched = Vec::new();
+        for cell in worker.shares(self.sides, 1) {
+            fetched.extend(self.fetch(b, block, known, loads, cell));
+        }
+        if !common_loads.is_empty() {
+            let cell = [0.into(), worker.thread];
+            let has_column = worker.thread.less(self.sides[1]);
+            let common = b.when(has_column, |b| {
+                self.fetch(b, block, known, common_loads, cell)
+            });
+            if before == Before::InUse {
+                b.push(Kind::Barrier);
+            }
+            b.when(has_column, |b| {
+                for own in common {
+                    worker.store(b, own.buffer, own.cell, own.value);
+                }
+            });
+            return worker.publish(b, &fetched, Before::Unused);
+        }
+        worker.publish(b, &fetched, before);
+    }
+
+    /// Makes some of the staged loads for one cell.
+    fn fetch(
+        &self,
+        b: &mut Builder,
+        block: &[Stmt],
+        known: &Substitution,
+        staged: &[StagedLoad],
+        cell: Cell,
+    ) -> Vec<Fetched> {
+        let results: Vec<_> = staged.iter().map(|load| load.result).collect();
         let mut loads: Block = block.to_vec();
         loads.retain(|stmt| matches!(stmt.kind, Kind::Load { .. }));
         remove_dead(&mut loads, &results);
-        let mut fetched = Vec::new();
-        for cell in worker.shares(self.sides, 1) {
-            let [row, column] = [0, 1].map(|side| self.first[side] + cell[side]);
-            let mut here = known.clone();
-            here.insert(self.staging.columns.index, column);
-            let mut exists = column.less(self.counts[1]);
-            if let Some(rows) = self.staging.rows {
-                here.insert(rows.index, row);
-                exists = exists & row.less(self.counts[0]);
-            }
-            b.extend(here.copy(&loads).into_iter().map(|load| Stmt {
-                guard: exists & load.guard,
-                ..load
-            }));
-            fetched.extend(self.staging.loads.iter().map(|load| Fetched {
-                buffer: load.buffer,
-                cell,
-                value: here.value(load.result),
-            }));
+        let [row, column] = [0, 1].map(|side| self.first[side] + cell[side]);
+        let mut here = known.clone();
+        here.insert(self.staging.columns.index, column);
+        let mut exists = column.less(self.counts[1]);
+        if let Some(rows) = self.staging.rows {
+            here.insert(rows.index, row);
+            exists = exists & row.less(self.counts[0]);
         }
-        worker.publish(b, &fetched, before);
+        b.extend(here.copy(&loads).into_iter().map(|load| Stmt {
+            guard: exists & load.guard,
+            ..load
+        }));
+        let fetched = |load: &StagedLoad| Fetched {
+            buffer: load.buffer,
+            cell,
+            value: here.value(load.result),
+        };
+        staged.iter().map(fetched).collect()
     }
 
     /// Has the staged loads of a block read the buffers.
@@ -150,13 +192,16 @@ impl Stage<'_> {
             rows,
             columns,
             loads,
+            common_loads,
         } = self.staging;
         let row = rows.map_or(0.into(), |rows| rows.index - self.first[0]);
-        let cell = [row, columns.index - self.first[1]];
+        let column = columns.index - self.first[1];
+        let in_own_row = loads.iter().map(|load| (load, row));
+        let all = in_own_row.chain(common_loads.iter().map(|load| (load, 0.into())));
         for stmt in block {
             let defined = stmt.definitions();
-            if let Some(load) = loads.iter().find(|load| defined == [load.result]) {
-                let place = worker.place(load.buffer, cell);
+            if let Some((load, row)) = all.clone().find(|(load, _)| defined == [load.result]) {
+                let place = worker.place(load.buffer, [row, column]);
                 let result = load.result;
                 *stmt = Stmt::new(true.into(), Kind::Load { result, place });
             }

@@ -10,6 +10,7 @@ use crate::shape::chain::Chain;
 use crate::shape::closure::Closure;
 use crate::shape::contraction::Contraction;
 use crate::shape::copy_back::CopyBack;
+use crate::shape::long_sums::LongSums;
 use crate::shape::pipeline::Pipeline;
 use crate::shape::stencil::{Offset, Source, Stencil};
 
@@ -17,13 +18,17 @@ use crate::shape::stencil::{Offset, Source, Stencil};
 pub enum Method {
     /// Each point runs the kernel's body.
     Points,
-    /// The same, but each thread has one run of consecutive points, so that folds combine in the source's order.
-    Runs,
+    /// The same, but each sub-group has one run of consecutive points, so that folds combine in the source's order.
+    Runs {
+        /// The neighbouring points that a thread takes before the sub-group combines its states.
+        together: i64,
+    },
     /// One thread makes a chain's steps, and the others work out its terms. Each term has a buffer for two stretches.
     Handover {
         chain: Rc<Chain>,
         terms: Vec<Buffer>,
     },
+    SumsInChunks(Rc<SumsInChunks>),
     /// A square group of threads repeats small kernels, with a barrier after each.
     OneGroup {
         rounds: Dimension,
@@ -51,6 +56,20 @@ pub enum Method {
     },
     /// A time loop goes to and fro between an array and a second one like it, and so needs no copy back.
     Alternating(Rc<CopyBack>),
+}
+
+/// Sums in order on a GPU. A thread tries each chunk of their terms, and one group then finds the true totals.
+pub struct SumsInChunks {
+    pub sums: LongSums,
+    /// The iterations in each chunk but the last.
+    pub length: Value,
+    pub most_chunks: i64,
+    /// As for [`Method::Handover`], for the chunks that must be added in order.
+    pub terms: Vec<Buffer>,
+    /// For each sum, a number for each thread.
+    pub distances: Vec<Buffer>,
+    /// One integer.
+    pub first_failure: Buffer,
 }
 
 /// A contraction on a CPU. Each stretch's terms are copied to where a tile of accumulators in registers reads them in order.
@@ -130,8 +149,16 @@ pub enum FrontOrder {
     Pipeline,
     /// Each thread keeps one strip of rows, and goes through it one tile behind the thread above.
     Strips,
+    /// The same with strips of columns.
+    Columns,
     /// The tiles of each anti-diagonal are shared out.
     Diagonals,
+}
+
+impl FrontOrder {
+    pub fn is_in_strips(self) -> bool {
+        matches!(self, Self::Strips | Self::Columns)
+    }
 }
 
 /// A wavefront's tile in shared memory. Its threads work on different rows, so they could not share a fetch otherwise.

@@ -12,7 +12,7 @@ use gridlift_poly::{Dimension, Kernel};
 pub use buffer::{Buffer, LocalMemory, Swizzle};
 pub use method::{
     AsyncCopies, Exchange, Front, FrontOrder, InputWindow, Method, PackedProduct, RegisterTile,
-    StagedProduct, TimeTiles, Window, Windows,
+    StagedProduct, SumsInChunks, TimeTiles, Window, Windows,
 };
 
 use crate::shape::followers::Follower;
@@ -42,7 +42,7 @@ pub struct Schedule {
     /// See [`gridlift_ir::Role::Kernel`].
     pub resident: Option<u32>,
     /// The nominal time of one tile, beside that of the recipe's other variants.
-    pub tile_time: f64,
+    pub tile_time: Value,
     pub vectors: Vectors,
     pub queueing: Option<Queueing>,
 }
@@ -88,6 +88,8 @@ pub struct Staging {
     pub rows: Option<Dimension>,
     pub columns: Dimension,
     pub loads: Vec<StagedLoad>,
+    /// Further loads that are the same in all rows. Their buffers have one row.
+    pub common_loads: Vec<StagedLoad>,
 }
 
 #[derive(Clone, Copy)]
@@ -155,7 +157,7 @@ impl Schedule {
             memory: LocalMemory::default(),
             group_size: 1,
             resident: None,
-            tile_time: 1.0,
+            tile_time: 1.0.into(),
             vectors: Vectors::Possible,
             queueing: None,
         }
@@ -219,7 +221,21 @@ impl Schedule {
             rows: Some(rows),
             columns,
             loads: results.iter().map(buffer_for).collect(),
+            common_loads: Vec::new(),
         });
+        self
+    }
+
+    /// Adds loads to a staged plane that only differ along its columns, of which a tile has no more than threads.
+    pub fn staging_beside_plane(mut self, results: &[Value]) -> Self {
+        let mut staging = self.staging.take().expect("a plane is staged");
+        let width = self.fixed_tile_size(staging.columns);
+        let buffer_for = |&result: &Value| StagedLoad {
+            result,
+            buffer: self.memory.buffer(result.ty(), 1, width),
+        };
+        staging.common_loads = results.iter().map(buffer_for).collect();
+        self.staging = Some(staging);
         self
     }
 
@@ -235,6 +251,7 @@ impl Schedule {
             loads: loads
                 .map(|(&result, buffer)| StagedLoad { result, buffer })
                 .collect(),
+            common_loads: Vec::new(),
         });
         self
     }

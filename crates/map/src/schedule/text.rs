@@ -24,7 +24,7 @@ impl Schedule {
         if let Some(staging) = &self.staging {
             let sides = staging.rows.iter().chain([&staging.columns]);
             let sides: Vec<_> = sides.map(|side| printer.value(side.index)).collect();
-            let loads = staging.loads.len();
+            let loads = staging.loads.len() + staging.common_loads.len();
             printer.line(&format!("stage {loads} loads over {}", sides.join(", ")));
         }
         if let Some(buffered) = &self.own_run {
@@ -91,8 +91,14 @@ impl Method {
     fn lines(&self) -> Vec<String> {
         match self {
             Self::Points => Vec::new(),
-            Self::Runs => vec!["one run of points for each thread".into()],
+            Self::Runs { together } => vec![format!(
+                "one run of points for each sub-group, {together} at a time for each thread"
+            )],
             Self::Handover { terms, .. } => vec![format!("hand over {} terms", terms.len())],
+            Self::SumsInChunks(method) => vec![
+                format!("try up to {} chunks in parallel", method.most_chunks),
+                format!("hand over {} terms", method.terms.len()),
+            ],
             Self::OneGroup { kernels, .. } => vec![format!("repeat {} kernels", kernels.len())],
             Self::PackedProduct(product) => (product.register_tiles.iter())
                 .map(|tile| {
@@ -128,6 +134,7 @@ impl Method {
                 let order = match front.order {
                     FrontOrder::Pipeline => "a pipeline of rounds",
                     FrontOrder::Strips => "strips",
+                    FrontOrder::Columns => "strips of columns",
                     FrontOrder::Diagonals => "diagonals",
                 };
                 let lanes = if front.in_lanes { " in lanes" } else { "" };

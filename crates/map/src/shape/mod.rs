@@ -2,6 +2,7 @@
 
 pub mod accumulation;
 pub mod bands;
+pub mod batches;
 pub mod chain;
 pub mod closure;
 pub mod collapse;
@@ -17,6 +18,7 @@ pub mod inner_loops;
 pub mod interior;
 pub mod jam;
 pub mod lanes;
+pub mod long_sums;
 pub mod masks;
 pub mod neighbours;
 pub mod own_run;
@@ -28,6 +30,7 @@ pub mod reuse;
 pub mod scatters;
 pub mod spill;
 pub mod stencil;
+pub mod straight_line;
 pub mod strides;
 
 use gridlift_ir::{Block, Stmt, Substitution, Value};

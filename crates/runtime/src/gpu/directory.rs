@@ -156,7 +156,12 @@ impl DeviceAccess<'_> {
         unsafe { self.changes.download(&mut self.mirror, ranges, undo) }
     }
 
-    /// The same for all of memory.
+    /// Waits until the device has done all that it has been given.
+    pub fn finish(&mut self) -> Result<()> {
+        self.mirror.device.finish()
+    }
+
+    /// Brings all of memory home.
     pub fn bring_all_home(&mut self, undo: &mut Vec<Undo>) -> Result<()> {
         self.bring_home(&[PROGRAM], undo)
     }
@@ -193,6 +198,7 @@ impl DeviceAccess<'_> {
 
     fn note_written(&mut self, range: &Range<u64>) {
         self.mirror.copies.present.insert(range.clone());
+        self.changes.inspections.written(range);
         self.changes.lend(range);
         self.changes.note_object(range);
         self.changes.dirty.insert(range.clone());

@@ -1,11 +1,16 @@
 //! Keeps device memory for reuse, because drivers allocate slowly and wait for the queue to free.
 
 use super::device::{Buffer, Device};
-use crate::outcome::{Reason, Result};
+use crate::outcome::{Reason, Refusal, Result};
 
 /// Between transactions, one part in this many of the device's memory may lie idle here.
 const IDLE_SHARE: u64 = 4;
-const MOST_IDLE: usize = 64;
+/// A time step may make and drop hundreds of work arrays.
+const MOST_IDLE: usize = 1024;
+/// Sizes are rounded up to this many leading bits, so that a buffer serves arrays of nearly its size.
+const SIZE_BITS: u32 = 4;
+/// A buffer with more than one part in this many of the device's memory gets no more than it asks for.
+const ROUNDED_SHARE: u64 = 4096;
 
 /// A buffer and its size.
 #[derive(Clone, Copy, Debug)]
@@ -39,16 +44,20 @@ impl Stock {
                 Reason::Memory.because(format!("{bytes} bytes exceed the device's {memory}"))
             );
         }
-        let buffer = device.allocate(bytes).or_else(|refusal| {
-            if refusal.reason != Reason::Memory || self.idle.is_empty() {
+        let allocate = |device: &mut dyn Device, bytes| {
+            let buffer = device.allocate(bytes)?;
+            Ok(Allocation { buffer, bytes })
+        };
+        allocate(device, rounded(bytes, memory)).or_else(|refusal: Refusal| {
+            let may_make_room = !self.idle.is_empty() || rounded(bytes, memory) > bytes;
+            if refusal.reason != Reason::Memory || !may_make_room {
                 return Err(refusal);
             }
             self.idle
                 .drain(..)
                 .for_each(|idle| device.free(idle.buffer));
-            device.allocate(bytes)
-        })?;
-        Ok(Allocation { buffer, bytes })
+            allocate(device, bytes)
+        })
     }
 
     /// Takes a buffer back.
@@ -66,4 +75,12 @@ impl Stock {
             device.free(self.idle.remove(0).buffer);
         }
     }
+}
+
+fn rounded(bytes: u64, memory: u64) -> u64 {
+    if bytes > memory / ROUNDED_SHARE {
+        return bytes;
+    }
+    let step = (bytes.next_power_of_two() >> SIZE_BITS).max(1);
+    bytes.next_multiple_of(step)
 }

@@ -4,6 +4,7 @@
 //! other code ever sees stale memory.
 
 mod apart;
+mod cxx_streams;
 mod heap;
 mod homecoming;
 mod journal;

@@ -78,6 +78,8 @@ pub struct Open {
     at_stake: Option<Vec<Range<u64>>>,
     /// What the directory has had on the device after the latest region.
     pub(super) device_bytes: u64,
+    /// Whether a region has run since the host last waited for the device to read a clock.
+    may_be_busy: bool,
     /// What the host's accesses have cost since then.
     checks: u64,
     /// The latest loop that has been entered with checks since then.
@@ -113,6 +115,7 @@ impl Open {
             requests: Default::default(),
             at_stake: None,
             device_bytes: 0,
+            may_be_busy: false,
             checks: 0,
             checked_loop: Default::default(),
             read_ahead: Default::default(),
@@ -184,6 +187,7 @@ impl Open {
             (Ok(_), Some(rerun)) => {
                 self.journal.add_region(rerun, call);
                 self.device_bytes = self.directory.bytes();
+                self.may_be_busy = true;
                 self.checks = 0;
                 self.checked_loop = None;
                 self.read_ahead = None;
@@ -280,6 +284,14 @@ impl Open {
         super::note_download(moved.bytes_out);
         if moved.bytes_in + moved.bytes_out > 0 {
             homecoming::record(occasion, moved.since(start));
+        }
+        Ok(())
+    }
+
+    /// Waits for the kernels that are still queued, so that the program's own timers count them.
+    pub(super) fn await_device(&mut self) -> Result<(), Stop> {
+        if mem::take(&mut self.may_be_busy) {
+            self.on_device(|device, _| device.finish())?;
         }
         Ok(())
     }

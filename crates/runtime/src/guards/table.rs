@@ -15,7 +15,7 @@ use gridlift_abi::{
 };
 
 use super::open::{Open, Stop};
-use super::{Cause, Occasion, ask, attend, twins};
+use super::{Cause, Occasion, ask, attend, cxx_streams, twins};
 use crate::memory::Shape;
 use crate::region::array;
 use crate::settings;
@@ -125,7 +125,13 @@ pub unsafe extern "C" fn touch(spot: &'static Spot, touch: Touch, address: u64, 
     let occasion = Occasion::at(spot);
     match (touch, range(address, bytes)) {
         (Touch::ReadText, _) => check(spot, |_| true, |open| open.read_text(occasion, address)),
-        (Touch::Publish, _) => check(spot, |_| true, |open| publish(open, address)),
+        (Touch::Publish, _) => check(spot, |_| true, |open| publish(open, is_file(address))),
+        (Touch::PublishToCxxStream, _) => check(
+            spot,
+            |_| true,
+            |open| publish(open, cxx_streams::only_writes_files(address)),
+        ),
+        (Touch::ReadClock, _) => check(spot, |_| true, Open::await_device),
         (_, None) => {}
         (Touch::Dispose, Some(block)) => {
             check(
@@ -141,8 +147,11 @@ pub unsafe extern "C" fn touch(spot: &'static Spot, touch: Touch, address: u64, 
 }
 
 /// A stream without a descriptor writes to the program's memory, or calls its functions.
-unsafe fn publish(open: &mut Open, stream: u64) -> Result<(), Stop> {
-    let is_file = stream == 0 || libc::fileno(stream as *mut libc::FILE) >= 0;
+unsafe fn is_file(stream: u64) -> bool {
+    stream == 0 || libc::fileno(stream as *mut libc::FILE) >= 0
+}
+
+fn publish(open: &mut Open, is_file: bool) -> Result<(), Stop> {
     if is_file && !open.uses_shared_memory() {
         Ok(())
     } else {

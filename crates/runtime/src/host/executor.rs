@@ -1,6 +1,7 @@
 //! The services of a CPU plan, which works in place.
 
 use std::ops::Range;
+use std::ptr;
 use std::time::Instant;
 
 use gridlift_abi::{PRIVATE_GAP_BYTES, Sweep, TaskSet};
@@ -9,11 +10,12 @@ use super::allowance::Allowance;
 use super::deferred::{Deferred, Launches};
 use super::first_touch::{self, Policy};
 use super::short_sets::ShortSets;
+use super::strips::{self, Plane};
 use super::{Division, Pool};
 use crate::guest::escape;
 use crate::memory::{Access, Block, arena, program};
 use crate::outcome::{Result, Tally};
-use crate::run::Executor;
+use crate::run::{Executor, Inspections};
 
 /// The operations that repay handing work to one more thread, a few microseconds' worth.
 pub const LEAST_SHARE: u64 = 12_000;
@@ -38,6 +40,7 @@ pub struct Cores<'a> {
     scratch_stride: u64,
     temporaries: Vec<Block>,
     deferred: Option<Deferred>,
+    inspections: Inspections,
     tally: Tally,
     timed: bool,
 }
@@ -56,6 +59,7 @@ impl<'a> Cores<'a> {
             scratch_stride: 0,
             temporaries: Vec::new(),
             deferred: None,
+            inspections: Inspections::default(),
             tally: Tally::default(),
             timed,
         }
@@ -144,6 +148,10 @@ impl Executor for Cores<'_> {
         self.threads
     }
 
+    fn inspections(&mut self) -> &mut Inspections {
+        &mut self.inspections
+    }
+
     fn afford(&mut self, operations: u64, bytes: u64) -> Result<()> {
         self.allowance.spend(operations)?;
         self.allowance.hold(bytes)
@@ -194,6 +202,42 @@ impl Executor for Cores<'_> {
             Launches { count: 1, threads }
         });
         Ok(())
+    }
+
+    unsafe fn wavefront(&mut self, tasks: &TaskSet, steps: u64, is_reversed: bool) {
+        let task = tasks.task;
+        let arguments = tasks.arguments as usize;
+        let run_item = move |item: u64, thread: usize| {
+            // SAFETY: the plan vouches for its task.
+            unsafe {
+                task(
+                    arguments as *const u64,
+                    item,
+                    item + 1,
+                    thread as u64,
+                    ptr::null_mut(),
+                )
+            }
+        };
+        self.run_deferred();
+        let plane = Plane {
+            strips: tasks.items / steps,
+            steps,
+            work: whole_part(tasks.work),
+            is_reversed,
+        };
+        // A thread that joins late has less to do than its share of the whole.
+        let useful = self.divide(tasks.items, plane.work / 2).threads;
+        let threads = useful.min(usize::try_from(steps).unwrap_or(usize::MAX));
+        self.tallied(|this| {
+            let run = if this.pool.is_recording() {
+                strips::run_by_diagonals
+            } else {
+                strips::run
+            };
+            let threads = run(this.pool, plane, threads, &run_item);
+            Launches { count: 1, threads }
+        });
     }
 
     unsafe fn defer(&mut self, sweep: &Sweep) {

@@ -15,6 +15,7 @@ mod peak;
 mod pool;
 mod shared_pool;
 mod short_sets;
+mod strips;
 mod threads;
 mod tiling;
 mod topology;

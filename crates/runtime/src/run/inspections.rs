@@ -1,92 +1,113 @@
 //! Remembers what inspectors found, so that a time loop inspects unchanged index arrays once.
+//!
+//! On the cores an answer lasts for one run of a plan. On a GPU it lasts for as long as the transaction is open.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
+
+use rangemap::RangeSet;
 
 use crate::memory::{Access, meet};
 
-/// Enough for every inspector of a region; it bounds the search when keys never repeat.
-const MOST_ANSWERS: usize = 64;
+/// Enough for every inspector of a time step. It bounds the memory when keys never repeat.
+const MOST_ANSWERS: usize = 1024;
 
 /// The answers that still hold, and the inspections under way.
 #[derive(Default)]
 pub struct Inspections {
-    answered: Vec<Inspection>,
-    running: Vec<Inspection>,
+    answers: BTreeMap<Key, Answer>,
+    /// Covers the inputs of all answers, so that most writes need no search.
+    all_inputs: RangeSet<u64>,
+    running: Vec<Running>,
 }
 
-struct Inspection {
-    key: Vec<u64>,
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Key {
+    region: u64,
+    words: Vec<u64>,
+}
+
+struct Answer {
     found: Vec<u64>,
     inputs: Vec<Range<u64>>,
-    stale: bool,
+}
+
+struct Running {
+    key: Key,
+    inputs: Vec<Range<u64>>,
+    is_stale: bool,
 }
 
 impl Inspections {
     /// An earlier answer. A miss starts an inspection.
-    pub fn recall(&mut self, key: &[u64]) -> Option<&[u64]> {
-        let known = self
-            .answered
-            .iter()
-            .find(|inspection| inspection.key == key);
+    pub fn recall(&mut self, region: u64, words: &[u64]) -> Option<&[u64]> {
+        let words = words.to_vec();
+        let key = Key { region, words };
+        let known = self.answers.get(&key);
         if known.is_none() {
-            self.running.push(Inspection {
-                key: key.to_vec(),
-                found: Vec::new(),
+            self.running.push(Running {
+                key,
                 inputs: Vec::new(),
-                stale: false,
+                is_stale: false,
             });
         }
-        known.map(|inspection| &*inspection.found)
+        // An inspection that uses an earlier answer depends on all that this one does.
+        for running in &mut self.running {
+            (running.inputs).extend(known.iter().flat_map(|answer| answer.inputs.clone()));
+        }
+        known.map(|answer| &*answer.found)
     }
 
     /// Ends the latest inspection.
     pub fn remember(&mut self, found: &[u64]) {
-        if let Some(inspection) = self.running.pop().filter(|inspection| !inspection.stale) {
-            if self.answered.len() == MOST_ANSWERS {
-                self.answered.remove(0);
-            }
-            self.answered.push(Inspection {
-                found: found.to_vec(),
-                ..inspection
-            });
+        let Some(Running { key, inputs, .. }) = self.running.pop().filter(|own| !own.is_stale)
+        else {
+            return;
+        };
+        if self.answers.len() == MOST_ANSWERS {
+            self.answers.clear();
+            self.all_inputs.clear();
         }
+        let ranges = inputs.iter().filter(|input| !input.is_empty());
+        self.all_inputs.extend(ranges.cloned());
+        let found = found.to_vec();
+        self.answers.insert(key, Answer { found, inputs });
     }
 
-    /// Takes note of a nest's reads and writes.
-    pub fn declared(&mut self, accesses: &[Access], is_temporary: impl Fn(&Range<u64>) -> bool) {
-        if self.answered.is_empty() && self.running.is_empty() {
+    /// Takes note of a nest's reads and writes. What an inspector writes is its own scratch memory, and no input.
+    pub fn declared(&mut self, accesses: &[Access]) {
+        if self.answers.is_empty() && self.running.is_empty() {
             return;
         }
-        for access in accesses
-            .iter()
-            .filter(|access| !is_temporary(&access.hull()))
-        {
-            if access.reads() {
+        let writes = || accesses.iter().filter(|access| access.writes());
+        for access in accesses {
+            if access.reads() && writes().all(|written| written.array != access.array) {
                 self.read(access.hull());
             }
             if access.rows.is_some() {
                 self.read(access.shape.hull());
             }
         }
-        accesses
-            .iter()
-            .filter(|access| access.writes())
-            .for_each(|access| self.written(&access.hull()));
+        writes().for_each(|access| self.written(&access.hull()));
     }
 
     /// Takes note of bytes that the running inspections depend on.
     pub fn read(&mut self, range: Range<u64>) {
-        self.running
-            .iter_mut()
-            .for_each(|inspection| inspection.inputs.push(range.clone()));
+        for running in &mut self.running {
+            running.inputs.push(range.clone());
+        }
     }
 
     /// Drops the answers that depend on these bytes.
     pub fn written(&mut self, range: &Range<u64>) {
-        for inspection in self.answered.iter_mut().chain(&mut self.running) {
-            inspection.stale |= inspection.inputs.iter().any(|input| meet(input, range));
+        let is_among = |inputs: &[Range<u64>]| inputs.iter().any(|input| meet(input, range));
+        for running in &mut self.running {
+            running.is_stale |= is_among(&running.inputs);
         }
-        self.answered.retain(|inspection| !inspection.stale);
+        if !range.is_empty() && self.all_inputs.overlaps(range) {
+            self.answers.retain(|_, answer| !is_among(&answer.inputs));
+            self.all_inputs.remove(range.clone());
+        }
     }
 }
 
@@ -97,17 +118,17 @@ mod tests {
     #[test]
     fn an_answer_holds_until_its_input_is_written() {
         let mut inspections = Inspections::default();
-        assert_eq!(inspections.recall(&[1, 5]), None);
+        assert_eq!(inspections.recall(7, &[1, 5]), None);
         inspections.read(100..200);
         inspections.remember(&[42]);
         inspections.written(&(200..300));
-        assert_eq!(inspections.recall(&[1, 5]), Some(&[42][..]));
+        assert_eq!(inspections.recall(7, &[1, 5]), Some(&[42][..]));
         inspections.written(&(199..200));
-        assert_eq!(inspections.recall(&[1, 5]), None);
+        assert_eq!(inspections.recall(7, &[1, 5]), None);
 
         inspections.read(100..200);
         inspections.written(&(150..151));
         inspections.remember(&[43]);
-        assert_eq!(inspections.recall(&[1, 5]), None);
+        assert_eq!(inspections.recall(7, &[1, 5]), None);
     }
 }

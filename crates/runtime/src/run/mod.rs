@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use gridlift_abi::{Candidate, Launch, Plan, Reach, Run, TaskSet, Use};
 
-use self::inspections::Inspections;
+pub use self::inspections::Inspections;
 pub use self::written::Written;
 use crate::memory::{Access, Row, Rows, find_overlap, needs_each_row};
 use crate::outcome::{Reason, Refusal, Result};
@@ -32,6 +32,9 @@ pub trait Executor {
         1
     }
 
+    /// What inspectors have found. It lasts for as long as the place hears of every write.
+    fn inspections(&mut self) -> &mut Inspections;
+
     /// Whether a failed guard now comes from what a kernel found.
     fn has_launched(&self) -> bool {
         false
@@ -50,6 +53,10 @@ pub trait Executor {
     unsafe fn parallel(&mut self, _: &TaskSet) -> Result<()> {
         Err(Reason::Error.because("a GPU plan asked for CPU threads"))
     }
+
+    /// # Safety
+    /// The set comes from a CPU plan.
+    unsafe fn wavefront(&mut self, _: &TaskSet, _steps: u64, _is_reversed: bool) {}
 
     /// # Safety
     /// The sweep comes from a CPU plan.
@@ -126,7 +133,8 @@ pub struct Ending {
 struct Context<'a> {
     head: Run,
     executor: &'a mut dyn Executor,
-    inspections: Inspections,
+    /// The ID of the region, whose inspectors are numbered from 1 like those of any other.
+    region: u64,
     /// Kept for its capacity.
     accesses: Vec<Access>,
     refusal: Option<Refusal>,
@@ -150,7 +158,7 @@ pub fn run_plan<'a>(
             vector_bytes: processor::vector_bytes(),
         },
         executor,
-        inspections: Inspections::default(),
+        region: call.record().id,
         accesses: Vec::new(),
         refusal: None,
         service_time: timed.then_some(Duration::ZERO),
@@ -215,8 +223,7 @@ impl Context<'_> {
                 quoted(&name(other))
             ))),
             None => {
-                self.inspections
-                    .declared(&self.accesses, |range| self.executor.is_temporary(range));
+                self.executor.inspections().declared(&self.accesses);
                 self.executor.declare(&self.accesses)
             }
         }
@@ -244,7 +251,7 @@ impl Context<'_> {
 
     /// The plan may now run a nest whose writes it does not declare, so no inspection holds any longer.
     fn refuse(&mut self, refusal: Refusal) {
-        self.inspections = Inspections::default();
+        *self.executor.inspections() = Inspections::default();
         self.refusal.get_or_insert(refusal);
     }
 }

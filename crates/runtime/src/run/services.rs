@@ -15,6 +15,9 @@ use crate::guest::Errno;
 use crate::outcome::{Reason, Result};
 use crate::region::{array, text};
 
+/// See [`Services::wavefront`].
+const HAS_WAVEFRONTS: u64 = 1;
+
 /// The one table, for every place.
 pub static TABLE: Services = Services {
     guard_failed,
@@ -36,6 +39,7 @@ pub static TABLE: Services = Services {
     cut,
     next_slice,
     transient,
+    wavefront,
 };
 
 /// Runs a service: keeps `errno`, counts the time, and records a failure.
@@ -81,6 +85,12 @@ unsafe extern "C" fn parallel(run: *mut Run, tasks: &TaskSet) -> bool {
     serve(run, |context| context.executor.parallel(tasks)).is_some()
 }
 
+unsafe extern "C" fn wavefront(run: *mut Run, tasks: &TaskSet, steps: u64, is_reversed: u64) {
+    attend(run, |context| {
+        context.executor.wavefront(tasks, steps, is_reversed != 0)
+    });
+}
+
 unsafe extern "C" fn defer(run: *mut Run, sweep: &Sweep) {
     attend(run, |context| context.executor.defer(sweep));
 }
@@ -94,6 +104,9 @@ unsafe extern "C" fn settle(run: *mut Run, address: u64, bytes: u64) {
 }
 
 unsafe extern "C" fn choose(run: *mut Run, candidates: *const Candidate, count: u64) -> u64 {
+    if count == 0 {
+        return HAS_WAVEFRONTS;
+    }
     serve(run, |context| {
         Ok(context.executor.choose(array(candidates, count)))
     })
@@ -121,7 +134,10 @@ unsafe extern "C" fn launch(run: *mut Run, launch: &Launch) -> bool {
 unsafe extern "C" fn read(run: *mut Run, address: u64, bytes: u64, to: *mut u8) -> bool {
     let service = |context: &mut Context| {
         if !context.executor.is_temporary(&(address..address + bytes)) {
-            context.inspections.read(address..address + bytes);
+            context
+                .executor
+                .inspections()
+                .read(address..address + bytes);
         }
         context
             .executor
@@ -132,7 +148,10 @@ unsafe extern "C" fn read(run: *mut Run, address: u64, bytes: u64, to: *mut u8) 
 
 unsafe extern "C" fn write(run: *mut Run, address: u64, bytes: u64, from: *const u8) -> bool {
     let service = |context: &mut Context| {
-        context.inspections.written(&(address..address + bytes));
+        context
+            .executor
+            .inspections()
+            .written(&(address..address + bytes));
         context.executor.write(address, array(from, bytes))
     };
     bytes == 0 || serve(run, service).is_some()
@@ -149,7 +168,7 @@ unsafe extern "C" fn release(run: *mut Run, address: u64) {
 unsafe extern "C" fn allocated(run: *mut Run, address: u64, bytes: u64, free: Free) {
     attend(run, |context| {
         let block = address..address + bytes.max(1);
-        context.inspections.written(&block);
+        context.executor.inspections().written(&block);
         context
             .written
             .iter_mut()
@@ -187,7 +206,7 @@ unsafe extern "C" fn recall(
     found: *mut u64,
 ) -> bool {
     let service = |context: &mut Context| {
-        let answer = context.inspections.recall(array(key, key_words));
+        let answer = (context.executor.inspections()).recall(context.region, array(key, key_words));
         Ok(answer
             .inspect(|words| found.copy_from(words.as_ptr(), words.len()))
             .is_some())
@@ -197,7 +216,7 @@ unsafe extern "C" fn recall(
 
 unsafe extern "C" fn remember(run: *mut Run, found: *const u64, words: u64) {
     attend(run, |context| {
-        context.inspections.remember(array(found, words))
+        context.executor.inspections().remember(array(found, words))
     });
 }
 

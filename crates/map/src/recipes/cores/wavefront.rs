@@ -1,7 +1,7 @@
 //! Wavefronts. Within a tile a few rows advance together, each a point or two behind the row above. Their points are
 //! independent, which hides the latency of the recurrence along each row.
 
-use gridlift_ir::Value;
+use gridlift_ir::{Kind, Stmt, Value, any_stmt};
 use gridlift_poly::Kernel;
 
 use crate::recipes::{Context, Proposal};
@@ -54,6 +54,16 @@ pub fn pipeline(kernel: &Kernel, context: &Context) -> Result<Proposal, Reason> 
 pub fn tiles(kernel: &Kernel, context: &Context) -> Result<Proposal, Reason> {
     let [rows, columns] = [0, 1].map(|side| kernel.dimensions[side].count);
     let threads = context.threads;
+    // The pieces of a fold or a scatter are runs of independent items.
+    let is_update =
+        |stmt: &Stmt| matches!(stmt.kind, Kind::Accumulate { .. } | Kind::Update { .. });
+    let in_strips = |order| {
+        if any_stmt(&kernel.body, is_update) {
+            FrontOrder::Diagonals
+        } else {
+            order
+        }
+    };
     let schedule = if has_loop(&kernel.body) && ragged::is_triangular(kernel) {
         // The points of a skewed band walk the same columns, so together they fetch each cell once.
         let front = Front {
@@ -80,10 +90,10 @@ pub fn tiles(kernel: &Kernel, context: &Context) -> Result<Proposal, Reason> {
             kernel,
             description,
             [height, width],
-            front(kernel, FrontOrder::Strips),
+            front(kernel, in_strips(FrontOrder::Strips)),
         )
     } else {
-        let front = front(kernel, FrontOrder::Diagonals);
+        let front = front(kernel, in_strips(FrontOrder::Columns));
         let strips = columns.div_ceil(threads * WIDEST_TILE).max(1) * threads;
         let height = rows.div_ceil(strips * ASPECT * LOWEST_TILE).max(1) * LOWEST_TILE;
         let width = columns.div_ceil(strips).max(NARROWEST_TILE);

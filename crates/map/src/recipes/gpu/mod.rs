@@ -6,6 +6,7 @@ mod points;
 mod product;
 mod row_sums;
 mod serial;
+mod sweeps;
 mod time_loops;
 mod time_tiles;
 mod transpose;
@@ -15,6 +16,7 @@ use gridlift_ir::Block;
 use gridlift_poly::{Dimension, Kernel};
 
 pub use product::advice;
+pub use serial::long_sums;
 pub use time_tiles::applies as has_time_tiles;
 pub use wavefront::TILE as WAVEFRONT_TILE;
 
@@ -56,12 +58,20 @@ pub const PARALLEL: &[Recipe<Kernel>] = &[
         propose: march::propose,
     },
     Recipe {
+        name: "line sweeps",
+        propose: sweeps::propose,
+    },
+    Recipe {
         name: "points",
         propose: points::propose,
     },
 ];
 
 pub const SERIAL: &[Recipe<Block>] = &[
+    Recipe {
+        name: "sums in chunks",
+        propose: serial::sums_in_chunks,
+    },
     Recipe {
         name: "handover",
         propose: serial::handover,

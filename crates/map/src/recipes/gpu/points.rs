@@ -6,6 +6,7 @@ use gridlift_poly::Kernel;
 use super::GROUP;
 use crate::recipes::{Context, Proposal};
 use crate::schedule::{Method, Schedule};
+use crate::shape::straight_line::{Separation, with_loads_first};
 use crate::shape::strides::lane_dimension;
 use crate::shape::{Reason, folds, has_loop, require, size};
 
@@ -17,6 +18,9 @@ const TILE_WIDTH: i64 = 64;
 const POINTS_TOGETHER: i64 = 4;
 /// Four copies of a longer body would run out of registers.
 const MOST_JAMMED_STATEMENTS: usize = 40;
+const MOST_JAMMED_LOADS: usize = 12;
+/// Combining the states of a sub-group takes longer than such a point does.
+const MOST_STATEMENTS_IN_LIGHT_FOLD: usize = 8;
 
 pub fn propose(kernel: &Kernel, _: &Context) -> Result<Proposal, Reason> {
     Ok(schedule(kernel).into())
@@ -24,6 +28,10 @@ pub fn propose(kernel: &Kernel, _: &Context) -> Result<Proposal, Reason> {
 
 /// The dimension with the shortest strides runs along the lanes, and one more across the group.
 pub fn schedule(kernel: &Kernel) -> Schedule {
+    let kernel = &Kernel {
+        dimensions: kernel.dimensions.clone(),
+        body: with_loads_first(&kernel.body, &mut Separation::default()).block,
+    };
     let mut others = kernel.dimensions.clone();
     let lane = others.remove(lane_dimension(&kernel.dimensions, &kernel.body));
     let together = if is_light(&kernel.body) {
@@ -66,7 +74,12 @@ fn is_light(body: &[Stmt]) -> bool {
             Kind::Loop(_) | Kind::Call { .. } | Kind::Reserve { .. }
         )
     };
-    size(body) <= MOST_JAMMED_STATEMENTS && !any_stmt(body, is_heavy)
+    let loads = body
+        .iter()
+        .filter(|stmt| matches!(stmt.kind, Kind::Load { .. }));
+    size(body) <= MOST_JAMMED_STATEMENTS
+        && loads.count() <= MOST_JAMMED_LOADS
+        && !any_stmt(body, is_heavy)
 }
 
 pub fn in_order(kernel: &Kernel, context: &Context) -> Result<Proposal, Reason> {
@@ -74,11 +87,14 @@ pub fn in_order(kernel: &Kernel, context: &Context) -> Result<Proposal, Reason> 
         folds::is_ordered(&kernel.body, context.folds),
         "no fold needs its points in order",
     )?;
-    let mut schedule = Schedule::new(
-        &folds::flattened(kernel),
-        "a run of points for each thread, in order",
-    )
-    .by(Method::Runs);
+    let flat = folds::flattened(kernel);
+    let together = if size(&flat.body) <= MOST_STATEMENTS_IN_LIGHT_FOLD {
+        POINTS_TOGETHER
+    } else {
+        1
+    };
+    let mut schedule = Schedule::new(&flat, "a run of points for each sub-group, in order")
+        .by(Method::Runs { together });
     schedule.group_size = GROUP;
     Ok(schedule.into())
 }

@@ -129,8 +129,8 @@ fn schedule(kernel: &Kernel, contraction: &Rc<Contraction>, tiling: Tiling) -> S
             copies,
         }));
     schedule.resident = tiling.resident;
-    schedule.tile_time =
-        (own_rows * own_columns) as f64 + (own_rows + own_columns) as f64 * TERM_TIME;
+    let step_time = (own_rows * own_columns) as f64 + (own_rows + own_columns) as f64 * TERM_TIME;
+    schedule.tile_time = step_time.into();
     schedule
 }
 

@@ -19,6 +19,7 @@ pub use self::undo::Undo;
 use super::mirror::{Mirror, PROGRAM};
 use crate::memory::{Block, Shape, coalesce, common, length, within};
 use crate::outcome::Result;
+use crate::run::Inspections;
 
 /// Downloading a gap of this size costs less than one more call.
 const IGNORED_GAP: u64 = 4096;
@@ -40,6 +41,8 @@ pub struct Changes {
     pub keeps_to_objects: bool,
     /// The way back from what the present region has brought home for its plan.
     pub undo: Vec<Undo>,
+    /// What inspectors have found in earlier regions, and no write has made doubtful since.
+    pub inspections: Inspections,
     /// Every byte here is written.
     runs: RangeSet<u64>,
     /// So is every byte of these.
@@ -189,6 +192,7 @@ impl Changes {
 
     /// Drops the results in a range that the host overwrites.
     pub fn overwrite(&mut self, range: &Range<u64>) {
+        self.inspections.written(range);
         self.dirty.remove(range.clone());
         self.watched.remove(range.clone());
         self.saved.remove(range.clone());

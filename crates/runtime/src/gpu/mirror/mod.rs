@@ -4,20 +4,22 @@
 //! pointers rotate or arrays overlap. Ranges that touch share a buffer, because a kernel reaches an array through one.
 //! A changed value that loses its home goes on a shelf in host memory, and leaves the shelf when it gets a home again.
 
+mod recent;
 mod shelf;
 mod streaming;
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::BTreeMap;
 use std::mem;
 use std::ops::Range;
 
 use rangemap::RangeSet;
 
+use self::recent::RecentBoxes;
 use self::shelf::Shelf;
 use super::device::{Buffer, Device, Location, Strip};
 use super::stock::{Allocation, Stock};
 use crate::host::Copier;
-use crate::memory::{Block, Shape, common, encloses, length, meet, program, span, within};
+use crate::memory::{Block, common, encloses, length, program, span, within};
 use crate::outcome::{Reason, Refusal, Result};
 
 /// Temporaries get addresses that no host memory has.
@@ -39,8 +41,8 @@ pub struct Copies {
     /// Ranges in each page of which a nest is certain to have touched a byte. A mere bound on a nest's accesses may stick
     /// out of their array, so other ranges may be present that are not the program's data.
     pub certain: RangeSet<u64>,
-    /// Boxes that are present as a whole, the latest first.
-    pub recent: VecDeque<Shape>,
+    /// Boxes that are present as a whole.
+    pub recent: RecentBoxes,
     /// By their first address. No two touch.
     homes: BTreeMap<u64, Home>,
     shelf: Shelf,
@@ -57,7 +59,7 @@ impl Copies {
         self.present.remove(range.clone());
         self.certain.remove(range.clone());
         self.shelf.remove(range);
-        self.recent.retain(|shape| !meet(&shape.hull(), range));
+        self.recent.forget(range);
     }
 }
 

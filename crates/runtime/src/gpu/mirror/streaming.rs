@@ -62,7 +62,7 @@ impl Mirror<'_> {
             .copies
             .homes
             .extract_if(..TEMPORARIES.start, |_, home| is_needless(&home.range));
-        self.copies.recent.clear();
+        self.copies.recent = Default::default();
         Vacated(leaving.map(|(_, home)| home).collect())
     }
 

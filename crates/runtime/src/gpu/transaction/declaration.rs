@@ -8,8 +8,6 @@ use crate::memory::program::PAGE;
 use crate::memory::{Access, coalesce, common, encloses, meet, span};
 use crate::outcome::Result;
 
-/// How many of the latest boxes are known to need no upload.
-const RECENT_BOXES: usize = 32;
 /// Rows are uploaded together with gaps as short as an allocator's headers.
 const ROW_GAP: u64 = 256;
 
@@ -141,19 +139,12 @@ impl Transaction<'_> {
     }
 
     fn is_recent(&self, Part { access, .. }: &Part) -> bool {
-        access.rows.is_none()
-            && self
-                .mirror
-                .copies
-                .recent
-                .iter()
-                .any(|recent| recent.covers(&access.shape))
+        access.rows.is_none() && self.mirror.copies.recent.cover(&access.shape)
     }
 
     fn make_recent(&mut self, Part { access, window }: &Part) {
         if access.rows.is_none() && encloses(window, &access.hull()) {
-            self.mirror.copies.recent.truncate(RECENT_BOXES - 1);
-            self.mirror.copies.recent.push_front(access.shape);
+            self.mirror.copies.recent.add(access.shape);
         }
     }
 

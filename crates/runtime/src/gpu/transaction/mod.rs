@@ -26,7 +26,7 @@ use crate::memory::{Access, common, within};
 use crate::outcome::{Reason, Refusal, Result, Tally};
 
 use crate::region::{Kernel, array};
-use crate::run::{Executor, Free};
+use crate::run::{Executor, Free, Inspections};
 
 /// Each temporary lies in the middle of a slot of its own.
 const TEMPORARY_SLOT: u64 = 1 << 41;
@@ -262,6 +262,10 @@ impl<'a> Transaction<'a> {
 impl Executor for Transaction<'_> {
     fn has_launched(&self) -> bool {
         self.tally.launches > 0
+    }
+
+    fn inspections(&mut self) -> &mut Inspections {
+        &mut self.changes.inspections
     }
 
     fn declare(&mut self, accesses: &[Access]) -> Result<()> {

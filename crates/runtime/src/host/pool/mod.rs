@@ -128,6 +128,11 @@ impl Pool {
         Self { recorder, ..self }
     }
 
+    /// Whether it records its jobs.
+    pub fn is_recording(&self) -> bool {
+        self.recorder.is_some()
+    }
+
     /// The jobs that it has recorded since the last time.
     pub fn take_recorded(&self) -> Option<serde_json::Value> {
         self.recorder.as_ref().map(Recorder::take)

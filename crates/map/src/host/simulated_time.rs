@@ -1,0 +1,81 @@
+//! Guesses the number of steps of a loop such as `while (time < end) { ...; time += step; }`.
+
+use gridlift_ir::{Loop, Op, Type, Value, logic};
+
+/// A step that the loop changes may start out tiny, so its first value is only believed up to this many steps.
+const MOST_VARYING_STEPS: f64 = 1e3;
+const MOST_FIXED_STEPS: f64 = 1e9;
+
+/// The values with which such a loop starts.
+pub struct SimulatedTime {
+    pub start: Value,
+    pub end: Value,
+    pub step: Value,
+    is_step_fixed: bool,
+}
+
+impl SimulatedTime {
+    pub fn of(inner: &Loop) -> Option<Self> {
+        let tests = logic::conjuncts(inner.repeat);
+        tests
+            .into_iter()
+            .find_map(|test| Self::of_test(inner, test))
+    }
+
+    fn of_test(inner: &Loop, test: Value) -> Option<Self> {
+        let (Op::FCmp(outcomes), sides) = test.operation()? else {
+            return None;
+        };
+        let [later_time, end] = match outcomes & (Op::LESS | Op::GREATER) {
+            Op::LESS => [sides[0], sides[1]],
+            Op::GREATER => [sides[1], sides[0]],
+            _ => return None,
+        };
+        let time = inner.carried.iter().find(|own| own.next == later_time)?;
+        let (Op::FAdd(_), terms) = later_time.operation()? else {
+            return None;
+        };
+        let carried_step = inner.carried.iter().find(|own| {
+            own.current != time.current
+                && (terms.contains(&own.next) || terms.contains(&own.current))
+        });
+        let step = match carried_step {
+            Some(carried) => carried.initial,
+            None => terms[1 - terms.iter().position(|&term| term == time.current)?],
+        };
+        Some(Self {
+            start: time.initial,
+            end,
+            step,
+            is_step_fixed: carried_step.is_none(),
+        })
+    }
+
+    /// The same with a guess for each value, if each has one.
+    pub fn guessed(self, mut guess: impl FnMut(Value) -> Option<Value>) -> Option<Self> {
+        Some(Self {
+            start: guess(self.start)?,
+            end: guess(self.end)?,
+            step: guess(self.step)?,
+            ..self
+        })
+    }
+
+    /// Right to an eighth. A real division could trap, but the bits of a positive number are nearly its logarithm.
+    pub fn steps(&self) -> Value {
+        let bits = |number: Value| number.cast(Op::FResize, Type::F64).to_word();
+        let [one, most] = [1.0, self.most_steps()].map(|number| f64::to_bits(number) as i64);
+        let logarithm = bits(self.end - self.start).max(0) - bits(self.step).max(0);
+        let quotient = (logarithm.max(0).min(most - one) + one).word_as(Type::F64);
+        let is_moving = !bits(self.step).less(1);
+        is_moving.select(quotient.cast(Op::FToSI, Type::I64), 1)
+    }
+
+    fn most_steps(&self) -> f64 {
+        if self.is_step_fixed {
+            MOST_FIXED_STEPS
+        } else {
+            MOST_VARYING_STEPS
+        }
+    }
+}
