@@ -388,6 +388,7 @@ impl Dispatch<'_> {
     }
 
     fn gpu_plan(&self) -> Result<Plan> {
+        gpu::exit::require_driver()?;
         let cause = if !self.mode.rounds_to_nearest() {
             "the rounding mode is not to nearest"
         } else if self.mode.flushes_to_zero() && !self.call.has(Region::FAST_MATH) {

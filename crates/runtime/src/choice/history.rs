@@ -50,8 +50,9 @@ const STALE_SECONDS: f64 = 20e-3;
 /// likely that those win, and dearer to find out.
 const UNCHALLENGED_RUNS: f64 = 1.5;
 /// Long calls tend to be few, so one is a large part of the gain. Those of an outer loop, whose task is the same code
-/// and so cannot be much slower, get more.
-const UNCHALLENGED_RUNS_OF_SAME_CODE: f64 = 6.0;
+/// and so cannot be much slower, get more. So do those that beat the original loops' nominal time on many threads.
+const UNCHALLENGED_RUNS_OF_LIKELY_WINNER: f64 = 6.0;
+const MANY_THREADS: usize = 8;
 const LONG_SECONDS: f64 = 10e-3;
 /// A call that takes this many times as long as the original loops nominally do counts as one call more.
 const SUSPECT_RATIO: f64 = 4.0;
@@ -274,7 +275,8 @@ impl History {
             (Placement::Gpu, gpu_forgone_seconds),
         ] {
             let to_beat = match place {
-                Placement::Gpu if !has_timed_a_plan => {
+                // The original loops may hold an outer loop that has all cores, so their time counts once it is known.
+                Placement::Gpu if !has_timed_a_plan && !forecast.has_run(best) => {
                     forecast.machine.unseen_seconds(best, forecast.estimate)
                 }
                 _ => forecast.seconds(best),
@@ -578,11 +580,16 @@ impl Forecast<'_> {
     /// Whether a place has had its first calls, and is slow enough that the original loops may beat it.
     fn is_in_doubt(&self, place: Placement) -> bool {
         let ratio = self.seconds(place) / self.machine.seconds(Placement::Original, self.estimate);
+        let has_many_threads = self.machine.threads >= MANY_THREADS;
         let runs_per_thread = match self.machine.code {
-            Code::Original if self.seconds(place) > LONG_SECONDS => UNCHALLENGED_RUNS_OF_SAME_CODE,
+            _ if has_many_threads && ratio < 1.0 => UNCHALLENGED_RUNS_OF_LIKELY_WINNER,
+            Code::Original if self.seconds(place) > LONG_SECONDS => {
+                UNCHALLENGED_RUNS_OF_LIKELY_WINNER
+            }
             _ => UNCHALLENGED_RUNS,
         };
-        let may_gain_much = place == Placement::Gpu || self.machine.code == Code::Packed;
+        let may_gain_much =
+            place == Placement::Gpu || self.machine.code == Code::Packed || has_many_threads;
         let runs =
             f64::from(self.standing(place).pace.runs()) * (1.0 + ratio / SUSPECT_RATIO).floor();
         self.standing(Placement::Original).trials == 0

@@ -17,7 +17,7 @@ use gridlift_abi::Estimate;
 pub use by_size::BySize;
 pub use census::Census;
 pub use history::History;
-pub use sequence::{Member, Meter, Sequence, Stage};
+pub use sequence::{Hidden, Member, Meter, Sequence, Stage};
 pub use sizes::{Claim, Savings, by_sizes, repays_start};
 pub use warm_up::{WARM_UP_SECONDS, WarmUp};
 
@@ -46,6 +46,8 @@ const MOST_BYTES_PER_OPERATION: f64 = 4.0;
 const TRANSACTION_SECONDS: f64 = 60e-6;
 const LAUNCH_SECONDS: f64 = 5e-6;
 const GPU_THREAD_OPERATIONS_PER_SECOND: f64 = 2e8;
+/// Sums in chunks go through their terms twice, on a few thousand threads, and add some chunks in order.
+const CHUNKED_OPERATIONS_PER_SECOND: f64 = 2e10;
 
 /// Where the runtime can run a call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -109,6 +111,8 @@ pub struct Machine {
     pub pool_is_warm: bool,
     /// The GPU, if there may be one that runs the region.
     pub gpu: Option<GpuOffer>,
+    /// Whether a GPU would share out the serial work, which is sums in order.
+    pub gpu_shares_sums: bool,
 }
 
 /// A GPU, as one region sees it.
@@ -157,6 +161,11 @@ impl GpuOffer {
     }
 }
 
+/// How many regions a driver may compile at a time. More would take the cores from the program.
+pub fn compiles_at_once(threads: usize) -> usize {
+    (threads / 4).max(2)
+}
+
 /// Whether even infinitely many threads would gain too little to measure.
 pub fn is_mostly_serial(estimate: &Estimate) -> bool {
     estimate.serial_work > 20.0 * estimate.parallel_work
@@ -181,6 +190,7 @@ impl Machine {
         code: Code::Original,
         pool_is_warm: false,
         gpu: None,
+        gpu_shares_sums: false,
     };
 
     /// The nominal time of a call once the place is set up. Infinite where it cannot run.
@@ -222,12 +232,17 @@ impl Machine {
             // Bytes that go both ways are counted twice.
             (Placement::Gpu, Some(gpu)) if estimate.bytes / 2.0 < gpu.memory_bytes => {
                 let computing = estimate.parallel_work / gpu.operations_per_second;
+                let serial_rate = if self.gpu_shares_sums {
+                    CHUNKED_OPERATIONS_PER_SECOND
+                } else {
+                    GPU_THREAD_OPERATIONS_PER_SECOND
+                };
                 TRANSACTION_SECONDS
                     + estimate.launches * LAUNCH_SECONDS
                     + estimate.bytes / gpu.rates.bus_bytes_per_second
                     + computing
                         .max(self.device_traffic(estimate) / gpu.rates.memory_bytes_per_second)
-                    + estimate.serial_work / GPU_THREAD_OPERATIONS_PER_SECOND
+                    + estimate.serial_work / serial_rate
             }
             _ => f64::INFINITY,
         }

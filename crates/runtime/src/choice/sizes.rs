@@ -16,7 +16,7 @@ thread_local! {
 }
 
 /// How a call stands to the GPU.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Claim {
     /// It stays on the host.
     None,

@@ -34,6 +34,7 @@ fn machine(gpu: GpuOffer) -> Machine {
         code: Code::Packed,
         pool_is_warm: false,
         gpu: Some(gpu),
+        gpu_shares_sums: false,
     }
 }
 
@@ -207,6 +208,7 @@ fn short_calls_stay_as_they_are_until_they_add_up_and_then_settle() {
         code: Code::Rewritten,
         pool_is_warm: false,
         gpu: None,
+        gpu_shares_sums: false,
     };
     for (slowness, fastest) in [
         ([0.3, 1.0, 1.0, 3.0], Placement::OneCore),
@@ -286,6 +288,7 @@ fn a_plan_that_is_slower_than_the_original_loops_is_dropped() {
         code: Code::Rewritten,
         pool_is_warm: false,
         gpu: None,
+        gpu_shares_sums: false,
     };
     let places = simulate(two_cores, element_wise(1e7), [3.0, 3.0, 1.0, 1.0], 400);
     assert!(count(&places[100..], Placement::Original) >= 294);
@@ -325,6 +328,7 @@ fn relative_time(
         code: Code::Rewritten,
         pool_is_warm: true,
         gpu: None,
+        gpu_shares_sums: false,
     };
     let original = original_ratio * machine.seconds(Placement::Original, &estimate);
     let mut history = History::default();
@@ -399,6 +403,7 @@ fn a_costly_inspector_earns_its_first_run_unless_many_threads_share_it() {
             code: Code::Inspected,
             pool_is_warm: true,
             gpu: None,
+            gpu_shares_sums: false,
         };
         simulate(machine, element_wise(1e7), [4.0; 4], 20)
     };
@@ -415,6 +420,7 @@ fn a_second_choice_earns_its_first_run() {
         code: Code::Original,
         pool_is_warm: true,
         gpu: None,
+        gpu_shares_sums: false,
     };
     let estimate = element_wise(1e7);
     let seconds = two_cores.seconds(Placement::Original, &estimate);
@@ -476,6 +482,7 @@ fn cores_that_need_some_calls_to_warm_their_caches_still_win() {
         code: Code::Original,
         pool_is_warm: true,
         gpu: None,
+        gpu_shares_sums: false,
     };
     let estimate = product(200.0);
     let mut history = History::default();
@@ -505,6 +512,7 @@ fn original_loops_that_beat_the_nominal_rates_do_not_keep_the_cores_from_their_f
         code: Code::Original,
         pool_is_warm: true,
         gpu: None,
+        gpu_shares_sums: false,
     };
     let estimate = product(150.0);
     let seconds = two_cores.seconds(Placement::Original, &estimate) / 3.0;
@@ -519,4 +527,19 @@ fn original_loops_that_beat_the_nominal_rates_do_not_keep_the_cores_from_their_f
         history.choose(&estimate, &two_cores, &mut 0.0),
         Placement::AllCores
     );
+}
+
+#[test]
+fn a_gpu_must_beat_the_real_time_of_loops_that_an_outer_loop_shares_out() {
+    let without_plan = Machine {
+        threads: 0,
+        code: Code::Original,
+        ..machine(FAST)
+    };
+    let heavy = Estimate {
+        parallel_work: 1e8,
+        ..element_wise(1e6)
+    };
+    let places = simulate(without_plan, heavy, [1.0, 1.0, 1.0, 1.0 / 16.0], 2000);
+    assert!(!places.contains(&Placement::Gpu));
 }

@@ -337,6 +337,7 @@ impl Dispatch<'_> {
             code,
             pool_is_warm: host::has_workers(),
             gpu,
+            gpu_shares_sums: self.call.has(Region::ADDS_IN_CHUNKS),
         }
     }
 
@@ -391,6 +392,8 @@ impl Dispatch<'_> {
         }
         if self.repays_start() {
             early::await_start();
+        } else if self.awaits_sequence() {
+            return None;
         }
         gpu::shared().try_lock()
     }

@@ -17,17 +17,17 @@ impl Dispatch<'_> {
     /// `None` if the call is to be placed as any other. No transaction is open then.
     pub(super) fn among_residents(&mut self, frame_bytes: u64) -> Option<Outcome> {
         let region = self.call.region;
-        if self.call.has(Region::HOLDS_REGIONS) && sequences::is_resident() {
-            return Some(
-                Reason::Small
-                    .because("the loops inside it are on the GPU")
-                    .into(),
-            );
+        if self.call.has(Region::HOLDS_REGIONS)
+            && let Some(reason) = sequences::reason_to_yield()
+        {
+            return Some(Reason::Small.because(reason).into());
         }
         if !self.joins_transaction() {
             let is_too_small =
                 |bytes: u64| !choice::repays_homecoming(self.call.estimate, bytes as f64);
-            if guards::device_bytes().is_some_and(is_too_small) {
+            let has_returned =
+                settings::current().request == DeviceRequest::Auto && sequences::is_on_host();
+            if !has_returned && guards::device_bytes().is_some_and(is_too_small) {
                 return Some(
                     Reason::Small
                         .because("it is too small to bring the GPU's data home for")

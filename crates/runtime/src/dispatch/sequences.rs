@@ -7,7 +7,7 @@ use std::time::Instant;
 use gridlift_abi::Region;
 
 use super::Dispatch;
-use crate::choice::{BIG_WORK, Claim, Member, Meter, Sequence, Stage};
+use crate::choice::{BIG_WORK, Claim, Hidden, Member, Meter, Sequence, Stage};
 use crate::gpu::early::{self, Wait};
 use crate::region::Call;
 use crate::{gpu, guards, host, settings};
@@ -53,9 +53,24 @@ pub fn wants_to_see(call: &Call) -> bool {
         && stage() == Stage::Unguarded
 }
 
-/// Whether this thread's regions are on the GPU as a whole.
-pub fn is_resident() -> bool {
-    with_sequence(|sequence| sequence.stays_resident(meter())) == Some(true)
+/// Why an outer loop must leave a call to the regions inside it, if it must.
+pub fn reason_to_yield() -> Option<&'static str> {
+    let reason = |sequence: &mut Sequence| {
+        if sequence.is_rehearsing() && !early::may_have_a_driver() {
+            sequence.stage = Stage::Hopeless;
+        }
+        if sequence.stays_resident(meter()) {
+            Some("the loops inside it are on the GPU")
+        } else {
+            (sequence.is_rehearsing()).then_some("the loops inside it may move to the GPU")
+        }
+    };
+    with_sequence(reason).flatten()
+}
+
+/// Whether a sequence is on the host, so that what it has left on the GPU will not be used there again.
+pub fn is_on_host() -> bool {
+    stage() != Stage::Resident
 }
 
 fn meter() -> Meter {
@@ -65,6 +80,7 @@ fn meter() -> Meter {
         seconds,
         interruptions: traffic.interruptions,
         bytes: traffic.bytes,
+        device_bytes: guards::device_bytes().unwrap_or(0),
     }
 }
 
@@ -77,18 +93,29 @@ impl Dispatch<'_> {
             estimate: self.call.estimate,
             machine,
             is_exact,
+            is_outer_loop: self.call.has(Region::IS_OUTER_LOOP),
         }
     }
 
     fn note_hidden_calls(&self) {
         if self.call.has(Region::HOLDS_REGIONS) {
-            with_sequence(Sequence::note_hidden_calls);
+            let hidden = if self.call.has(Region::HOLDS_NO_INEXACT_MATHS) {
+                Hidden::ExactCalls
+            } else {
+                Hidden::AnyCalls
+            };
+            with_sequence(|sequence| sequence.note_hidden_calls(hidden));
         }
     }
 
     /// Counts a call from plain code, and asks for guarded code once a GPU could gain.
     pub(super) fn count_unguarded(&self) {
+        self.note_hidden_calls();
         if !wants_to_see(self.call) {
+            // Guarded code may be wanted and not yet running. A rehearsal must be due at the same call either way.
+            if self.frame_bytes.is_none() && stage() != Stage::Unguarded {
+                self.claim_to_rehearse();
+            }
             return;
         }
         IS_MAIN_THREAD.set(
@@ -100,24 +127,16 @@ impl Dispatch<'_> {
             with_sequence(|sequence| sequence.stage = Stage::Hopeless);
             return;
         }
-        self.note_hidden_calls();
-        let calls = self.call.record().census.take(self.call.estimate);
-        if calls == 0 {
-            return;
-        }
-        let work = self.call.estimate.parallel_work * calls as f64;
-        WORK_SO_FAR.set(WORK_SO_FAR.get() + work);
-        if WORK_SO_FAR.get() < NEGLIGIBLE_WORK {
-            return;
-        }
-        let claim = with_sequence(|sequence| sequence.count_unguarded(&self.member(), calls))
-            .unwrap_or(Claim::None);
-        if claim != Claim::None && self.call.region.gpu_plan.is_some() {
+        let to_rehearse = self.claim_to_rehearse();
+        let to_watch = self.claim_to_watch();
+        if to_rehearse.max(to_watch) != Claim::None {
             self.prepare_gpu(Wait::Never);
         }
-        if claim == Claim::Earned {
+        if to_watch == Claim::Earned {
             // A machine without a GPU has said so long ago, and never runs guarded code.
             early::await_start();
+        }
+        if to_rehearse.max(to_watch) == Claim::Earned {
             if early::may_have_a_driver() {
                 with_sequence(Sequence::watch);
                 guards::want_for_this_thread();
@@ -127,8 +146,28 @@ impl Dispatch<'_> {
         }
     }
 
+    fn claim_to_rehearse(&self) -> Claim {
+        if !self.call.has(Region::BITS_DEPEND_ON_PLACE) || self.call.region.gpu_plan.is_none() {
+            return Claim::None;
+        }
+        with_sequence(|sequence| sequence.count_towards_rehearsal(&self.member()))
+            .unwrap_or(Claim::None)
+    }
+
+    fn claim_to_watch(&self) -> Claim {
+        let calls = self.call.record().census.take(self.call.estimate);
+        let work = self.call.estimate.parallel_work * calls as f64;
+        WORK_SO_FAR.set(WORK_SO_FAR.get() + work);
+        if calls == 0 || WORK_SO_FAR.get() < NEGLIGIBLE_WORK {
+            return Claim::None;
+        }
+        with_sequence(|sequence| sequence.count_unguarded(&self.member(), calls))
+            .unwrap_or(Claim::None)
+    }
+
     /// Counts a call from guarded code, and returns whether it is to join the open transaction.
     pub(super) fn has_earned_gpu(&self) -> bool {
+        self.note_hidden_calls();
         let is_outer_loop = self.call.has(Region::IS_OUTER_LOOP);
         if !is_member(self.call) || host::in_openmp_team() {
             let is_inside_another =
@@ -141,7 +180,6 @@ impl Dispatch<'_> {
             }
             return false;
         }
-        self.note_hidden_calls();
         match with_sequence(|sequence| sequence.count(&self.member(), meter())) {
             Some(Claim::Earned) => !is_outer_loop && self.prepare_gpu(Wait::UntilReady),
             Some(Claim::Near) if !is_outer_loop => {
@@ -152,7 +190,13 @@ impl Dispatch<'_> {
         }
     }
 
-    /// Returns whether the GPU can take the call.
+    /// Whether the call should rather wait for its whole step to move than go to the GPU alone.
+    pub(super) fn awaits_sequence(&self) -> bool {
+        let is_guarded = self.frame_bytes.is_some();
+        with_sequence(|sequence| sequence.is_on_its_way(is_guarded)) == Some(true)
+    }
+
+    /// Returns whether the GPU can take the call. An outer loop has nothing to compile, and only starts the driver.
     fn prepare_gpu(&self, wait: Wait) -> bool {
         let gpus = gpu::shared();
         let gpus = if wait == Wait::UntilReady {

@@ -8,16 +8,15 @@ use std::{ptr, thread};
 use gridlift_abi::{Estimate, Region};
 
 use super::{Gpus, drivers, shared};
+use crate::choice::compiles_at_once;
 use crate::guest::{PerProcess, signals};
-use crate::host::{Copier, spawn};
+use crate::host::{self, Copier, spawn};
 use crate::region::Call;
 use crate::settings;
 
 /// The starting thread may need a lock that the waiting one holds, such as the loader's, so no wait is endless.
 const LONGEST_WAIT: Duration = Duration::from_secs(10);
 const PAUSE: Duration = Duration::from_micros(200);
-/// More compiles at a time would take the cores from the program.
-const MOST_COMPILES: usize = 2;
 
 /// How long a call is prepared to wait for the GPU.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -68,6 +67,7 @@ impl Gpus {
         let _hold = signals::hold_handlers();
         gpu.probe.measure(&mut *gpu.device, copier);
         wait == Wait::UntilReady
+            || call.region.gpu_plan.is_none()
             || gpu.programs.contains_key(&call.record().id)
             || gpu.device.compile_early(call)
     }
@@ -113,7 +113,7 @@ pub fn may_have_a_driver() -> bool {
 pub(super) fn compile(call: &Call, work: impl FnOnce(&Call) + Send + 'static) -> bool {
     let running = &ACTIVITY.get().compiles;
     let region = ptr::from_ref(call.region).expose_provenance();
-    let has_begun = running.fetch_add(1, AcqRel) < MOST_COMPILES
+    let has_begun = running.fetch_add(1, AcqRel) < compiles_at_once(host::pool().size())
         && spawn_until_exit(move || {
             let estimate = Estimate::default();
             // SAFETY: a region is static, and only a plan would use the frame.
@@ -138,7 +138,7 @@ fn spawn_until_exit(work: impl FnOnce() + Send + 'static) -> bool {
     spawn(work)
 }
 
-fn wait_while(is_busy: impl Fn() -> bool) {
+pub(super) fn wait_while(is_busy: impl Fn() -> bool) {
     let begun = Instant::now();
     while is_busy() && begun.elapsed() < LONGEST_WAIT {
         thread::sleep(PAUSE);

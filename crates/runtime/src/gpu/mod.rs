@@ -5,6 +5,7 @@ mod device;
 mod directory;
 mod drivers;
 pub mod early;
+pub mod exit;
 mod grid;
 mod lock;
 mod mirror;
@@ -178,6 +179,7 @@ impl Gpu {
         if self.errors >= MOST_ERRORS {
             return Err(Reason::Error.because("the device keeps failing"));
         }
+        exit::require_driver()?;
         // No driver survives a jump out of it, so the program's handlers only run between launches.
         let _hold = signals::hold_handlers();
         self.check_keeper(directory)?;
@@ -186,6 +188,7 @@ impl Gpu {
             .into_iter()
             .zip(self.prepare(call)?)
             .collect();
+        let is_first_run = !self.variants.contains_key(&call.record().id);
         let variants = self
             .variants
             .entry(call.record().id)
@@ -198,6 +201,7 @@ impl Gpu {
             _ = give_up(&mut *device, &mut *on_trial);
             (*device).leave();
         });
+        exit::IS_IN_TRANSACTION.set(true);
         let start = Instant::now();
         let mut tuning_time = Default::default();
         let Directory {
@@ -246,6 +250,10 @@ impl Gpu {
             self.keeper.failures += 1;
         }
         self.device.leave();
+        exit::IS_IN_TRANSACTION.set(false);
+        if is_first_run {
+            exit::watch();
+        }
         let broke = result
             .as_ref()
             .is_err_and(|refusal| refusal.reason == Reason::Error);

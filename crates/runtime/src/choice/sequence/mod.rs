@@ -1,40 +1,39 @@
 //! Places a repeating sequence of regions as a whole, since a GPU only gains on them if their data stays there.
 //!
-//! Sizes and nominal rates decide, so every run moves at the same call. The clock may only send a sequence back, and
+//! Sizes and nominal rates decide, so that runs can repeat. The clock may only send a sequence back, and
 //! only one whose bits do not depend on the place.
+
+mod member;
+mod rehearsal;
+mod settling;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeMap;
 
 use gridlift_abi::Estimate;
 
-use super::sizes::{HEAD_START, on_host};
+pub use self::member::Member;
+use self::rehearsal::Rehearsals;
+use self::settling::Settling;
+use super::sizes::HEAD_START;
 use super::{
-    BIG_WORK, COLD_START_SECONDS, Claim, GpuOffer, LEAST_WORK, MODULE_LOAD_SECONDS, Machine,
-    Placement, repays_homecoming,
+    BIG_WORK, COLD_START_SECONDS, Claim, GpuOffer, LEAST_WORK, MODULE_LOAD_SECONDS,
+    compiles_at_once, repays_homecoming,
 };
 
 /// A long stretch that a GPU would lose on, such as a set-up, is forgiven beyond this many seconds.
 const DEEPEST_DEBT_SECONDS: f64 = 10.0;
+/// What NVIDIA's driver takes for a region of a real application, in the mean.
+const MEAN_COMPILE_SECONDS: f64 = 0.2;
 /// After a retreat the sequence must earn this many times what the move has lost, and twice as much after the next.
 const RETREAT_FACTOR: f64 = 30.0;
 /// The clock judges the GPU each time that it has done this many seconds of the host's nominal work.
 const LAP_SECONDS: f64 = 0.25;
-/// The first lap holds the uploads, so it may take this much longer.
-const FIRST_LAP_ALLOWANCE: f64 = 4.0;
+/// A sequence that has been watched for this many nominal seconds on the host is unlikely to move soon.
+const PATIENCE_SECONDS: f64 = 8.0;
 /// Edge loops go where their data is. More tiny calls than this in a row are an inner loop of the host's.
 const MOST_TINY_CALLS: u32 = 64;
-
-/// One call of a region that has a GPU plan.
-pub struct Member<'a> {
-    /// The ID of its region.
-    pub region: u64,
-    /// Its size.
-    pub estimate: &'a Estimate,
-    /// The machine as every run sees it.
-    pub machine: Machine,
-    /// Whether a GPU gives the bits of the host.
-    pub is_exact: bool,
-}
 
 /// Running totals of what has happened around the calls.
 #[derive(Clone, Copy, Default)]
@@ -45,6 +44,8 @@ pub struct Meter {
     pub interruptions: u64,
     /// The bytes that host code has brought home between those.
     pub bytes: u64,
+    /// What is on the GPU now.
+    pub device_bytes: u64,
 }
 
 /// Where a thread's sequence stands.
@@ -60,13 +61,31 @@ pub enum Stage {
     Hopeless,
 }
 
+/// The calls that outer loops may hide from a sequence, in some runs and not in others.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Hidden {
+    /// None so far.
+    Nothing,
+    /// Only calls whose bits do not depend on the place.
+    ExactCalls,
+    /// Any.
+    AnyCalls,
+}
+
 /// A stretch of calls that the clock times.
 #[derive(Clone, Copy)]
 struct Lap {
     start: f64,
     /// The nominal time of its calls on the host.
     host_seconds: f64,
-    allowance: f64,
+}
+
+/// What a sequence keeps of a region's latest call.
+struct LatestCall {
+    /// How many came before it.
+    interruptions: u64,
+    /// The nominal time of all its copies.
+    copy_seconds: f64,
 }
 
 /// What one thread's calls have earned.
@@ -77,51 +96,25 @@ pub struct Sequence {
     balance: f64,
     /// What it would have saved the calls from plain code, at best.
     best_gain: f64,
-    /// For each region, the number of interruptions before its latest call.
-    members: BTreeMap<u64, u64>,
+    /// By the IDs of their regions.
+    members: BTreeMap<u64, LatestCall>,
     /// The most that one of their calls has moved. Together they would keep about that much on the device, or more.
     most_bytes: f64,
     bytes_charged: u64,
     tiny_calls: u32,
     /// Whether some member rounds otherwise on a GPU. It is settled at the first move.
     has_inexact_members: bool,
-    /// Whether every run counts the same calls.
-    is_repeatable: bool,
+    hidden: Hidden,
+    rehearsals: Rehearsals,
+    /// The large calls that it has turned away, each of which would have brought all data home.
+    refusals: u64,
     moves: u32,
     lap: Option<Lap>,
+    settling: Settling,
     /// What the latest lap on the GPU has lost, in nominal seconds, if it has lost.
     latest_loss: Option<f64>,
     /// The real seconds for each nominal one while it was watched.
     host_pace: f64,
-}
-
-/// A call's nominal times.
-struct Times {
-    on_host: f64,
-    /// With its data on the device.
-    resident: f64,
-    copies: f64,
-}
-
-impl Member<'_> {
-    fn times(&self) -> Times {
-        let machine = Machine {
-            gpu: Some(GpuOffer::UNSEEN),
-            ..self.machine
-        };
-        let copies = self.estimate.bytes / GpuOffer::UNSEEN.rates.bus_bytes_per_second;
-        let host = if self.estimate.parallel_work < BIG_WORK {
-            Placement::Original
-        } else {
-            on_host(&machine)
-        };
-        let resident = machine.seconds(Placement::Gpu, self.estimate) - copies;
-        Times {
-            on_host: machine.unseen_seconds(host, self.estimate),
-            resident,
-            copies,
-        }
-    }
 }
 
 impl Sequence {
@@ -136,17 +129,50 @@ impl Sequence {
             bytes_charged: 0,
             tiny_calls: 0,
             has_inexact_members: false,
-            is_repeatable: true,
+            hidden: Hidden::Nothing,
+            rehearsals: Rehearsals::new(),
+            refusals: 0,
             moves: 0,
             lap: None,
+            settling: Settling::new(),
             latest_loss: None,
             host_pace: 0.0,
         }
     }
 
     /// Notes that the clock may hide some calls from now on, as an outer loop around regions does.
-    pub fn note_hidden_calls(&mut self) {
-        self.is_repeatable &= self.moves > 0;
+    pub fn note_hidden_calls(&mut self, hidden: Hidden) {
+        self.hidden = self.hidden.max(hidden);
+    }
+
+    /// Whether it has started the driver and is likely to move soon. A region that went alone meanwhile would copy all
+    /// its arrays at each call.
+    pub fn is_on_its_way(&self, is_guarded: bool) -> bool {
+        let has_patience = self
+            .lap
+            .is_none_or(|lap| lap.host_seconds < PATIENCE_SECONDS);
+        match self.stage {
+            Stage::Unguarded => self.best_gain >= HEAD_START * COLD_START_SECONDS,
+            Stage::Watched => is_guarded && self.moves == 0 && has_patience,
+            Stage::Resident | Stage::Hopeless => false,
+        }
+    }
+
+    /// Whether it is watched for a rehearsal, which may have begun before the driver has answered.
+    pub fn is_rehearsing(&self) -> bool {
+        self.stage == Stage::Watched && self.rehearsals.is_under_way()
+    }
+
+    /// Counts a call that may lead to a rehearsal. The claim is to guarded code.
+    pub fn count_towards_rehearsal(&mut self, member: &Member) -> Claim {
+        let is_leading = !member.is_exact
+            && member.estimate.parallel_work >= BIG_WORK
+            && self.hidden == Hidden::ExactCalls;
+        if !is_leading {
+            return Claim::None;
+        }
+        let times = member.times();
+        self.rehearsals.add_gain(times.on_host - times.resident)
     }
 
     /// Counts some calls like this one from plain code. Once the calls have earned the driver's start, they are worth watching.
@@ -170,13 +196,32 @@ impl Sequence {
 
     /// Counts a call from guarded code. One that has earned the GPU joins the open transaction.
     pub fn count(&mut self, member: &Member, meter: Meter) -> Claim {
-        if !self.admits(member) {
+        if self.stage == Stage::Hopeless {
             return Claim::None;
+        }
+        if self.count_towards_rehearsal(member) == Claim::Earned
+            && let Some(gain) = self.rehearsals.begin()
+        {
+            self.start_afresh(gain, meter);
+        }
+        if !self.admits(member) {
+            self.refusals += u64::from(self.is_interrupted_by(member.estimate));
+            return Claim::None;
+        }
+        // The clock may have told the program to leave out small calls, so they must not decide when bits change.
+        let is_small = member.estimate.parallel_work < BIG_WORK;
+        if is_small && self.has_inexact_members && self.stage == Stage::Watched {
+            return self.claim();
         }
         let times = member.times();
         self.most_bytes = self.most_bytes.max(member.estimate.bytes);
-        let is_first_since_interruption =
-            self.members.insert(member.region, meter.interruptions) != Some(meter.interruptions);
+        let interruptions = meter.interruptions + self.refusals;
+        let call = LatestCall {
+            interruptions,
+            copy_seconds: times.copies,
+        };
+        let is_first_since_interruption = (self.members.insert(member.region, call))
+            .is_none_or(|earlier| earlier.interruptions != interruptions);
         // What the host has needed goes back up as well, more often than not.
         let brought_home =
             2.0 * (meter.bytes - std::mem::replace(&mut self.bytes_charged, meter.bytes)) as f64;
@@ -185,25 +230,49 @@ impl Sequence {
         } else {
             0.0
         } + brought_home / GpuOffer::UNSEEN.rates.bus_bytes_per_second;
-        let compiles = MODULE_LOAD_SECONDS * self.members.len() as f64;
+        let rounds = self.members.len() as f64 / compiles_at_once(member.machine.threads) as f64;
+        let compiles = MODULE_LOAD_SECONDS.max(rounds * MEAN_COMPILE_SECONDS);
         let lowest = self.balance.min(-DEEPEST_DEBT_SECONDS);
         self.balance = (self.balance + times.on_host - times.resident - copies)
             .max(lowest)
-            .min(2.0 * compiles);
+            .min(2.0 * compiles + self.interruption_seconds());
 
         let lap = *self.lap.get_or_insert(Lap {
             start: meter.seconds,
             host_seconds: 0.0,
-            allowance: 1.0,
         });
         match self.stage {
             Stage::Watched if self.balance >= compiles => self.move_to_gpu(lap, meter),
             Stage::Resident => self.judge(lap, meter),
-            _ => {}
+            _ => self.rehearsals.add_host_time(times.on_host),
         }
         self.lap
             .iter_mut()
             .for_each(|lap| lap.host_seconds += times.on_host);
+        if self.stage == Stage::Resident {
+            self.settling.note_call(member.region);
+        }
+        self.claim()
+    }
+
+    /// Forgets all that may differ between runs. The rehearsal must still earn the rest of the driver's start.
+    fn start_afresh(&mut self, gain: f64, meter: Meter) {
+        *self = Self {
+            stage: Stage::Watched,
+            balance: (gain - COLD_START_SECONDS).min(0.0),
+            bytes_charged: meter.bytes,
+            hidden: self.hidden,
+            rehearsals: self.rehearsals,
+            ..Self::new()
+        };
+    }
+
+    /// What one interruption nominally costs.
+    fn interruption_seconds(&self) -> f64 {
+        self.members.values().map(|call| call.copy_seconds).sum()
+    }
+
+    fn claim(&self) -> Claim {
         match self.stage {
             Stage::Resident => Claim::Earned,
             _ if self.balance > 0.0 => Claim::Near,
@@ -234,8 +303,9 @@ impl Sequence {
         if member.is_exact {
             return self.tiny_calls <= MOST_TINY_CALLS;
         }
+        let is_repeatable = self.hidden == Hidden::Nothing || self.rehearsals.is_under_way();
         let is_admitted =
-            work >= BIG_WORK && self.is_repeatable && (self.moves == 0 || self.has_inexact_members);
+            work >= BIG_WORK && is_repeatable && (self.moves == 0 || self.has_inexact_members);
         self.has_inexact_members |= is_admitted;
         is_admitted
     }
@@ -245,8 +315,9 @@ impl Sequence {
         self.lap = Some(Lap {
             start: meter.seconds,
             host_seconds: 0.0,
-            allowance: FIRST_LAP_ALLOWANCE,
         });
+        // One early interruption is no reason to return. The journal's bound often causes one while the device fills.
+        self.balance += self.interruption_seconds();
         self.stage = Stage::Resident;
         self.moves += 1;
     }
@@ -254,14 +325,15 @@ impl Sequence {
     fn judge(&mut self, lap: Lap, meter: Meter) {
         let elapsed = meter.seconds - lap.start;
         let on_host = self.host_pace * lap.host_seconds;
-        let allowed = lap.allowance * self.host_pace * lap.host_seconds.max(LAP_SECONDS);
+        let allowed = self.host_pace * lap.host_seconds.max(LAP_SECONDS);
         let next = Lap {
             start: meter.seconds,
             host_seconds: 0.0,
-            allowance: 1.0,
         };
         if self.balance < 0.0 {
             self.retreat(MODULE_LOAD_SECONDS);
+        } else if self.settling.has_gone_on(meter) {
+            self.lap = Some(next);
         } else if !self.has_inexact_members && elapsed > allowed {
             // One slow lap may hold output or a checkpoint, which the cores would not have spared.
             let lost_seconds = (elapsed - on_host) / self.host_pace;
@@ -276,127 +348,11 @@ impl Sequence {
     }
 
     fn retreat(&mut self, lost_seconds: f64) {
+        self.rehearsals.end();
         self.stage = Stage::Watched;
         self.balance =
             -RETREAT_FACTOR * lost_seconds.max(LAP_SECONDS) * 2_f64.powi(self.moves as i32 - 1);
         self.lap = None;
         self.latest_loss = None;
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::super::Code;
-    use super::*;
-
-    const MACHINE: Machine = Machine {
-        threads: 16,
-        code: Code::Rewritten,
-        pool_is_warm: true,
-        gpu: None,
-    };
-    /// A sweep over 240 MB, which takes five times as long to copy as the cores take to run it.
-    const SWEEP: Estimate = Estimate {
-        parallel_work: 1e8,
-        serial_work: 0.0,
-        bytes: 2.4e8,
-        launches: 1.0,
-    };
-
-    /// A program whose step has five sweeps.
-    #[derive(Clone, Copy)]
-    struct Program {
-        is_exact: bool,
-        steps_between_outputs: u64,
-        /// The real time of a sweep on the GPU, as a share of that on the host.
-        gpu_share: f64,
-    }
-
-    /// For each step, whether it ends on the GPU.
-    fn places(program: Program, steps: u64) -> Vec<bool> {
-        let mut sequence = Sequence::new();
-        let mut meter = Meter::default();
-        let step = |step: u64| {
-            meter.interruptions += u64::from(step.is_multiple_of(program.steps_between_outputs));
-            for region in 0..5 {
-                let is_exact = program.is_exact || region > 0;
-                let member = Member {
-                    region,
-                    estimate: &SWEEP,
-                    machine: MACHINE,
-                    is_exact,
-                };
-                if sequence.stage != Stage::Unguarded {
-                    let is_on_gpu = sequence.count(&member, meter) == Claim::Earned;
-                    meter.seconds += 0.01 * if is_on_gpu { program.gpu_share } else { 1.0 };
-                } else if sequence.count_unguarded(&member, 1) == Claim::Earned {
-                    sequence.watch();
-                }
-            }
-            sequence.stage == Stage::Resident
-        };
-        (0..steps).map(step).collect()
-    }
-
-    const GOOD: Program = Program {
-        is_exact: true,
-        steps_between_outputs: 100,
-        gpu_share: 0.1,
-    };
-
-    #[test]
-    fn a_step_moves_as_a_whole_although_no_region_would_by_itself() {
-        let alone = Machine {
-            gpu: Some(GpuOffer::UNSEEN),
-            ..MACHINE
-        };
-        assert!(
-            alone.seconds(Placement::Gpu, &SWEEP)
-                > 4.0 * alone.seconds(Placement::AllCores, &SWEEP)
-        );
-        let places = places(GOOD, 2000);
-        assert!(!places[..100].contains(&true) && !places[400..].contains(&false));
-    }
-
-    #[test]
-    fn a_step_that_brings_everything_home_stays_on_the_host() {
-        assert!(
-            !places(
-                Program {
-                    steps_between_outputs: 2,
-                    ..GOOD
-                },
-                2000
-            )
-            .contains(&true)
-        );
-    }
-
-    #[test]
-    fn the_clock_sends_a_step_back_from_a_slow_gpu() {
-        let places = places(
-            Program {
-                gpu_share: 3.0,
-                ..GOOD
-            },
-            20_000,
-        );
-        let on_gpu = places.iter().filter(|&&is_on_gpu| is_on_gpu).count();
-        assert!((1..200).contains(&on_gpu), "{on_gpu}");
-    }
-
-    #[test]
-    fn a_step_with_inexact_maths_moves_at_one_call_whatever_the_clock_says() {
-        let [fast, slow] = [0.1, 3.0].map(|gpu_share| {
-            places(
-                Program {
-                    is_exact: false,
-                    gpu_share,
-                    ..GOOD
-                },
-                2000,
-            )
-        });
-        assert!(fast == slow && fast[1999]);
     }
 }
