@@ -172,15 +172,11 @@ impl Meter {
                 limit.min(LIKELY_ROUNDS)
             }
         });
-        let time =
-            SimulatedTime::of(inner).and_then(|time| time.guessed(|value| self.guess(value)));
-        let trips = match (time, likely.or(limit)) {
-            (Some(time), _) => {
-                let most = inner.limit.and_then(|limit| self.guess(limit));
-                most.map_or(time.steps(), |most| time.steps().min(most).max(0))
-            }
-            (None, Some(trips)) => self.count(trips, UNKNOWN_TRIPS),
-            (None, None) => UNKNOWN_TRIPS.into(),
+        let trips = match likely.or(limit) {
+            Some(trips) => self.count(trips, UNKNOWN_TRIPS),
+            None => SimulatedTime::of(inner)
+                .and_then(|time| time.guessed(|value| self.guess(value)))
+                .map_or(UNKNOWN_TRIPS.into(), |time| time.steps(UNKNOWN_TRIPS)),
         };
         self.enter(inner.counter, trips)
     }

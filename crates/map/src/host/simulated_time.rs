@@ -2,16 +2,17 @@
 
 use gridlift_ir::{Loop, Op, Type, Value, logic};
 
-/// A step that the loop changes may start out tiny, so its first value is only believed up to this many steps.
-const MOST_VARYING_STEPS: f64 = 1e3;
-const MOST_FIXED_STEPS: f64 = 1e9;
+/// A step that the loop changes may start out tiny, and another test may end the loop first. The guess is then at most this.
+const MOST_DOUBTFUL_STEPS: i64 = 1000;
+/// An end that lies further off only stands for "never".
+const MOST_STEPS: f64 = 1e9;
 
 /// The values with which such a loop starts.
 pub struct SimulatedTime {
     pub start: Value,
     pub end: Value,
     pub step: Value,
-    is_step_fixed: bool,
+    is_doubtful: bool,
 }
 
 impl SimulatedTime {
@@ -47,7 +48,7 @@ impl SimulatedTime {
             start: time.initial,
             end,
             step,
-            is_step_fixed: carried_step.is_none(),
+            is_doubtful: carried_step.is_some() || test != inner.repeat,
         })
     }
 
@@ -61,21 +62,16 @@ impl SimulatedTime {
         })
     }
 
-    /// Right to an eighth. A real division could trap, but the bits of a positive number are nearly its logarithm.
-    pub fn steps(&self) -> Value {
-        let bits = |number: Value| number.cast(Op::FResize, Type::F64).to_word();
-        let [one, most] = [1.0, self.most_steps()].map(|number| f64::to_bits(number) as i64);
-        let logarithm = bits(self.end - self.start).max(0) - bits(self.step).max(0);
-        let quotient = (logarithm.max(0).min(most - one) + one).word_as(Type::F64);
-        let is_moving = !bits(self.step).less(1);
-        is_moving.select(quotient.cast(Op::FToSI, Type::I64), 1)
-    }
-
-    fn most_steps(&self) -> f64 {
-        if self.is_step_fixed {
-            MOST_FIXED_STEPS
-        } else {
-            MOST_VARYING_STEPS
+    /// Right to an eighth, or else `unknown`. A real division could trap, but the bits of a positive number are nearly its logarithm.
+    pub fn steps(&self, unknown: i64) -> Value {
+        let bits = |number: Value| number.cast(Op::FResize, Type::F64).to_word().max(0);
+        let [one, most] = [1.0, MOST_STEPS].map(|number| f64::to_bits(number) as i64);
+        let logarithm = (bits(self.end - self.start) - bits(self.step)).max(0);
+        let quotient = (logarithm.min(most - one) + one).word_as(Type::F64);
+        let mut steps = quotient.cast(Op::FToSI, Type::I64);
+        if self.is_doubtful {
+            steps = steps.min(MOST_DOUBTFUL_STEPS);
         }
+        logarithm.less(most - one).select(steps, unknown)
     }
 }
