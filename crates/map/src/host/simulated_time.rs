@@ -9,9 +9,9 @@ const MOST_STEPS: f64 = 1e9;
 
 /// The values with which such a loop starts.
 pub struct SimulatedTime {
-    pub start: Value,
-    pub end: Value,
-    pub step: Value,
+    start: Value,
+    end: Value,
+    step: Value,
     is_doubtful: bool,
 }
 

@@ -8,7 +8,7 @@ use crate::choice::{BIG_WORK, GpuOffer, Machine, Placement};
 /// An outer loop guesses the lengths of the loops inside it, so one call counts for no more than this.
 const MOST_GUESSED_GAIN_SECONDS: f64 = 0.1;
 
-/// One call of a region that has a GPU plan.
+/// One call of a region that has a GPU plan, or of an outer loop around such regions.
 pub struct Member<'a> {
     /// The ID of its region.
     pub region: u64,
