@@ -23,8 +23,8 @@ pub use outer::{
 };
 pub use partition::{Claim, Partition};
 pub use region::{
-    AfterOriginal, Estimate, ExtendedRegionState, Image, ImageKind, Kernel, Parameter, Region,
-    RegionState,
+    AfterOriginal, Estimate, ExtendedRegionState, FullRegionState, Image, ImageKind, Kernel,
+    Parameter, Region, RegionState,
 };
 pub use services::{Band, Candidate, Launch, Plan, Run, Services, Sweep, Task, TaskSet};
 

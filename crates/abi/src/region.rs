@@ -87,6 +87,8 @@ impl Region {
     pub const ADDS_IN_CHUNKS: u32 = 1 << 23;
     /// An outer loop in which no region can have [`Self::BITS_DEPEND_ON_PLACE`].
     pub const HOLDS_NO_INEXACT_MATHS: u32 = 1 << 25;
+    /// Its state is a [`FullRegionState`].
+    pub const HAS_FULL_STATE: u32 = 1 << 26;
 }
 
 /// The writable part of a region.
@@ -113,6 +115,20 @@ pub struct ExtendedRegionState {
     pub head: RegionState,
     /// Unless this is 0, the plan lifts nests of any size.
     pub is_forced: AtomicU64,
+}
+
+/// The state of a region whose function may run some calls as written without asking the runtime.
+#[repr(C)]
+pub struct FullRegionState {
+    /// What older objects have.
+    pub head: ExtendedRegionState,
+    /// Unless this is 0, the calls so far have been so short that they notice the runtime, and that no other place can gain.
+    pub is_brief: AtomicU64,
+}
+
+impl FullRegionState {
+    /// After a call in which all regions were brief, this many with the same sizes run as written.
+    pub const RESTING_CALLS: u32 = 15;
 }
 
 /// Lets the runtime time the original loops, and compare their results with a plan's. It keeps `errno`.

@@ -1,6 +1,6 @@
 //! The tables that describe a region to the runtime, laid out as `gridlift_abi` has them.
 
-use gridlift_abi::{ImageKind, Parameter};
+use gridlift_abi::{ImageKind, Parameter, Region};
 use gridlift_ir::{Kind, Memory, Program, Role, Routine, Symbols, walk};
 
 use crate::module::{Module, global, quoted};
@@ -122,7 +122,7 @@ impl Descriptor<'_> {
         let region = global(&self.symbols.region());
         let state = global(&self.symbols.state());
         module.define(format!(
-            "{state} = internal global {{ i64, ptr, ptr, i64 }} zeroinitializer, align 8"
+            "{state} = internal global {{ i64, ptr, ptr, i64, i64 }} zeroinitializer, align 8"
         ));
         // The last field is not the runtime's. It keeps the notes for as long as the linker keeps the region.
         let notes = global(&self.symbols.part("notes"));
@@ -135,7 +135,7 @@ impl Descriptor<'_> {
         module.define(format!(
             "{region} = internal constant {{ ptr, ptr, i32, i32, ptr, ptr, ptr, i64, ptr, i64, ptr, ptr }} \
              {{ ptr {function}, ptr {file}, i32 {}, i32 {}, ptr {cpu}, ptr {gpu}, {images}, {kernels}, ptr {state}, ptr {notes} }}",
-            self.line, self.flags
+            self.line, self.flags | Region::HAS_FULL_STATE
         ));
     }
 }

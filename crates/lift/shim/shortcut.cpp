@@ -40,7 +40,7 @@ constexpr uint64_t DISMISSED_LIMIT = 64;
 constexpr uint64_t SAFE_SIZE = 4;
 // Threads that call with different sizes would keep taking the key's cache line from each other, so it only changes this often.
 constexpr uint64_t MOST_KEY_CHANGES = 16;
-// Each gate has a bit in a word.
+// Each gate has two bits in a word.
 constexpr uint64_t MOST_KEYED_GATES = 32;
 // Any large odd number mixes sizes into a key well enough.
 constexpr uint64_t KEY_FACTOR = 0x9e3779b97f4a7c15;
@@ -226,12 +226,15 @@ struct SmallCall {
 struct Memory {
   // Calls whose sizes have a smaller product are small.
   GlobalVariable *limit;
-  // The values that settle whether a call is *idle*, which means that it passes by all gates. If there are none, the two
-  // variables are null.
+  // The values that settle the estimates of a call. If there are none, the other variables are null.
   SmallVector<Value *> deciders;
-  // Their key in an idle call, or 0.
+  // Their key in an *idle* call, which passes by all gates, or 0. It is null if the estimates hold guesses.
   GlobalVariable *idle_key;
   GlobalVariable *key_changes;
+  // Their key in the latest *brief* call, which has only asked the runtime about loops that are too short to gain.
+  GlobalVariable *brief_key;
+  // How many more calls with that key run as written.
+  GlobalVariable *rests_left;
 };
 
 // The smaller limit comes first. `least_work` is the threshold that the runtime gives a gate unless it wants to see all calls.
@@ -296,7 +299,7 @@ Value *key_of(ArrayRef<Value *> integers, IRBuilder<> &builder) {
 }
 
 // Threads race for these words, and any value that one of them has stored will do.
-Value *load_shared(GlobalVariable *word, IRBuilder<> &builder) {
+Value *load_shared(Value *word, IRBuilder<> &builder) {
   return builder.CreateLoad(builder.getInt64Ty(), word, /*isVolatile=*/true);
 }
 
@@ -314,8 +317,8 @@ Value *earned_limit(ArrayRef<SmallCall> calls, IRBuilder<> &builder) {
   return limit;
 }
 
-// A small call costs one comparison with a limit in memory, and one with the sizes of an idle call costs two. All others bring
-// the limit up to date, and go on to `plain` itself, which is about to swap bodies with the original.
+// A small call costs one comparison with a limit in memory, and one with the sizes of an idle or a brief call a few more. All
+// others bring the limit up to date, and go on to `plain` itself, which is about to swap bodies with the original.
 void add_test(Function &plain, ArrayRef<Value *> sizes, ArrayRef<SmallCall> calls, const Memory &memory) {
   GlobalVariable *limit = memory.limit;
   LLVMContext &context = plain.getContext();
@@ -335,9 +338,21 @@ void add_test(Function &plain, ArrayRef<Value *> sizes, ArrayRef<SmallCall> call
   builder.CreateCondBr(builder.CreateICmpULT(volume, load_shared(limit, builder)), body, large, likely);
 
   builder.SetInsertPoint(large);
+  Value *key = memory.deciders.empty() ? nullptr : key_of(memory.deciders, builder);
   if (memory.idle_key) {
+    BasicBlock *not_idle = add_block();
+    builder.CreateCondBr(builder.CreateICmpEQ(key, load_shared(memory.idle_key, builder)), body, not_idle);
+    builder.SetInsertPoint(not_idle);
+  }
+  if (memory.brief_key) {
+    BasicBlock *resting = add_block();
     BasicBlock *unknown = add_block();
-    builder.CreateCondBr(builder.CreateICmpEQ(key_of(memory.deciders, builder), load_shared(memory.idle_key, builder)), body, unknown);
+    Value *rests = load_shared(memory.rests_left, builder);
+    Value *is_brief = builder.CreateICmpEQ(key, load_shared(memory.brief_key, builder));
+    builder.CreateCondBr(builder.CreateAnd(is_brief, builder.CreateIsNotNull(rests)), resting, unknown);
+    builder.SetInsertPoint(resting);
+    builder.CreateStore(builder.CreateSub(rests, builder.getInt64(1)), memory.rests_left, /*isVolatile=*/true);
+    builder.CreateBr(body);
     builder.SetInsertPoint(unknown);
   }
   Value *earned = earned_limit(calls, builder);
@@ -356,39 +371,60 @@ void add_test(Function &plain, ArrayRef<Value *> sizes, ArrayRef<SmallCall> call
   builder.Insert(ReturnInst::Create(context, call->getType()->isVoidTy() ? nullptr : call));
 }
 
-// The doubts that a call is idle, as a set of bits. Each gate has one until it is reached.
-constexpr uint64_t HAS_CALLED_RUNTIME = uint64_t{1} << 63;
+// The course of a call is a set of bits. A gate has one until it is reached, and another once it has asked the runtime.
+uint64_t unreached_bit(size_t position) { return uint64_t{1} << position; }
+uint64_t asked_bit(size_t position) { return uint64_t{1} << (MOST_KEYED_GATES + position); }
 
-// Has the function with the regions note the key of a call in which it has reached all gates, and has passed by each.
-void note_idle_calls(Function &host, Function &runtime, ArrayRef<Gate> gates, const Memory &memory) {
+// Whether a call has reached all gates, and has asked the runtime about some, all of which are brief.
+Value *is_brief(Value *course, ArrayRef<Gate> gates, IRBuilder<> &builder) {
+  Value *unexcused = course;
+  for (auto [position, gate] : enumerate(gates)) {
+    Value *word = builder.CreatePtrAdd(gate.state, builder.getInt64(gate.brief_offset));
+    Value *excused = builder.CreateAnd(unexcused, ~asked_bit(position));
+    unexcused = builder.CreateSelect(builder.CreateIsNull(load_shared(word, builder)), unexcused, excused);
+  }
+  return builder.CreateAnd(builder.CreateIsNotNull(course), builder.CreateIsNull(unexcused));
+}
+
+// Has the function with the regions note the key of a call that turns out idle or brief.
+void note_quiet_calls(Function &host, ArrayRef<Gate> gates, const Memory &memory, uint32_t resting_calls) {
   IRBuilder<> builder(&host.getEntryBlock(), host.getEntryBlock().begin());
   Type *word = builder.getInt64Ty();
   // Their accesses are volatile, so that they take no register from the loops.
   Value *own_key = builder.CreateAlloca(word);
-  Value *doubts = builder.CreateAlloca(word);
+  Value *course = builder.CreateAlloca(word);
   auto read = [&](Value *slot) { return builder.CreateLoad(word, slot, /*isVolatile=*/true); };
   auto write = [&](Value *value, Value *slot) { builder.CreateStore(value, slot, /*isVolatile=*/true); };
   builder.SetInsertPoint(host.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
   write(key_of(memory.deciders, builder), own_key);
-  uint64_t gate_bits = 0;
+  uint64_t unreached = 0;
   for (auto [position, gate] : enumerate(gates))
-    gate_bits |= uint64_t{!gate.is_inner} << position;
-  write(builder.getInt64(gate_bits), doubts);
+    unreached |= gate.is_inner ? 0 : unreached_bit(position);
+  write(builder.getInt64(unreached), course);
 
+  MDNode *unlikely = MDBuilder(host.getContext()).createUnlikelyBranchWeights();
   for (Instruction *instruction : SmallVector<Instruction *>(make_pointer_range(instructions(host)))) {
     builder.SetInsertPoint(instruction);
-    for (auto [position, gate] : enumerate(gates))
+    for (auto [position, gate] : enumerate(gates)) {
       if (isa<LoadInst>(instruction) && instruction->getOperand(0) == gate.state && !gate.is_inner)
-        write(builder.CreateAnd(read(doubts), ~(uint64_t{1} << position)), doubts);
-    if (auto *call = dyn_cast<CallBase>(instruction); call && call->getCalledOperand() == &runtime)
-      write(builder.getInt64(HAS_CALLED_RUNTIME), doubts);
+        write(builder.CreateAnd(read(course), ~unreached_bit(position)), course);
+      if (instruction == gate.call)
+        write(builder.CreateOr(read(course), asked_bit(position)), course);
+    }
     if (!isa<ReturnInst>(instruction))
       continue;
+    auto continue_if = [&](Value *condition) {
+      builder.SetInsertPoint(SplitBlockAndInsertIfThen(condition, instruction, /*Unreachable=*/false, unlikely));
+    };
+    continue_if(is_brief(read(course), gates, builder));
+    write(read(own_key), memory.brief_key);
+    write(builder.getInt64(resting_calls), memory.rests_left);
+    if (!memory.idle_key)
+      continue;
+    builder.SetInsertPoint(instruction);
     Value *changes = load_shared(memory.key_changes, builder);
     Value *may_change = builder.CreateICmpULT(changes, builder.getInt64(MOST_KEY_CHANGES));
-    Value *is_noted = builder.CreateAnd(builder.CreateIsNull(read(doubts)), may_change);
-    MDNode *unlikely = MDBuilder(host.getContext()).createUnlikelyBranchWeights();
-    builder.SetInsertPoint(SplitBlockAndInsertIfThen(is_noted, instruction, /*Unreachable=*/false, unlikely));
+    continue_if(builder.CreateAnd(builder.CreateIsNull(read(course)), may_change));
     write(read(own_key), memory.idle_key);
     write(builder.CreateAdd(changes, builder.getInt64(1)), memory.key_changes);
   }
@@ -435,10 +471,11 @@ Function *gridlift_shim_private_copy(Function *function, const char *suffix) {
 // `tidied` is a copy of `host` with its variables in registers. If the shortcut is made, `host` gets the body of `plain`, and
 // `plain` becomes the function for the larger calls. Otherwise `plain` is of no more use.
 bool gridlift_shim_add_shortcut(Function *host, Function *plain, Function *tidied, Function *runtime, Gate *first_gate,
-                                uint64_t gate_count, double least_work) {
+                                uint64_t gate_count, double least_work, uint32_t resting_calls) {
+  ArrayRef<Gate> all_gates(first_gate, gate_count);
   SmallVector<Gate> gates;
   Estimates estimates{runtime};
-  for (const Gate &gate : ArrayRef(first_gate, gate_count)) {
+  for (const Gate &gate : all_gates) {
     Estimates more = estimates;
     if (more.add(gate, *tidied)) {
       estimates = more;
@@ -451,11 +488,14 @@ bool gridlift_shim_add_shortcut(Function *host, Function *plain, Function *tidie
   if (gates.empty() || calls.empty())
     return false;
   Memory memory{add_word(*host, ".limit")};
-  // The loops behind a guess may be longer in the next call.
-  auto is_settled = [](const Gate &gate) { return gate.is_counted; };
-  if (gate_count <= MOST_KEYED_GATES && all_of(ArrayRef(first_gate, gate_count), is_settled))
+  if (all_gates.size() <= MOST_KEYED_GATES)
     memory.deciders = estimates.deciders();
   if (!memory.deciders.empty()) {
+    memory.brief_key = add_word(*host, ".brief");
+    memory.rests_left = add_word(*host, ".rests");
+  }
+  // The loops behind a guess may be longer in the next call.
+  if (!memory.deciders.empty() && all_of(all_gates, std::mem_fn(&Gate::is_counted))) {
     memory.idle_key = add_word(*host, ".idle");
     memory.key_changes = add_word(*host, ".changes");
   }
@@ -464,9 +504,9 @@ bool gridlift_shim_add_shortcut(Function *host, Function *plain, Function *tidie
   if (verifyFunction(*plain))
     return false;
   if (original)
-    defer_to_original(*host, *original, ArrayRef(first_gate, gate_count));
-  if (memory.idle_key)
-    note_idle_calls(*host, *runtime, gates, memory);
+    defer_to_original(*host, *original, all_gates);
+  if (!memory.deciders.empty())
+    note_quiet_calls(*host, all_gates, memory, resting_calls);
   tidied->dropAllReferences();
   move_body(*plain, *tidied);
   move_body(*host, *plain);

@@ -13,6 +13,8 @@ struct Gate {
   llvm::GlobalVariable *state;
   // Where the state has the function to call after the original loops.
   uint64_t hook_offset;
+  // Where it has the word that says whether the calls are brief.
+  uint64_t brief_offset;
   // Whether the runtime only raises its threshold when it raises those of all others.
   bool speaks_for_all;
   // Whether it lies in another, whose estimate includes its work.

@@ -3,6 +3,7 @@
 mod automatic;
 pub mod first_call;
 mod resident;
+mod rest;
 mod sequences;
 
 use std::sync::MutexGuard;
@@ -69,6 +70,7 @@ fn place_and_record(call: &Call, frame_bytes: Option<u64>) -> bool {
     let errno = Errno::save();
     let mode = FloatMode::current();
     FloatMode::DEFAULT.install();
+    region::set_brief(call.region, false);
     let logged = settings::current().log.is_some();
     let is_yielding = outer::preference::yields(call, &call.record().outer);
     let mut dispatch = Dispatch {
@@ -239,6 +241,7 @@ impl Dispatch<'_> {
         let is_baseline = self
             .on_trial
             .is_some_and(|trial| trial.place == Placement::Original);
+        let rest = (may_dismiss && is_baseline).then(|| self.rest()).flatten();
         let baseline = board_entry
             .filter(|_| is_baseline)
             .and_then(BoardEntry::baseline);
@@ -267,7 +270,11 @@ impl Dispatch<'_> {
                 if let Some(attempt) = time.map(ran).or(otherwise) {
                     let before = history.original_seconds();
                     history.record(trial.place, &estimate, &trial.machine, attempt);
+                    history.note_end(Instant::now());
                     warm_up.count(history.original_seconds() - before);
+                    if let Some(rest) = rest.filter(|rest| rest.is_earned(&history, &estimate)) {
+                        rest.grant(record, &mut history);
+                    }
                 }
             }
             entry

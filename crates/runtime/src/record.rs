@@ -2,14 +2,14 @@
 
 use std::ptr;
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering};
 
 use gridlift_abi::Region;
 
 use crate::bypass::Bypass;
 use crate::choice::{Census, History, Savings};
-use crate::outer;
 use crate::region::Call;
+use crate::{host, outer};
 
 /// One region's.
 pub struct Record {
@@ -23,6 +23,8 @@ pub struct Record {
     pub census: Census,
     /// The threads that are timing its original loops.
     pub timers: AtomicU32,
+    /// Whether any thread but the main one has been seen to call it.
+    has_other_callers: AtomicBool,
     /// The calls that need no look.
     pub bypass: Bypass,
     /// What is known about an outer loop's calls.
@@ -38,8 +40,17 @@ impl Record {
             savings: Savings::default(),
             census: Census::default(),
             timers: AtomicU32::new(0),
+            has_other_callers: AtomicBool::new(false),
             outer: outer::Notes::default(),
         }
+    }
+
+    /// Whether this thread is the main one, and no other has ever asked. Several would take a count from each other's caches.
+    pub fn is_only_called_by_main_thread(&self) -> bool {
+        if !host::is_main_thread() {
+            self.has_other_callers.store(true, Ordering::Relaxed);
+        }
+        !self.has_other_callers.load(Ordering::Relaxed)
     }
 }
 

@@ -6,8 +6,8 @@ use std::sync::atomic::Ordering;
 use std::{ptr, slice};
 
 use gridlift_abi::{
-    AfterOriginal, Estimate, ExtendedRegionState, ImageKind, Launch, OuterLoop, Parameter,
-    Partition, Plan, Region, RegionState, Run,
+    AfterOriginal, Estimate, ExtendedRegionState, FullRegionState, ImageKind, Launch, OuterLoop,
+    Parameter, Partition, Plan, Region, RegionState, Run,
 };
 
 /// One call of a region.
@@ -197,6 +197,19 @@ pub fn skip_below(region: &Region, work: f64) {
     unsafe { &*region.state }
         .least_work
         .store(work.to_bits(), Ordering::Relaxed);
+}
+
+/// Tells the function around a region whether it may leave the runtime out of most calls.
+pub fn set_brief(region: &Region, is_brief: bool) {
+    if region.flags & Region::HAS_FULL_STATE == 0 {
+        return;
+    }
+    // SAFETY: a region's state is static, and the flag says that it is of this type.
+    let word = unsafe { &(*region.state.cast::<FullRegionState>()).is_brief };
+    // A store at every call would make threads wait for each other.
+    if word.load(Ordering::Relaxed) != u64::from(is_brief) {
+        word.store(is_brief.into(), Ordering::Relaxed);
+    }
 }
 
 /// Spares a region's later calls the hook after their original loops.

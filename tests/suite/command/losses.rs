@@ -255,6 +255,19 @@ fn an_idle_call_hides_no_large_one() -> Result<()> {
 }
 
 #[test]
+fn brief_calls_hide_no_later_ones_whose_data_makes_them_long() -> Result<()> {
+    let sandbox = Sandbox::new()?;
+    let source = environment::repository("tests/projects/guest/brief_then_long.c");
+    sandbox.build_both(&source, "-O2", "--gridlift-targets=cpu")?;
+    let symbols = sandbox.job("nm lifted").succeed()?.stdout;
+    ensure!(symbols.contains("refine.rests"), "it cannot rest");
+    let mut run = sandbox.job("./lifted").env("GRIDLIFT_THREADS", "2");
+    let printed = run.succeed()?.stdout;
+    ensure!(printed == "2\n2 threads\n", "{printed}");
+    Ok(())
+}
+
+#[test]
 fn bounds_from_tables_are_sampled_before_a_loop_is_judged() -> Result<()> {
     let sandbox = Sandbox::new()?;
     let source = environment::repository("tests/projects/guest/block_tables.c");

@@ -3,12 +3,12 @@
 //! A call of a few nanoseconds notices the estimates, and the registers that its function saves for the runtime's sake. So such
 //! a function keeps its body as it was written. It starts by comparing the product of its sizes with a limit in memory, below which no region would be
 //! taken, and hands the larger calls to a second function that has the regions. It also remembers the sizes of a larger call in
-//! which that function has had nothing to do. A body with nested loops lies in a third function, which both call.
+//! which that function has had nothing to do, or only loops that the runtime has found brief. A body with nested loops lies in a third function, which both call.
 
 use std::ffi::{CStr, c_char};
 use std::mem::offset_of;
 
-use gridlift_abi::{ENTRY_SYMBOL, Region, RegionState};
+use gridlift_abi::{ENTRY_SYMBOL, FullRegionState, Region, RegionState};
 
 use super::Item;
 
@@ -25,6 +25,8 @@ struct Gate {
     state: Item,
     /// Where the state has the function to call after the original loops.
     hook_offset: usize,
+    /// Where it has the word that says whether the calls are brief.
+    brief_offset: usize,
     /// Whether the runtime only raises its threshold when it raises those of all others.
     speaks_for_all: bool,
     /// Whether it lies in another, whose estimate includes its work.
@@ -44,6 +46,7 @@ unsafe extern "C" {
         gates: *const Gate,
         gate_count: usize,
         least_work: f64,
+        resting_calls: u32,
     ) -> bool;
 }
 
@@ -86,6 +89,7 @@ impl Shortcut {
                 gates.as_ptr(),
                 gates.len(),
                 RegionState::LEAST_WORK,
+                FullRegionState::RESTING_CALLS,
             )
         });
         tidied.erase();
@@ -111,6 +115,7 @@ impl Gate {
             call,
             state: descriptor.element(STATE_FIELD)?,
             hook_offset: offset_of!(RegionState, after_original),
+            brief_offset: offset_of!(FullRegionState, is_brief),
             speaks_for_all: flags & (Region::IS_FALLBACK | Region::HOLDS_REGIONS) == 0,
             is_inner: flags & (Region::IS_FALLBACK | Region::IS_PREFERRED) != 0,
             is_counted: flags & (Region::IS_COUNTED | Region::PREFERS_OUTER_LOOPS) != 0,

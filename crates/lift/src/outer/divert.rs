@@ -301,7 +301,7 @@ impl OuterLoop {
         let companion = |draft: &Option<super::task::Draft>| {
             draft.as_ref().map_or(null, |draft| draft.function())
         };
-        let mut flags = description.flags | Region::IS_OUTER_LOOP;
+        let mut flags = description.flags | Region::IS_OUTER_LOOP | Region::HAS_FULL_STATE;
         if !can_finish {
             flags |= Region::NEVER_FINISHES;
         }
@@ -324,7 +324,7 @@ impl OuterLoop {
         let summary = self.summary.encode();
         let state = add(
             "state",
-            module.structure(&[word(0), null, null]),
+            module.structure(&[word(0), null, null, word(0), word(0)]),
             false,
             None,
         );

@@ -4,9 +4,11 @@
 //! inspectors and the attempts that fail. A place that is not winning only gets a small share of the time for trials.
 
 use std::collections::BTreeMap;
+use std::time::Instant;
 
 use gridlift_abi::Estimate;
 
+use super::aftermath::Gaps;
 use super::pace::Pace;
 use super::{Attempt, BIG_WORK, Code, Machine, Placement, is_piecemeal};
 
@@ -69,7 +71,8 @@ const FREE_INVESTMENT_SECONDS: f64 = 5e-3;
 /// Less is free for calls that are over in a fraction of their judgement's time, and would have to repeat often to repay it.
 const FREE_DOUBTFUL_SECONDS: f64 = 0.4e-3;
 const MOST_INVESTMENT_PER_RUN: f64 = 4.0;
-/// The same once this many judgements have each outlasted their call. The inputs then keep changing, as in a factorisation.
+/// The same once this many judgements have each outlasted their call. The inputs then keep changing, as in a factorisation,
+/// and each further one doubles the repayment.
 const MOST_SLOW_INVESTMENTS: u32 = 16;
 /// What this many runs have saved may be wasted before anything has to be repaid.
 const MOST_SAVED_RUNS: f64 = 8.0;
@@ -102,6 +105,18 @@ pub struct History {
     is_second_choice: bool,
     streak: Option<Streak>,
     trial: Option<Trial>,
+    latest_run: Option<TimedRun>,
+}
+
+/// A run whose gap to the next call is not yet known.
+#[derive(Clone, Copy)]
+struct TimedRun {
+    size: u64,
+    place: Placement,
+    seconds: f64,
+    /// How many calls it stands for, itself included.
+    calls: f64,
+    end: Option<Instant>,
 }
 
 /// What is known about the calls of one size.
@@ -118,6 +133,7 @@ struct SizeClass {
 #[derive(Clone, Copy, Default)]
 struct Standing {
     pace: Pace,
+    gaps: Gaps,
     trials: u32,
     /// The time of other places since this one ran.
     idle_seconds: f64,
@@ -170,6 +186,13 @@ impl History {
         calls
     }
 
+    /// Takes note that only one in so many calls of the current streak will come to the runtime.
+    pub fn thin_out_streak(&mut self, factor: u32) {
+        if let Some(streak) = &mut self.streak {
+            streak.calls_left /= factor;
+        }
+    }
+
     /// The place for a call that needs no choice.
     pub fn again(&mut self, estimate: &Estimate) -> Option<Placement> {
         let goes_on = |streak: &&mut Streak| streak.size == size(estimate) && streak.calls_left > 0;
@@ -207,6 +230,54 @@ impl History {
             .is_some_and(|ratio| ratio * nominal_seconds < 2.0 * QUICKEST_SHARED_SECONDS)
     }
 
+    /// Whether the calls of every size so far are too short for any trial that is still to come.
+    pub fn is_settled(&self, estimate: &Estimate) -> bool {
+        let nominal_seconds = Machine::UNSEEN.seconds(Placement::Original, estimate);
+        let is_settled = |(&own_size, class): (&u64, &SizeClass)| {
+            let pace = |place: Placement| class.standings[place as usize].pace;
+            let quickest_rival = if pace(Placement::OneCore).runs() > 0 {
+                QUICKEST_SHARED_SECONDS
+            } else {
+                QUICKEST_PLAN_SECONDS
+            };
+            let scale = 2f64.powi(own_size as i32 - size(estimate) as i32);
+            (pace(Placement::Original).ratio())
+                .is_some_and(|ratio| ratio * scale * nominal_seconds < quickest_rival)
+        };
+        // The means are slow to follow when the data makes the calls longer.
+        let was_brief = |run: TimedRun| run.seconds < QUICKEST_SHARED_SECONDS;
+        self.latest_run.is_some_and(was_brief) && self.sizes.iter().all(is_settled)
+    }
+
+    /// Whether any call may have had [`BIG_WORK`].
+    pub fn has_big_calls(&self) -> bool {
+        let big = size(&Estimate {
+            parallel_work: BIG_WORK,
+            ..Estimate::default()
+        });
+        self.sizes.range(big..).next().is_some()
+    }
+
+    /// Takes note of the time at which the run that was just recorded has ended.
+    pub fn note_end(&mut self, end: Instant) {
+        if let Some(run) = &mut self.latest_run {
+            run.end = Some(end);
+        }
+    }
+
+    /// Takes note of the time at which the next call starts, apart from those of a streak in the original loops.
+    pub fn note_start(&mut self, start: Instant) {
+        let Some(run) = self.latest_run.take() else {
+            return;
+        };
+        if let Some((end, class)) = run.end.zip(self.sizes.get_mut(&run.size)) {
+            let untimed_seconds = (run.calls - 1.0) * run.seconds;
+            let all_gaps = (start - end).as_secs_f64() - untimed_seconds;
+            let standing = &mut class.standings[run.place as usize];
+            standing.gaps.add(all_gaps.max(0.0) / run.calls);
+        }
+    }
+
     /// The time of the original loops so far, with that of the untimed calls to come.
     pub fn original_seconds(&self) -> f64 {
         self.original_seconds
@@ -222,8 +293,10 @@ impl History {
         if self.total_work < BIG_WORK || class.debt_seconds > 0.0 {
             return Placement::Original;
         }
-        let seconds =
+        let mut seconds =
             PLACES.map(|place| self.ratio(&class, place) * machine.seconds(place, estimate));
+        seconds[Placement::AllCores as usize] +=
+            class.delay_after_cores(seconds[Placement::Original as usize]);
         let forecast = Forecast {
             estimate,
             machine,
@@ -353,8 +426,9 @@ impl History {
             FREE_INVESTMENT_SECONDS
         };
         let unfunded = (self.invested_seconds - free_seconds).clamp(0.0, seconds);
-        self.class(estimate)
-            .charge(unfunded, REPAYMENT_OF_INVESTMENT);
+        let doublings = self.slow_investments.saturating_sub(MOST_SLOW_INVESTMENTS);
+        let repayment = REPAYMENT_OF_INVESTMENT * f64::from(1 << doublings.min(MOST_DOUBLINGS));
+        self.class(estimate).charge(unfunded, repayment);
         let is_paid = self.class(estimate).debt_seconds == 0.0;
         if !is_paid {
             self.streak = None;
@@ -390,6 +464,13 @@ impl History {
         if place == Placement::Original {
             self.original_seconds += calls * seconds;
         }
+        self.latest_run = Some(TimedRun {
+            size: size(estimate),
+            place,
+            seconds,
+            calls,
+            end: None,
+        });
         let trial = self.trial.filter(|trial| trial.place == place);
 
         let class = self.class(estimate);
@@ -485,6 +566,11 @@ impl History {
 }
 
 impl SizeClass {
+    fn delay_after_cores(&self, original_seconds: f64) -> f64 {
+        let gaps = |place: Placement| &self.standings[place as usize].gaps;
+        gaps(Placement::AllCores).delay(gaps(Placement::Original), original_seconds)
+    }
+
     fn charge(&mut self, seconds: f64, repayment: f64) {
         self.debt_seconds += repayment * (seconds - self.saved_seconds).max(0.0);
         self.saved_seconds = (self.saved_seconds - seconds).max(0.0);

@@ -2,6 +2,7 @@
 //!
 //! Predictions start from the call's sizes and nominal rates, and [`History`] corrects them by the times it sees.
 
+mod aftermath;
 mod by_size;
 mod census;
 mod history;

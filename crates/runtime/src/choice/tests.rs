@@ -1,5 +1,7 @@
 //! The model on simulated machines.
 
+use std::time::{Duration, Instant};
+
 use super::*;
 
 const FAST: GpuOffer = GpuOffer {
@@ -542,4 +544,41 @@ fn a_gpu_must_beat_the_real_time_of_loops_that_an_outer_loop_shares_out() {
     };
     let places = simulate(without_plan, heavy, [1.0, 1.0, 1.0, 1.0 / 16.0], 2000);
     assert!(!places.contains(&Placement::Gpu));
+}
+
+/// How many of 400 calls go to all cores, if those save a quarter of each, and the code after them then takes this much longer.
+fn calls_on_cores_with_delay(delay_seconds: f64) -> usize {
+    const ORIGINAL_SECONDS: f64 = 400e-6;
+    const USUAL_GAP_SECONDS: f64 = 300e-6;
+    let machine = Machine {
+        threads: 2,
+        code: Code::Rewritten,
+        pool_is_warm: true,
+        ..Machine::UNSEEN
+    };
+    let estimate = element_wise(6e5);
+    let mut history = History::default();
+    let mut now = Instant::now();
+    let call = |_| {
+        history.note_start(now);
+        let place = history.choose(&estimate, &machine, &mut 0.0);
+        let (seconds, gap) = match place {
+            Placement::AllCores => (0.75 * ORIGINAL_SECONDS, USUAL_GAP_SECONDS + delay_seconds),
+            Placement::OneCore => (1.05 * ORIGINAL_SECONDS, USUAL_GAP_SECONDS),
+            _ => (ORIGINAL_SECONDS, USUAL_GAP_SECONDS),
+        };
+        history.record(place, &estimate, &machine, Attempt::Ran { seconds });
+        now += Duration::from_secs_f64(seconds);
+        history.note_end(now);
+        now += Duration::from_secs_f64(gap);
+        place
+    };
+    let places: Vec<_> = (0..400).map(call).collect();
+    count(&places, Placement::AllCores)
+}
+
+#[test]
+fn the_cores_are_charged_for_slowing_down_the_code_after_them() {
+    assert!(calls_on_cores_with_delay(30e-6) > 360);
+    assert!(calls_on_cores_with_delay(250e-6) < 40);
 }

@@ -65,6 +65,9 @@ impl Dispatch<'_> {
                 .because("the original loops may be the fastest at this size")
                 .into()
         };
+        if let Some(mut history) = self.history() {
+            history.note_start(Instant::now());
+        }
         if self.is_too_early() {
             self.history()
                 .into_iter()
@@ -252,6 +255,7 @@ impl Dispatch<'_> {
     fn learn(&self, choice: Choice, attempt: Attempt) {
         if let Some(mut history) = self.history() {
             history.record(choice.place, self.call.estimate, &choice.machine, attempt);
+            history.note_end(Instant::now());
         }
     }
 

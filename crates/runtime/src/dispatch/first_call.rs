@@ -3,18 +3,25 @@
 //! Even to read the settings and to time a call takes a dozen page faults, which a program of a millisecond would notice.
 
 use std::cell::Cell;
+use std::time::{Duration, Instant};
 
 use gridlift_abi::Region;
 
-use crate::choice::{LEAST_WORK, WarmUp};
+use crate::choice::{BIG_WORK, LEAST_WORK, WarmUp};
 use crate::host::FloatMode;
-use crate::region::Call;
+use crate::region::{self, Call};
 use crate::{host, settings};
 
 /// Further calls are turned away too, while all together have less work than this. That is nominally 2 ms.
 const SLIGHT_WORK: f64 = WarmUp::AMPLE_WORK / 4.0;
 /// The loops inside a call repeat its work, so they may bring the total to this.
 const MOST_WORK: f64 = 2.0 * WarmUp::AMPLE_WORK;
+/// Loops in vectors may be ten times as fast as that. So small calls are turned away beyond it, until this long after the first.
+const SLIGHT_TIME: Duration = Duration::from_millis(3);
+/// The clock is read each time that they have done this much more work.
+const WORK_PER_LOOK: f64 = BIG_WORK / 2.0;
+/// Calls that follow each other this closely are too short to gain anywhere.
+const BRIEF_PERIOD: Duration = Duration::from_nanos(600);
 
 /// How far a thread has got.
 #[derive(Clone, Copy, PartialEq)]
@@ -22,11 +29,17 @@ enum Stage {
     BeforeAnyCall,
     /// It has only made calls that are too small to count.
     BeforeFirstCall,
-    /// It has made some that count, with this much work in all.
-    InFirstCalls {
-        work: f64,
-    },
+    InFirstCalls(FirstCalls),
     Over,
+}
+
+/// The calls so far that were large enough to count.
+#[derive(Clone, Copy, PartialEq)]
+struct FirstCalls {
+    count: u32,
+    work: f64,
+    /// When the second one came. A program that makes only one need not read the clock.
+    start: Option<Instant>,
 }
 
 thread_local! {
@@ -63,19 +76,50 @@ impl Stage {
         let is_short = call.has(Region::IS_COUNTED)
             && !call.has(Region::BITS_DEPEND_ON_PLACE | Region::PACKS_OPERANDS)
             && work < WarmUp::AMPLE_WORK;
-        let is_inner = call.has(Region::IS_FALLBACK | Region::IS_PREFERRED);
-        let most_work = if is_inner { MOST_WORK } else { SLIGHT_WORK };
         match self {
             // A program may start a thread for each of its calls.
             Self::BeforeFirstCall if is_short && host::is_main_thread() => {
-                Self::InFirstCalls { work }
+                Self::InFirstCalls(FirstCalls {
+                    count: 1,
+                    work,
+                    start: None,
+                })
             }
-            Self::InFirstCalls { work: before } if is_short && before + work < most_work => {
-                Self::InFirstCalls {
-                    work: before + work,
-                }
+            Self::InFirstCalls(earlier) if is_short => {
+                earlier.with(call).map_or(Self::Over, Self::InFirstCalls)
             }
             _ => Self::Over,
         }
+    }
+}
+
+impl FirstCalls {
+    fn looks(self) -> u64 {
+        (self.work / WORK_PER_LOOK) as u64
+    }
+
+    /// These and one more, unless together they are worth the runtime's start.
+    fn with(self, call: &Call) -> Option<Self> {
+        let start = self.start.unwrap_or_else(Instant::now);
+        let all = Self {
+            count: self.count + 1,
+            work: self.work + call.estimate.parallel_work,
+            start: Some(start),
+        };
+        let is_inner = call.has(Region::IS_FALLBACK | Region::IS_PREFERRED);
+        let is_slight = all.work < if is_inner { MOST_WORK } else { SLIGHT_WORK };
+        // Big calls count towards a move to a GPU, which must come at the same call in every run.
+        if call.estimate.parallel_work >= BIG_WORK {
+            region::set_brief(call.region, false);
+            return is_slight.then_some(all);
+        }
+        if all.looks() == self.looks() {
+            return Some(all);
+        }
+        let elapsed = start.elapsed();
+        if elapsed < BRIEF_PERIOD * all.count {
+            region::set_brief(call.region, true);
+        }
+        (is_slight || elapsed < SLIGHT_TIME).then_some(all)
     }
 }

@@ -46,11 +46,15 @@ fn is_member(call: &Call) -> bool {
 
 /// Whether a call from plain code must be in its region's census, whatever the clock has said of it.
 pub fn wants_to_see(call: &Call) -> bool {
-    call.estimate.parallel_work >= BIG_WORK
-        && is_member(call)
+    call.estimate.parallel_work >= BIG_WORK && takes_census_of(call) && stage() == Stage::Unguarded
+}
+
+/// Whether the big calls of a region may yet count towards a move to a GPU.
+pub fn takes_census_of(call: &Call) -> bool {
+    is_member(call)
         && guards::are_linked()
         && IS_MAIN_THREAD.get() != Some(false)
-        && stage() == Stage::Unguarded
+        && stage() != Stage::Hopeless
 }
 
 /// Why an outer loop must leave a call to the regions inside it, if it must.

@@ -30,6 +30,7 @@ pub use self::changes::Undo;
 use self::device::{Device, Function};
 use self::directory::Keeper;
 pub use self::directory::{DeviceAccess, Directory};
+pub use self::drivers::is_any_shown;
 pub use self::lock::{HeldGpus, shared};
 use self::mirror::Mirror;
 use self::stock::Stock;

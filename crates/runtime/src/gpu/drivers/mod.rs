@@ -28,6 +28,18 @@ use crate::settings::Card;
 
 /// Linux shows every GPU that OpenCL could offer under one of these.
 const GPU_NODES: [&str; 4] = ["/dev/dri", "/dev/dxg", "/dev/kfd", "/dev/mali0"];
+/// CUDA has these too.
+const NVIDIA_NODES: [&str; 2] = ["/dev/nvidiactl", "/dev/nvmap"];
+
+fn any_exists(nodes: &[&str]) -> bool {
+    nodes.iter().any(|node| Path::new(node).exists())
+}
+
+/// Whether Linux shows any GPU. That is far quicker to find out than a driver's answer.
+pub fn is_any_shown() -> bool {
+    static IS_SHOWN: OnceLock<bool> = OnceLock::new();
+    *IS_SHOWN.get_or_init(|| any_exists(&NVIDIA_NODES) || any_exists(&GPU_NODES))
+}
 
 /// Opens a device of a family, or several as one.
 pub fn open(api: Api, card: Card) -> Result<Box<dyn Device>> {
@@ -45,8 +57,7 @@ pub fn open(api: Api, card: Card) -> Result<Box<dyn Device>> {
 /// Opens the first real GPU of any family.
 pub fn open_best(card: Card) -> Result<Box<dyn Device>> {
     // Loading OpenCL starts every platform, which is slow, so it is not tried where it can only find the CPU.
-    let worth_trying =
-        |api: &Api| *api != Api::OpenCl || GPU_NODES.iter().any(|node| Path::new(node).exists());
+    let worth_trying = |api: &Api| *api != Api::OpenCl || any_exists(&GPU_NODES);
     let mut devices = Api::ALL
         .into_iter()
         .filter(worth_trying)
