@@ -90,6 +90,8 @@ struct Meter {
     counters: HashSet<Value>,
     /// The trip counts of loops that do not show theirs.
     likely_trips: HashMap<Value, Value>,
+    /// The counters of those loops among them that have no other way to end.
+    counted: HashSet<Value>,
     /// The host's loops around what is measured.
     host_depth: usize,
     /// Whether the length of some loop could not be counted.
@@ -163,7 +165,7 @@ impl Meter {
     }
 
     fn trips(&mut self, inner: &Loop) -> Value {
-        self.has_guessed |= inner.limit.is_none() || !inner.repeat.is_true();
+        self.has_guessed |= inner.trips().is_none() && !self.counted.contains(&inner.counter);
         let likely = self.likely_trips.get(&inner.counter).copied();
         let limit = inner.limit.map(|limit| {
             if inner.repeat.is_true() {
@@ -296,20 +298,19 @@ pub fn of_region(b: &mut Builder, subject: &Subject) -> RegionEstimate {
         known: inputs.iter().copied().collect(),
         ..Meter::default()
     };
-    walk(
-        &gridlift_canon::with_likely_trips(&subject.region.body),
-        &mut |stmt| {
-            let bounded = |inner: &Loop| {
-                inner
-                    .trips()
-                    .or(inner.limit.map(|limit| limit.min(LIKELY_ROUNDS)))
-            };
-            meter.likely_trips.extend(
-                stmt.as_loop()
-                    .and_then(|inner| Some((inner.counter, bounded(inner)?))),
-            );
-        },
-    );
+    let with_trips = gridlift_canon::with_likely_trips(&subject.region.body);
+    walk(&with_trips, &mut |stmt| {
+        let Some(inner) = stmt.as_loop() else {
+            return;
+        };
+        if let Some(trips) = inner.trips() {
+            meter.likely_trips.insert(inner.counter, trips);
+            meter.counted.insert(inner.counter);
+        } else if let Some(limit) = inner.limit {
+            let rounds = limit.min(LIKELY_ROUNDS);
+            meter.likely_trips.insert(inner.counter, rounds);
+        }
+    });
     let certain = inputs.iter().map(|&input| (input, input)).collect();
     let loaded = HashMap::new();
     let Surroundings {
