@@ -1,4 +1,4 @@
-// A Rust program's vectors stay on the device through a clock, a swap and a gauge.
+// A Rust program's vectors stay on the device through a clock, a swap, a gauge and `println!`.
 // lifts: sweep
 // stays: 4
 // comes home: access
@@ -21,6 +21,8 @@ fn run(now: &mut Vec<f64>, next: &mut Vec<f64>, steps: usize) -> f64 {
         std::mem::swap(now, next);
         gauge += now[step * 500];
         now[step] = gauge;
+        println!("step {step}: {:e} {:?}", now[step * 700], gauge as f32);
+        print!(".");
         if start.elapsed().as_secs() > 86_400 {
             break;
         }

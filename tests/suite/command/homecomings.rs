@@ -105,10 +105,26 @@ fn results_stay_while_messages_are_under_way() -> Result<()> {
 fn fortrans_messages_fetch_only_their_buffers() -> Result<()> {
     let sandbox = Sandbox::new()?;
     sandbox.import("tests/projects/resident/requests.f90")?;
+    assert_fetches_only_buffers(&sandbox)?;
+
+    let modern = sandbox
+        .text("requests.f90")?
+        .replace("use mpi\n", "use mpi_f08\n")
+        .replace(", error)", ")")
+        .replace("other, request, error", "other\n    type(MPI_Request) :: request")
+        .replace(
+            "requests(2), statuses(MPI_STATUS_SIZE, 2), step, x, y, error",
+            "step, x, y, error\n  type(MPI_Request) :: requests(2)\n  type(MPI_Status) :: statuses(2)",
+        );
+    sandbox.write("requests.f90", &modern)?;
+    assert_fetches_only_buffers(&sandbox)
+}
+
+fn assert_fetches_only_buffers(sandbox: &Sandbox) -> Result<()> {
     let build = sandbox.job(&format!("mpifort -O2 {TARGETS} requests.f90"));
     let build = build.env("XDG_CACHE_HOME", sandbox.path("cache"));
     build.env("OMPI_FC", "gridlift-fc").succeed()?;
-    let run = run_on_two_ranks(&sandbox, "./a.out")?;
+    let run = run_on_two_ranks(sandbox, "./a.out")?;
     // The first receive starts before any loop has run on the device.
     let is_unknown = |record: &&Record| record.cause.as_deref() == Some("request");
     ensure!(
@@ -118,6 +134,17 @@ fn fortrans_messages_fetch_only_their_buffers() -> Result<()> {
     );
     let is_from_send = |record: &Record| record.callee.as_deref() == Some("_FortranAIsContiguous");
     ensure!(!run.homecomings.iter().any(is_from_send));
+    let is_from_unknown_message = |record: &Record| {
+        let callee = record.callee.as_deref().unwrap_or_default();
+        record.cause.as_deref() == Some("call")
+            && !callee.contains("finalize")
+            && callee.starts_with("mpi_")
+    };
+    ensure!(
+        !run.homecomings.iter().any(is_from_unknown_message),
+        "{:?}",
+        run.homecomings
+    );
     Ok(())
 }
 

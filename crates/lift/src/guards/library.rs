@@ -4,10 +4,10 @@ use gridlift_abi::Touch;
 use gridlift_maths::Function;
 
 use self::Rule::*;
-use super::mpi;
 use super::needs::Size::*;
 use super::needs::{Need, Size};
 use super::privacy::base_of;
+use super::{mpi, rust_format};
 use crate::llvm::{Item, Layout};
 
 /// That of a Fortran array of the highest rank.
@@ -23,6 +23,8 @@ enum Rule {
     ReadsText(usize),
     /// It prints the later arguments as `printf` does.
     Formats(usize),
+    /// It prints the values in a list that Rust's `format_args!` has made.
+    FormatsList(usize),
     PrintsTo(usize),
     /// It prints to the `std::ostream` that is its first argument.
     PrintsToCxxStream,
@@ -73,6 +75,9 @@ fn rules(name: &str) -> Option<&'static [Rule]> {
         "fputc" | "putc" => &[PrintsTo(1)],
         "fwrite" => &[Reads(0, Product(1, 2)), PrintsTo(3)],
         "fflush" => &[PrintsTo(0)],
+        "std::io::stdio::_print" | "std::io::stdio::_eprint" => {
+            &[IsConstant(0), FormatsList(1), Publishes]
+        }
 
         "_ZNSolsEi" | "_ZNSolsEs" | "_ZNSo3putEc" | "_ZNSo5flushEv" => &[PrintsToCxxStream],
         "_ZSt4endlIcSt11char_traitsIcEERSt13basic_ostreamIT_T0_ES6_" => &[PrintsToCxxStream],
@@ -126,13 +131,13 @@ pub fn needs_of(call: Item) -> Option<Vec<Need>> {
         .map_or_else(|_| symbol.clone(), |path| format!("{path:#}"));
     let needs: Option<Vec<_>> = rules(&name)?
         .iter()
-        .map(|rule| rule.needs(&arguments, callee.module().layout()))
+        .map(|rule| rule.needs(call, &arguments, callee.module().layout()))
         .collect();
     Some(needs?.concat())
 }
 
 impl Rule {
-    fn needs(self, arguments: &[Item], layout: Layout) -> Option<Vec<Need>> {
+    fn needs(self, call: Item, arguments: &[Item], layout: Layout) -> Option<Vec<Need>> {
         let pointer = |position: usize| {
             arguments
                 .get(position)
@@ -174,6 +179,15 @@ impl Rule {
             Publishes => Some(vec![Need::Publication]),
             Times => Some(vec![Need::Clock]),
             IsConstant(position) => arguments.get(position)?.is_constant().then(Vec::new),
+            FormatsList(position) => {
+                let read = |address| Need::Bytes {
+                    touch: Touch::Read,
+                    address,
+                    size: Fixed(rust_format::VALUE_BYTES),
+                };
+                let addresses = rust_format::printed_values(call, pointer(position)?, layout)?;
+                Some(addresses.into_iter().map(read).collect())
+            }
             Formats(position) => {
                 is_plain_format(&pointer(position)?.constant_text()?).then_some(())?;
                 let texts = (position + 1..arguments.len())

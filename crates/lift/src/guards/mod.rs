@@ -13,6 +13,7 @@ mod nests;
 mod point;
 mod privacy;
 mod runtime;
+mod rust_format;
 
 use std::collections::HashMap;
 

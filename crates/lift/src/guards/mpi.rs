@@ -1,6 +1,7 @@
 //! The calls of MPI that a transaction can stay open through.
 //!
-//! Fortran has the same arguments as C, passes each by its address, and adds one for the error code.
+//! Fortran has the same arguments as C, passes each by its address, and adds one for the error code. With the module
+//! `mpi_f08` that one may be null, and a handle is a structure around the same integer.
 
 use gridlift_abi::{Binding, Touch};
 use llvm_sys::LLVMOpcode::{LLVMAlloca, LLVMStore};
@@ -134,10 +135,11 @@ fn rules(name: &str) -> Option<&'static [Rule]> {
 pub fn needs_of(symbol: &str, arguments: &[Item]) -> Option<Vec<Need>> {
     let (binding, name) = match symbol.strip_prefix("MPI_") {
         Some(name) => (Binding::C, name),
-        None => (
-            Binding::Fortran,
-            symbol.strip_prefix("mpi_")?.strip_suffix('_')?,
-        ),
+        None => {
+            let name = symbol.strip_prefix("mpi_")?.strip_suffix('_')?;
+            // A library whose buffers are descriptors gives those functions another suffix.
+            (Binding::Fortran, name.strip_suffix("_f08").unwrap_or(name))
+        }
     };
     let rules = rules(&name.to_ascii_lowercase())?;
     let call = Call {
