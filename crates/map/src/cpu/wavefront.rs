@@ -6,9 +6,9 @@ use super::Cpu;
 use crate::host::arguments::Arguments;
 use crate::host::estimate;
 use crate::host::plan::NestRun;
-use crate::lower::wavefront::{Tile, rows};
+use crate::lower::wavefront::{Tile, heads, rows};
 use crate::lower::{Code, Tiles};
-use crate::schedule::{Front, FrontOrder, Schedule};
+use crate::schedule::{Front, FrontOrder, Schedule, WithinTile};
 use crate::shape::grid;
 
 pub fn run(cpu: &mut Cpu, b: &mut Builder, schedule: &Schedule, front: Front, nest: &mut NestRun) {
@@ -63,7 +63,10 @@ fn tiles<'a>(
     let plane = dimensions.map(|side| arguments.pass(side.count));
     let code = Code::new(0, move |b, worker| {
         let tile = Tile::new(coordinates(worker.coordinates), sides, plane);
-        rows::write(b, kernel, front, tile);
+        match front.within {
+            WithinTile::Skewed(skew) => rows::write(b, kernel, skew, tile),
+            WithinTile::Heads { lanes } => heads::write(b, kernel, lanes, tile),
+        }
     });
     Tiles::new(items, arguments, code)
 }

@@ -27,6 +27,7 @@ use gridlift_poly::{
 };
 
 use crate::shape::contraction::Contraction;
+use crate::shape::{has_loop, ragged};
 pub use character::Character;
 pub use fates::{Fate, Member};
 use passes::Passes;
@@ -152,6 +153,11 @@ fn is_antidiagonal_of(whole: &Analysis, body: &[Part]) -> bool {
     let is_line =
         matches!(&line.steps[..], [Step::Parallel(kernel)] if kernel.dimensions.len() == 1);
     is_line && line.inspector.is_none() && matches!(whole.steps[..], [Step::Wavefront(_)])
+}
+
+/// Whether a nest is a dynamic programme over a triangle. The loop in each of its points is too short for a launch.
+fn is_over_intervals(whole: &Analysis) -> bool {
+    matches!(&whole.steps[..], [Step::Wavefront(kernel)] if has_loop(&kernel.body) && ragged::is_triangular(kernel))
 }
 
 fn has_contraction(steps: &[Step]) -> bool {
@@ -386,21 +392,20 @@ impl Division {
             .extend(counter.filter(|_| is_mostly_serial));
         let is_divided =
             inner.is_some() && (inner_share < share * 0.8 || share == 1.0 && inner_share < 1.0);
-        let is_antidiagonal = whole.as_ref().is_ok_and(|whole| {
-            inner
-                .as_ref()
-                .is_some_and(|inner| is_antidiagonal_of(whole, &inner.parts))
+        let is_better_whole = whole.as_ref().is_ok_and(|whole| {
+            let is_spelled_out = |inner: &Self| is_antidiagonal_of(whole, &inner.parts);
+            is_over_intervals(whole) || inner.as_ref().is_some_and(is_spelled_out)
         });
         let circumstances = reasons::Circumstances {
             context,
             is_mostly_serial,
-            is_divided: is_divided && !is_antidiagonal,
+            is_divided: is_divided && !is_better_whole,
         };
         self.courses.extend(
             counter.map(|counter| (counter, reasons::own_course(stmt, &whole, circumstances))),
         );
         match (whole, inner) {
-            (Ok(whole), _) if is_antidiagonal => {
+            (Ok(whole), _) if is_better_whole => {
                 self.courses.extend(whole.courses.iter().cloned());
                 self.parts.push(Part::Nest(stmt.clone(), Box::new(whole)));
             }

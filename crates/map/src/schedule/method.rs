@@ -134,6 +134,21 @@ pub struct Exchange {
 #[derive(Clone, Copy)]
 pub struct Front {
     pub order: FrontOrder,
+    pub within: WithinTile,
+}
+
+/// How a thread goes through one tile of a wavefront.
+#[derive(Clone, Copy)]
+pub enum WithinTile {
+    Skewed(Skew),
+    /// Row by row, with the [heads](crate::shape::heads) of so many points' loops in the lanes of vectors.
+    Heads {
+        lanes: i64,
+    },
+}
+
+#[derive(Clone, Copy)]
+pub struct Skew {
     /// The rows that advance together, each some points behind the row above.
     pub rows_together: i64,
     /// How many points.

@@ -12,7 +12,7 @@ use gridlift_poly::{Dimension, Kernel};
 pub use buffer::{Buffer, LocalMemory, Swizzle};
 pub use method::{
     AsyncCopies, Exchange, Front, FrontOrder, InputWindow, Method, PackedProduct, RegisterTile,
-    StagedProduct, SumsInChunks, TimeTiles, Window, Windows,
+    Skew, StagedProduct, SumsInChunks, TimeTiles, Window, Windows, WithinTile,
 };
 
 use crate::shape::followers::Follower;

@@ -2,7 +2,7 @@
 
 use gridlift_ir::text::Printer;
 
-use super::{Binding, FrontOrder, Level, Method, Schedule, TimeTiles};
+use super::{Binding, FrontOrder, Level, Method, Schedule, TimeTiles, WithinTile};
 
 impl Schedule {
     pub fn print(&self, printer: &mut Printer) {
@@ -137,11 +137,14 @@ impl Method {
                     FrontOrder::Columns => "strips of columns",
                     FrontOrder::Diagonals => "diagonals",
                 };
-                let lanes = if front.in_lanes { " in lanes" } else { "" };
-                vec![
-                    format!("order the tiles in {order}"),
-                    format!("skew {} rows by {}{lanes}", front.rows_together, front.lag),
-                ]
+                let within = match front.within {
+                    WithinTile::Skewed(skew) => {
+                        let lanes = if skew.in_lanes { " in lanes" } else { "" };
+                        format!("skew {} rows by {}{lanes}", skew.rows_together, skew.lag)
+                    }
+                    WithinTile::Heads { lanes } => format!("start {lanes} searches in lanes"),
+                };
+                vec![format!("order the tiles in {order}"), within]
             }
             Self::FrontInThreads { windows, .. } => {
                 let mut lines = vec!["order the tiles in diagonals, and skew the threads".into()];

@@ -14,6 +14,7 @@ pub mod edges;
 pub mod folds;
 pub mod followers;
 pub mod grid;
+pub mod heads;
 pub mod inner_loops;
 pub mod interior;
 pub mod jam;

@@ -5,7 +5,7 @@ use gridlift_ir::{Block, Builder, Loop, Type, Value};
 use gridlift_poly::Kernel;
 
 use super::{Tile, skewed};
-use crate::schedule::Front;
+use crate::schedule::Skew;
 use crate::shape::at;
 use crate::shape::jam::jammed;
 use crate::shape::ragged::Ragged;
@@ -14,16 +14,16 @@ use crate::shape::reuse::{Reuse, reuse};
 struct Rows {
     ragged: Ragged,
     tile: Tile,
-    front: Front,
+    skew: Skew,
 }
 
-pub fn write(b: &mut Builder, kernel: &Kernel, front: Front, tile: Tile) {
+pub fn write(b: &mut Builder, kernel: &Kernel, skew: Skew, tile: Tile) {
     let rows = Rows {
         ragged: Ragged::of_plane(kernel),
         tile,
-        front,
+        skew,
     };
-    let together = front.rows_together;
+    let together = skew.rows_together;
     b.repeat(tile.counts[0].div_ceil(together), |b, band| {
         let top = tile.first[0] + band * together;
         if together == 1 {
@@ -35,14 +35,8 @@ pub fn write(b: &mut Builder, kernel: &Kernel, front: Front, tile: Tile) {
 }
 
 impl Rows {
-    /// The first column and the end of a row's points in the tile.
     fn columns_of(&self, row: Value) -> [Value; 2] {
-        let Ragged { kernel, begin, end } = &self.ragged;
-        let left = self.tile.first[1];
-        let right = left + self.tile.counts[1];
-        let in_row = |bound: &Value| bound.replaced(kernel.dimensions[0].index, row);
-        let begin = in_row(begin).max(left).min(right);
-        [begin, in_row(end).max(begin).min(right)]
+        self.tile.columns_of(&self.ragged, row)
     }
 
     fn point(&self, position: [Value; 2]) -> Block {
@@ -61,7 +55,7 @@ impl Rows {
     }
 
     fn band(&self, b: &mut Builder, top: Value, height: Value) {
-        let lag = self.front.lag;
+        let lag = self.skew.lag;
         // While the rows advance together, the first is at a column between these two.
         let ends = b.fold(height, &self.columns_of(top), |_, row, so_far| {
             let [begin, end] = self.columns_of(top + row);
@@ -74,8 +68,8 @@ impl Rows {
         let position = |row: Value, step: Value| [top + row, start + step - row * lag];
         let steady = self.steady(position);
         // Lanes load their first values some steps early, and those steps must exist.
-        let length = ends[1] - start - if self.front.in_lanes { lag } else { 0 };
-        let is_whole = height.equals(self.front.rows_together);
+        let length = ends[1] - start - if self.skew.in_lanes { lag } else { 0 };
+        let is_whole = height.equals(self.skew.rows_together);
         let steps = (is_whole & steady.condition).select(length.max(0), 0);
         let reached = |row: Value, step: Value| {
             let [begin, end] = self.columns_of(top + row);
@@ -110,9 +104,9 @@ impl Rows {
 
     /// The loop in which all rows of a band advance. `position` gives a row's point at a step.
     fn steady(&self, position: impl Fn(Value, Value) -> [Value; 2]) -> Reuse {
-        let together = self.front.rows_together;
-        if self.front.in_lanes {
-            return skewed::in_lanes(&self.ragged.kernel, self.front, position);
+        let together = self.skew.rows_together;
+        if self.skew.in_lanes {
+            return skewed::in_lanes(&self.ragged.kernel, self.skew, position);
         }
         let step = Value::variable(Type::I64);
         let points = (0..together).map(|row| self.point(position(row.into(), step)));

@@ -4,7 +4,7 @@ use gridlift_ir::{Block, Carried, Kind, Loop, Op, Stmt, Type, Value};
 use gridlift_poly::Kernel;
 
 use crate::lower::lanes::{all_lanes, vectorise};
-use crate::schedule::Front;
+use crate::schedule::Skew;
 use crate::shape::at;
 use crate::shape::neighbours::{Neighbours, Source};
 use crate::shape::reuse::Reuse;
@@ -12,12 +12,11 @@ use crate::shape::reuse::Reuse;
 /// The loop over the steps, given the point of a lane at a step. It reads as many steps ahead as the lag is.
 pub fn in_lanes(
     kernel: &Kernel,
-    front: Front,
+    skew: Skew,
     position: impl Fn(Value, Value) -> [Value; 2],
 ) -> Reuse {
-    let lanes = front.rows_together as u16;
-    let neighbours =
-        Neighbours::of(kernel, front.lag).expect("the recipe has found the neighbours");
+    let lanes = skew.rows_together as u16;
+    let neighbours = Neighbours::of(kernel, skew.lag).expect("the recipe has found the neighbours");
     let lane = Value::variable(Type::I64);
     let step = Value::variable(Type::I64);
     let point = |block: &[Stmt], lane: Value, step: Value| {
@@ -64,8 +63,8 @@ pub fn in_lanes(
             Source::LaneBefore(holder) => shifted(held_by(holder), 1),
             Source::Column => {
                 // Each vector waits in a queue until its step comes.
-                let mut next = shifted(held_by(load), front.lag);
-                for due in (1..front.lag).rev() {
+                let mut next = shifted(held_by(load), skew.lag);
+                for due in (1..skew.lag).rev() {
                     let early = in_vectors(due.into()).swap_remove(load);
                     let waiting = Carried {
                         next,

@@ -72,6 +72,10 @@ pub const WAVEFRONT: &[Recipe<Kernel>] = &[
         propose: wavefront::pipeline,
     },
     Recipe {
+        name: "searches",
+        propose: wavefront::heads,
+    },
+    Recipe {
         name: "tiles",
         propose: wavefront::tiles,
     },

@@ -5,10 +5,11 @@ use gridlift_ir::{Kind, Stmt, Value, any_stmt};
 use gridlift_poly::Kernel;
 
 use crate::recipes::{Context, Proposal};
-use crate::schedule::{Front, FrontOrder, Method, Schedule, Vectors};
+use crate::schedule::{Front, FrontOrder, Method, Schedule, Skew, Vectors, WithinTile};
+use crate::shape::heads::Heads;
 use crate::shape::neighbours::Neighbours;
 use crate::shape::ragged::{self, Ragged};
-use crate::shape::{Reason, has_loop, size};
+use crate::shape::{Reason, has_loop, require, size};
 
 /// The scalar rows that advance together if their operations are slow, as floating-point ones are, and if they are not.
 const SLOW_ROWS: i64 = 6;
@@ -33,22 +34,40 @@ const LOWEST_TILE: i64 = 24;
 const ASPECT: i64 = 24;
 /// A triangle's tiles differ in work, so each thread needs this many on the longest diagonal.
 const TRIANGLE_TILES_PER_THREAD: i64 = 6;
+/// The searches that start together read this much of each row. Less would waste the cache lines at both ends, and more
+/// would leave too many steps to each point.
+const HEAD_BYTES: i64 = 128;
+const MOST_HEAD_LANES: i64 = 32;
 
 pub fn pipeline(kernel: &Kernel, context: &Context) -> Result<Proposal, Reason> {
     let rounds = (context.queued_rounds).ok_or("it is not in a time loop that can be queued")?;
     let [rows, columns] = [0, 1].map(|side| kernel.dimensions[side]);
-    let front = front(kernel, FrontOrder::Pipeline);
+    let skew = skew(kernel);
     let schedule = Schedule::new(kernel, "wavefront, with the time steps in a pipeline")
         .tiles([rows])
-        .in_turn(rows, front.rows_together.max(SLOW_ROWS).into())
+        .in_turn(rows, skew.rows_together.max(SLOW_ROWS).into())
         .in_turn(columns, columns.count)
         .with_vectors(Vectors::Harmful)
         .queued(Some(rows), true)
-        .by(Method::Front(front));
+        .by(Method::Front(skewed(skew, FrontOrder::Pipeline)));
     let threads = context.threads;
     let enough = (threads * ROUNDS_PER_THREAD).min((threads - threads / 4).max(MANY_ROUNDS));
     let has_enough_rounds = !rounds.less(enough);
     Ok(Proposal::when(has_enough_rounds, schedule).otherwise(tiles(kernel, context)?))
+}
+
+pub fn heads(kernel: &Kernel, _: &Context) -> Result<Proposal, Reason> {
+    require(ragged::is_triangular(kernel), "it is not a triangle")?;
+    let heads = Heads::of(&Ragged::of_plane(kernel).kernel)?;
+    let lanes = (HEAD_BYTES / heads.search.carried[0].current.ty().bytes()).min(MOST_HEAD_LANES);
+    let front = Front {
+        order: FrontOrder::Diagonals,
+        within: WithinTile::Heads { lanes },
+    };
+    let description = "wavefront over a triangle, with its searches in vectors";
+    let sides = [LOWEST_TILE, lanes].map(Value::from);
+    let schedule = tiled(kernel, description, sides, front);
+    Ok(schedule.with_vectors(Vectors::Widest).into())
 }
 
 pub fn tiles(kernel: &Kernel, context: &Context) -> Result<Proposal, Reason> {
@@ -66,8 +85,7 @@ pub fn tiles(kernel: &Kernel, context: &Context) -> Result<Proposal, Reason> {
     };
     let schedule = if has_loop(&kernel.body) && ragged::is_triangular(kernel) {
         // The points of a skewed band walk the same columns, so together they fetch each cell once.
-        let front = Front {
-            order: FrontOrder::Diagonals,
+        let skew = Skew {
             rows_together: if size(&kernel.body) <= MOST_JAMMED_STATEMENTS {
                 SLOW_ROWS
             } else {
@@ -80,6 +98,7 @@ pub fn tiles(kernel: &Kernel, context: &Context) -> Result<Proposal, Reason> {
             .div_ceil(threads * TRIANGLE_TILES_PER_THREAD)
             .max(NARROWEST_TILE);
         let description = "wavefront over a triangle, in tiles of skewed rows";
+        let front = skewed(skew, FrontOrder::Diagonals);
         tiled(kernel, description, [LOWEST_TILE.into(), width], front)
     } else if is_heavy(kernel) {
         // The parallel loops around a sweep divide the rows in the same way, so its data stays in one thread's cache.
@@ -90,10 +109,10 @@ pub fn tiles(kernel: &Kernel, context: &Context) -> Result<Proposal, Reason> {
             kernel,
             description,
             [height, width],
-            front(kernel, in_strips(FrontOrder::Strips)),
+            skewed(skew(kernel), in_strips(FrontOrder::Strips)),
         )
     } else {
-        let front = front(kernel, in_strips(FrontOrder::Columns));
+        let front = skewed(skew(kernel), in_strips(FrontOrder::Columns));
         let strips = columns.div_ceil(threads * WIDEST_TILE).max(1) * threads;
         let height = rows.div_ceil(strips * ASPECT * LOWEST_TILE).max(1) * LOWEST_TILE;
         let width = columns.div_ceil(strips).max(NARROWEST_TILE);
@@ -126,7 +145,12 @@ fn is_heavy(kernel: &Kernel) -> bool {
     has_loop(&kernel.body) || size(&kernel.body) > MOST_JAMMED_STATEMENTS
 }
 
-fn front(kernel: &Kernel, order: FrontOrder) -> Front {
+fn skewed(skew: Skew, order: FrontOrder) -> Front {
+    let within = WithinTile::Skewed(skew);
+    Front { order, within }
+}
+
+fn skew(kernel: &Kernel) -> Skew {
     let mut accesses = kernel.body.iter().filter_map(|stmt| stmt.access());
     let is_slow = accesses.any(|(_, ty)| ty.is_float());
     let lag = lag_in_lanes(&Ragged::of_plane(kernel).kernel).filter(|_| !is_heavy(kernel));
@@ -137,8 +161,7 @@ fn front(kernel: &Kernel, order: FrontOrder) -> Front {
         (false, true) => SLOW_ROWS,
         (false, false) => QUICK_ROWS,
     };
-    Front {
-        order,
+    Skew {
         rows_together,
         lag: lag.unwrap_or(1),
         in_lanes,
