@@ -72,6 +72,8 @@ pub struct TaskSet {
     pub shares: Vec<Vec<f64>>,
     /// Whether a thread that has finished takes chunks of the others.
     pub steals: bool,
+    /// What the recording itself has taken.
+    pub recording_seconds: f64,
 }
 
 impl Job {

@@ -12,8 +12,8 @@ use gridlift_harness::{Record, Sandbox, TaskSet};
 use super::{CHIP, ROUNDS, machine, publish};
 use crate::shell;
 
-/// The first is checked against a real run.
-const PREDICTED_THREADS: [usize; 3] = [2, 16, 64];
+/// These are predicted at the large size. Two threads are predicted at the medium one, beside a real run.
+const MANY_THREADS: [usize; 2] = [16, 64];
 /// A thread passes a job on to this many others.
 const OFFERS: usize = 8;
 /// An assumption: what one level of that tree takes, down and up again, between cores that are spinning.
@@ -39,7 +39,8 @@ pub fn run(names: &[&str]) -> Result<()> {
     }
     writeln!(
         table,
-        "\nGains of the lifted loops over the same on one thread, at the medium size, the best of {ROUNDS} runs, on {}.",
+        "\nGains of the lifted loops over the same on one thread, on {}. The first two columns are for the medium size and \
+         the best of {ROUNDS} runs, and the others for the large size and one run.",
         machine()?
     )?;
     if names.is_empty() {
@@ -57,10 +58,11 @@ fn gains(program: &Program) -> Result<Vec<f64>> {
         program.flags(CHIP)
     );
     sandbox.job(&line).arg(&program.source).succeed()?;
-    let seconds = |threads: usize, is_recorded: bool| -> Result<f64> {
+    let seconds = |size: &str, threads: usize, is_recorded: bool| -> Result<f64> {
+        let rounds = if size == "large" { 1 } else { ROUNDS };
         let mut best = f64::INFINITY;
-        for _ in 0..ROUNDS {
-            let run = (sandbox.job("./lifted medium").on("cpu"))
+        for _ in 0..rounds {
+            let run = (sandbox.job(&format!("./lifted {size}")).on("cpu"))
                 .env("GRIDLIFT_THREADS", threads.to_string())
                 .env("GRIDLIFT_RECORD_TASKS", if is_recorded { "1" } else { "0" })
                 .succeed()?;
@@ -68,17 +70,23 @@ fn gains(program: &Program) -> Result<Vec<f64>> {
         }
         Ok(best)
     };
-    let alone = seconds(1, false)?;
-    let mut gains = vec![alone / seconds(2, false)?];
-    for threads in PREDICTED_THREADS {
-        gains.push(alone / seconds(threads, true)?);
+    let medium = seconds("medium", 1, false)?;
+    let mut gains = vec![
+        medium / seconds("medium", 2, false)?,
+        medium / seconds("medium", 2, true)?,
+    ];
+    let large = seconds("large", 1, false)?;
+    for threads in MANY_THREADS {
+        gains.push(large / seconds("large", threads, true)?);
     }
     Ok(gains)
 }
 
 /// What a region takes if each recorded task set has a core for each share.
 fn replayed(region: &Record) -> f64 {
-    let saved = |set: &TaskSet| set.shares.iter().flatten().sum::<f64>() - duration(set);
+    let saved = |set: &TaskSet| {
+        set.recording_seconds + set.shares.iter().flatten().sum::<f64>() - duration(set)
+    };
     region.seconds - region.task_sets.iter().map(saved).sum::<f64>()
 }
 
@@ -119,7 +127,11 @@ mod tests {
         let shares = vec![vec![4.0, 4.0, 4.0], vec![1.0]];
         let seconds = |steals| {
             let shares = shares.clone();
-            duration(&TaskSet { shares, steals })
+            duration(&TaskSet {
+                shares,
+                steals,
+                recording_seconds: 0.0,
+            })
         };
         assert_eq!(seconds(false), 12.0 + LEVEL_SECONDS);
         assert_eq!(seconds(true), 8.0 + LEVEL_SECONDS);

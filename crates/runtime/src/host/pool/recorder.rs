@@ -20,11 +20,14 @@ struct Job {
     /// For each thread, the seconds of each chunk of its share.
     shares: Vec<Vec<f64>>,
     steals: bool,
+    /// What it has taken to time the chunks and to keep their times, which a real run would not do.
+    recording_seconds: f64,
 }
 
 impl Recorder {
     /// Runs a job as so many threads would divide it.
     pub fn run(&self, division: Division, threads: usize, body: &Body) {
+        let job_start = Instant::now();
         let chunk = division.chunk(threads);
         let run_share = |thread: usize| {
             let share = part(division.items, threads as u64, thread as u64);
@@ -40,8 +43,11 @@ impl Recorder {
                 .map(time_chunk)
                 .collect()
         };
+        let shares: Vec<Vec<f64>> = (0..threads).map(run_share).collect();
+        let working_seconds: f64 = shares.iter().flatten().sum();
         let job = Job {
-            shares: (0..threads).map(run_share).collect(),
+            recording_seconds: job_start.elapsed().as_secs_f64() - working_seconds,
+            shares,
             steals: division.steals(),
         };
         self.jobs
@@ -53,7 +59,13 @@ impl Recorder {
     /// The jobs since the last time, as the log holds them.
     pub fn take(&self) -> Value {
         let mut jobs = self.jobs.lock().unwrap_or_else(PoisonError::into_inner);
-        let describe = |job: Job| json!({ "shares": job.shares, "steals": job.steals });
+        let describe = |job: Job| {
+            json!({
+                "shares": job.shares,
+                "steals": job.steals,
+                "recording_seconds": job.recording_seconds,
+            })
+        };
         jobs.drain(..).map(describe).collect()
     }
 }
