@@ -41,7 +41,7 @@ pub fn run(mut parser: lexopt::Parser) -> Result<()> {
     };
     let context = Context::default();
     let module = crate::read_module(&context, &input)?;
-    let code = gridlift_device::compile(&module, &target, &settings);
+    let code = gridlift_device::compile(*module, &target, &settings);
     // It matters most when the compile has failed.
     if let Some(path) = kept {
         crate::write(&path, module.to_string().as_bytes())?;

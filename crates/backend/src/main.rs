@@ -9,7 +9,7 @@ use std::process::ExitCode;
 use std::{env, fs};
 
 use anyhow::{Context as _, Result, bail};
-use gridlift_device::{Context, Module};
+use gridlift_device::{Context, Error, OwnedModule};
 
 fn main() -> ExitCode {
     gridlift_device::exit_on_fatal_errors();
@@ -35,7 +35,7 @@ fn main() -> ExitCode {
 }
 
 /// The path `-` stands for standard input.
-fn read_module<'c>(context: &'c Context, path: &Path) -> Result<Module<'c>> {
+fn read_module<'c>(context: &'c Context, path: &Path) -> Result<OwnedModule<'c>> {
     let mut bytes = Vec::new();
     let read = if path == "-" {
         io::stdin().read_to_end(&mut bytes)
@@ -43,7 +43,9 @@ fn read_module<'c>(context: &'c Context, path: &Path) -> Result<Module<'c>> {
         fs::File::open(path).and_then(|mut file| file.read_to_end(&mut bytes))
     };
     read.with_context(|| format!("cannot read '{}'", path.display()))?;
-    Ok(context.parse(&path.to_string_lossy(), &bytes)?)
+    let file = path.to_string_lossy().into_owned();
+    let module = context.parse(&file, &bytes);
+    Ok(module.map_err(|detail| Error::NotIr { file, detail })?)
 }
 
 /// The path `-` stands for standard output, whose reader may stop early.

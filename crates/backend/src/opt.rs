@@ -51,7 +51,7 @@ pub fn run(mut parser: lexopt::Parser) -> Result<()> {
     triple.inspect(|triple| module.set_triple(triple));
     let mut remarks = Vec::new();
     for pass in passes {
-        remarks.extend(pass.run(&module)?);
+        remarks.extend(pass.run(*module)?);
     }
     module.verify().map_err(|detail| {
         anyhow!("the passes left invalid IR, which is a fault in Gridlift: {detail}")

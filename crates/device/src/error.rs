@@ -45,6 +45,13 @@ pub enum Error {
     Backend(String),
 }
 
+/// LLVM's own message, where no better one is known.
+impl From<String> for Error {
+    fn from(message: String) -> Self {
+        Self::Backend(message)
+    }
+}
+
 fn describe_triple(triple: &str) -> String {
     if triple.is_empty() {
         "has no target triple".to_owned()

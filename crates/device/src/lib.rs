@@ -5,12 +5,11 @@
 
 mod analysis;
 mod error;
-mod llvm;
 mod passes;
 mod targets;
 mod vendor;
 
 pub use error::Error;
-pub use llvm::{Context, Module, exit_on_fatal_errors};
+pub use gridlift_llvm::{Context, Module, OwnedModule, exit_on_fatal_errors};
 pub use passes::{Pass, walk_order};
 pub use targets::{Settings, Target, compile};

@@ -1,8 +1,8 @@
 //! The three families of device IR.
 
-use llvm_sys::LLVMCallConv::*;
+use gridlift_llvm::Convention::*;
+use gridlift_llvm::Item;
 
-use crate::llvm::Value;
 use crate::{Error, Module};
 
 /// The attribute that marks one of Gridlift's kernels. Its value is the exact size of the one-dimensional group.
@@ -24,7 +24,7 @@ pub(crate) enum Vendor {
 }
 
 impl Vendor {
-    pub fn of(module: &Module<'_>) -> Option<Self> {
+    pub fn of(module: Module) -> Option<Self> {
         match module.triple().split('-').next()? {
             "nvptx" | "nvptx64" => Some(Self::Nvidia),
             "amdgcn" => Some(Self::Amd),
@@ -36,7 +36,7 @@ impl Vendor {
     }
 
     /// The module's vendor, for a pass that serves all three.
-    pub fn required(module: &Module<'_>, pass: &'static str) -> Result<Self, Error> {
+    pub fn required(module: Module, pass: &'static str) -> Result<Self, Error> {
         let wrong = || Error::WrongTarget {
             pass,
             targets: "NVPTX, AMDGPU and SPIR-V",
@@ -63,7 +63,7 @@ impl Vendor {
 }
 
 /// Whether a function has any vendor's kernel convention.
-pub(crate) fn is_kernel(function: Value<'_>) -> bool {
+pub(crate) fn is_kernel(function: Item) -> bool {
     [Vendor::Nvidia, Vendor::Amd, Vendor::Spir]
         .iter()
         .any(|vendor| vendor.kernel_convention() == function.convention())

@@ -2,9 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
+use gridlift_llvm::{Block, Item};
+
 use crate::extent::Extent;
 use crate::flow::Flow;
-use crate::llvm::{Block, Item};
 
 /// The regions that a function is to have, by their positions.
 #[derive(Default)]

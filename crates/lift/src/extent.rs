@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use gridlift_llvm::Item;
+
 use crate::flow::{Flow, LoopId};
-use crate::llvm::Item;
 
 /// The blocks of a region.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

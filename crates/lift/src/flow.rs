@@ -2,9 +2,8 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use llvm_sys::LLVMOpcode::{LLVMInvoke, LLVMResume, LLVMUnreachable};
-
-use crate::llvm::{Block, Item};
+use gridlift_llvm::Opcode::{LLVMInvoke, LLVMResume, LLVMUnreachable};
+use gridlift_llvm::{Block, Item};
 
 /// One of a function's loops.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

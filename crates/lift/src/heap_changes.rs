@@ -2,9 +2,10 @@
 //!
 //! The cores could not repeat such a region after a GPU has failed, so it would have to bring all results home.
 
+use gridlift_llvm::Item;
+
 use crate::extent::Extent;
 use crate::flow::Flow;
-use crate::llvm::Item;
 
 /// Where the calls lie that leave the heap changed.
 #[derive(Clone, Copy, PartialEq, Eq)]

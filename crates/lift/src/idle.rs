@@ -6,7 +6,8 @@
 
 use std::cell::LazyCell;
 
-use crate::llvm::{Block, Item, Loops, skip_idle_iterations};
+use gridlift_llvm::{Block, Item, Loops, skip_idle_iterations};
+
 use crate::{LoopId, Survey, rounding};
 
 /// A loop that can skip its idle iterations.

@@ -3,8 +3,9 @@
 //! A loop of a few instructions can run at half its speed if it lies across two 64-byte lines. Any change to a function
 //! moves its loops, so a fast one could become slow without being touched.
 
+use gridlift_llvm::Item;
+
 use crate::flow::Flow;
-use crate::llvm::Item;
 
 /// A loop with more instructions hardly notices one more line.
 const MOST_INSTRUCTIONS: usize = 60;

@@ -9,7 +9,6 @@ pub mod guards;
 mod heap_changes;
 mod idle;
 mod layout;
-pub mod llvm;
 pub mod outer;
 mod position;
 mod prelude;

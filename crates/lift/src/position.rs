@@ -4,9 +4,9 @@
 
 use std::ops::RangeInclusive;
 
-use llvm_sys::LLVMOpcode::{LLVMFAdd, LLVMFDiv, LLVMFMul, LLVMFSub, LLVMLoad, LLVMPHI, LLVMStore};
+use gridlift_llvm::Opcode::{LLVMFAdd, LLVMFDiv, LLVMFMul, LLVMFSub, LLVMLoad, LLVMPHI, LLVMStore};
+use gridlift_llvm::{Item, Location};
 
-use crate::llvm::{Item, Location};
 use crate::{LoopId, Survey};
 
 /// How many calls away from a library's function the user's code is looked for.

@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use llvm_sys::LLVMOpcode::{LLVMCall, LLVMInvoke, LLVMLoad};
+use gridlift_llvm::Opcode::{LLVMCall, LLVMInvoke, LLVMLoad};
+use gridlift_llvm::{Aliases, Item};
 
 use crate::block_owners::BlockOwners;
 use crate::extent::Extent;
 use crate::flow::Flow;
-use crate::llvm::{Aliases, Item};
 use crate::{privacy, translate};
 
 /// A fill or a copy that is known to be shorter stays where it is.

@@ -2,11 +2,11 @@
 
 use std::collections::HashSet;
 
-use llvm_sys::LLVMOpcode::*;
+use gridlift_llvm::Item;
+use gridlift_llvm::Opcode::*;
 
 use crate::extent::Extent;
 use crate::flow::Flow;
-use crate::llvm::Item;
 
 /// The functions of C, C++ and Rust, each with the number of its first arguments that multiply to the size.
 const ALLOCATORS: [(&str, u32); 6] = [

@@ -3,15 +3,9 @@
 //! The vectoriser and the back end run after the plugin, so their choices are predicted here from the flags.
 
 use gridlift_ir::{Cause, Decline, Tie, at_line};
+use gridlift_llvm::Opcode::*;
+use gridlift_llvm::{Item, Ty, TypeKind, fast_maths};
 use gridlift_maths::Function;
-use llvm_sys::LLVMOpcode::*;
-use llvm_sys::LLVMTypeKind::{LLVMFloatTypeKind, LLVMHalfTypeKind, LLVMVectorTypeKind};
-use llvm_sys::{
-    LLVMFastMathAllowContract, LLVMFastMathAllowReassoc, LLVMFastMathAllowReciprocal,
-    LLVMFastMathApproxFunc, LLVMFastMathNoInfs, LLVMFastMathNoNaNs,
-};
-
-use crate::llvm::{Item, Ty};
 
 /// How far LLVM looks into an expression for a NaN.
 const MOST_NAN_DEPTH: u32 = 6;
@@ -29,7 +23,7 @@ const KEEP_NUMBERS: [&str; 8] = [
 ];
 
 fn lane_of(ty: Ty) -> Ty {
-    if ty.kind() == LLVMVectorTypeKind {
+    if matches!(ty.kind(), TypeKind::Vector(_)) {
         ty.member(0)
     } else {
         ty
@@ -43,10 +37,10 @@ fn has_flags(item: Item, flags: u32) -> bool {
 /// Whether the flags of an instruction let two compilations of it round differently.
 /// `fuses` is whether the processor has fused multiply-adds.
 pub(crate) fn is_free(item: Item, fuses: bool) -> bool {
-    let freedoms = LLVMFastMathAllowReassoc | LLVMFastMathAllowReciprocal | LLVMFastMathApproxFunc;
+    let freedoms = fast_maths::REGROUPS | fast_maths::TAKES_RECIPROCALS | fast_maths::APPROXIMATES;
     let is_sum = item.is(LLVMFAdd) || item.is(LLVMFSub);
     let rounds = is_sum || item.is(LLVMFMul) || item.is(LLVMFDiv) || item.is(LLVMCall);
-    let may_fuse = fuses && is_sum && has_flags(item, LLVMFastMathAllowContract);
+    let may_fuse = fuses && is_sum && has_flags(item, fast_maths::CONTRACTS);
     rounds && item.fast_math_flags() & freedoms != 0
         || may_fuse && item.operands().into_iter().any(is_product)
         || may_be_split(item)
@@ -103,20 +97,23 @@ pub(crate) fn check_library(item: Item) -> Result<(), Decline> {
 /// Refuses a quotient or a root that the plain build may compute from the processor's estimate of a reciprocal. It does
 /// so in some iterations only, and each kind of processor has other estimates.
 pub(crate) fn check_estimates(function: Item, item: Item) -> Result<(), Decline> {
-    let what =
-        if item.is(LLVMFDiv) && has_flags(item, LLVMFastMathAllowReciprocal | LLVMFastMathNoInfs) {
-            "quotient"
-        } else if item.calls("llvm.sqrt") && has_flags(item, LLVMFastMathApproxFunc) {
-            "square root"
-        } else {
-            return Ok(());
-        };
+    let what = if item.is(LLVMFDiv)
+        && has_flags(
+            item,
+            fast_maths::TAKES_RECIPROCALS | fast_maths::HAS_NO_INFINITY,
+        ) {
+        "quotient"
+    } else if item.calls("llvm.sqrt") && has_flags(item, fast_maths::APPROXIMATES) {
+        "square root"
+    } else {
+        return Ok(());
+    };
     let lane = lane_of(item.ty());
     let is_estimated = match function.text_attribute("reciprocal-estimates").as_deref() {
         Some("none") => false,
-        None | Some("default") => function.is_for_x86() && lane.kind() == LLVMFloatTypeKind,
+        None | Some("default") => function.is_for_x86() && lane.kind() == TypeKind::Float,
         // x86 has no estimates in `double`.
-        Some(_) => !function.is_for_x86() || lane.kind() == LLVMFloatTypeKind,
+        Some(_) => !function.is_for_x86() || lane.kind() == TypeKind::Float,
     };
     if !is_estimated {
         return Ok(());
@@ -133,12 +130,12 @@ pub(crate) fn check_estimates(function: Item, item: Item) -> Result<(), Decline>
 /// operand there that is known to be a number. If it knows none, it puts the first there and tests that for a NaN.
 pub(crate) fn tie(function: Item, call: Item) -> Option<Tie> {
     let is_number = |operand: u32| is_never_nan(call.operand(operand), call, MOST_NAN_DEPTH);
-    let is_half = lane_of(call.ty()).kind() == LLVMHalfTypeKind;
+    let is_half = lane_of(call.ty()).is_ieee_half();
     if !function.is_for_x86() {
         Some(Tie::BySign)
     } else if is_half && !function.has_feature(c"+avx512fp16") {
         None
-    } else if has_flags(call, LLVMFastMathNoNaNs) || is_number(1) {
+    } else if has_flags(call, fast_maths::HAS_NO_NAN) || is_number(1) {
         Some(Tie::Second)
     } else if is_number(0) || function.attribute("minsize").is_none() {
         Some(Tie::First)
@@ -158,7 +155,7 @@ fn is_never_nan(value: Item, user: Item, depth: u32) -> bool {
     let is_number = |operand: u32| is_never_nan(value.operand(operand), user, depth - 1);
     match value.opcode() {
         Some(LLVMPHI) => false,
-        _ if has_flags(value, LLVMFastMathNoNaNs) => true,
+        _ if has_flags(value, fast_maths::HAS_NO_NAN) => true,
         Some(LLVMSIToFP | LLVMUIToFP) => true,
         Some(LLVMFNeg | LLVMFPExt | LLVMFPTrunc) => is_number(0),
         Some(LLVMSelect) => is_number(1) && is_number(2),

@@ -1,8 +1,7 @@
 //! Variable-length arrays, which live from a save of the stack pointer until it is restored.
 
-use llvm_sys::LLVMOpcode::LLVMAlloca;
-
-use crate::llvm::Item;
+use gridlift_llvm::Item;
+use gridlift_llvm::Opcode::LLVMAlloca;
 
 pub(crate) const SAVE: &str = "llvm.stacksave";
 pub(crate) const RESTORE: &str = "llvm.stackrestore";

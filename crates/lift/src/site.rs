@@ -3,13 +3,13 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use gridlift_ir::{Decline, Region, Slot, Value};
-use llvm_sys::LLVMOpcode::LLVMPHI;
+use gridlift_llvm::Opcode::LLVMPHI;
+use gridlift_llvm::{Block, Diversion, Item, RawExit, RawField, RawMemo, RawWaiting};
 
 use crate::LoopId;
 use crate::block_owners::BlockOwners;
 use crate::extent::{Departure, Extent};
 use crate::flow::Flow;
-use crate::llvm::{Block, Diversion, Item, RawExit, RawField, RawMemo, RawWaiting};
 use crate::translate::{self, Context};
 
 /// A translated region, and what it takes to divert the function around the original.

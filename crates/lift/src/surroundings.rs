@@ -1,12 +1,12 @@
 //! What a region takes over from the code around it, once all regions of its function are chosen.
 
 use gridlift_ir::{Callee, Kind, Op, Slot, Stmt, Transient, Type, Value};
-use llvm_sys::LLVMOpcode::LLVMAlloca;
+use gridlift_llvm::Opcode::LLVMAlloca;
+use gridlift_llvm::{Edge, Item, RawMemo, RawWaiting};
 
 use crate::block_owners::BlockOwners;
 use crate::extent::Extent;
 use crate::flow::Flow;
-use crate::llvm::{Edge, Item, RawMemo, RawWaiting};
 use crate::prelude::{self, Waiting};
 use crate::privacy::Private;
 use crate::site::Site;
@@ -108,7 +108,7 @@ impl Site {
         let allocation = private.allocation;
         let start = self.variable(input);
         let mut bytes = Value::from(if allocation.is(LLVMAlloca) {
-            context.layout.size(allocation.allocated_type())
+            context.layout.size(allocation.pointee())
         } else {
             1
         });

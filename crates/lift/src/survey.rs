@@ -4,12 +4,12 @@ use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use gridlift_ir::{Cause, Decline};
+use gridlift_llvm::{Aliases, Item};
 
 use crate::block_owners::BlockOwners;
 use crate::extent::Extent;
 use crate::flow::{Flow, LoopId};
 use crate::heap_changes::{self, HeapChanges};
-use crate::llvm::{Aliases, Item};
 use crate::scopes;
 use crate::site::Site;
 use crate::translate::{self, Context};

@@ -3,9 +3,9 @@
 use std::collections::{HashMap, HashSet};
 
 use gridlift_ir::{Cause, Decline};
-use gridlift_lift::llvm::Item;
 use gridlift_lift::outer::Passages;
 use gridlift_lift::{BlockOwners, Extent, HeapChanges, IdleLoop, LoopId, Survey};
+use gridlift_llvm::Item;
 use gridlift_map::Character;
 use gridlift_options::{BlockedLoop, Options, Target};
 use gridlift_pipeline::{Dump, bounded, contained};

@@ -1,7 +1,7 @@
 //! The processor that a function is compiled for.
 
 use gridlift_emit::Processor;
-use gridlift_lift::llvm::Item;
+use gridlift_llvm::Item;
 
 /// What generated code takes over from the function.
 const SHARED_ATTRIBUTES: [&str; 6] = [

@@ -22,10 +22,8 @@ use gridlift_abi::{ENTRY_SYMBOL, GUARDS_SYMBOL};
 use gridlift_ir::{Cause, ValueScope};
 use gridlift_lift::align_short_loops;
 use gridlift_lift::guards::{self, Scope};
-use gridlift_lift::llvm::{
-    Backup, Imports, Item, Linker, Module, Shortcut, is_linking, keep_aliases,
-};
 use gridlift_lift::outer::remove_unused_declarations;
+use gridlift_llvm::{Backup, Imports, Item, Linker, Module, Shortcut, is_linking, keep_aliases};
 use gridlift_options::{Options, Relift, Target};
 use gridlift_pipeline::contained;
 
@@ -52,7 +50,7 @@ pub struct PluginInfo {
 pub extern "C" fn llvmGetPassPluginInfo() -> PluginInfo {
     unsafe extern "C" fn register(builder: *mut c_void) {
         // SAFETY: LLVM passes its `PassBuilder`.
-        unsafe { gridlift_lift::llvm::register(builder, restore, transform) }
+        unsafe { gridlift_llvm::register(builder, restore, transform) }
     }
     let name = c"gridlift".as_ptr();
     let version = concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast();
@@ -85,7 +83,8 @@ extern "C" fn transform(module: Module) -> bool {
     match Options::from_environment() {
         // A module that already calls the runtime has been through here.
         Some(Ok(options))
-            if module.function(ENTRY_SYMBOL).is_none() && !module.has_variable(GUARDS_SYMBOL) =>
+            if module.function(ENTRY_SYMBOL).is_none()
+                && module.variable(GUARDS_SYMBOL).is_none() =>
         {
             let lift = || match &options.relift {
                 Some(relift) => relift_module(module, &options, relift),

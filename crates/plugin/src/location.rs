@@ -1,7 +1,7 @@
 //! Where a loop is, as verdicts and the log name it.
 
 use gridlift_lift::Position;
-use gridlift_lift::llvm::Item;
+use gridlift_llvm::Item;
 use gridlift_options::Verdict;
 
 pub fn file_of(function: Item, position: Position) -> String {

@@ -8,9 +8,9 @@ use std::collections::{HashMap, HashSet};
 
 use gridlift_abi::{Region, VECTOR_LANES};
 use gridlift_ir::{Cause, Decline};
-use gridlift_lift::llvm::Item;
 use gridlift_lift::outer::{Callees, Description, OuterLoop, Outline, Vectors};
 use gridlift_lift::{LoopId, Position, Survey};
+use gridlift_llvm::Item;
 use gridlift_map::Character;
 use gridlift_options::{Options, VERDICT_SECTION, Verdict};
 use gridlift_pipeline::{Dump, contained};

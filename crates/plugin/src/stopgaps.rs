@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 
 use gridlift_ir::{Cause, Decline, text};
-use gridlift_lift::llvm::Item;
 use gridlift_lift::{Extent, LoopId, Survey};
+use gridlift_llvm::Item;
 use gridlift_options::Options;
 use gridlift_pipeline::{Dump, bounded};
 

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use std::{env, process};
 
 use gridlift_ir::ValueScope;
-use gridlift_lift::llvm::{Imports, Item, Module};
 use gridlift_lift::outer::{Outline, Passages, remove_unused_declarations};
+use gridlift_llvm::{Imports, Item, Module};
 use gridlift_options::{ForeignCalls, Options, PrivateSymbol, Relift, Unit};
 
 use crate::function::{self, Scheduled};

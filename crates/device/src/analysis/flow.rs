@@ -2,10 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::llvm::{Block, Value};
+use gridlift_llvm::{Block, Item};
 
 /// The reachable blocks in reverse post-order, so that each follows the blocks that dominate it.
-pub(crate) fn ordered_blocks(function: Value<'_>) -> Vec<Block<'_>> {
+pub(crate) fn ordered_blocks(function: Item) -> Vec<Block> {
     let entry = function.blocks()[0];
     let mut seen = HashSet::from([entry]);
     let mut finished = Vec::new();
@@ -25,7 +25,7 @@ pub(crate) fn ordered_blocks(function: Value<'_>) -> Vec<Block<'_>> {
 }
 
 /// The number of loops around each of these blocks, which are in reverse post-order.
-pub(crate) fn loop_depths(blocks: &[Block<'_>]) -> Vec<u32> {
+pub(crate) fn loop_depths(blocks: &[Block]) -> Vec<u32> {
     let mut depths = vec![0; blocks.len()];
     for position in loops(blocks).into_iter().flatten() {
         depths[position] += 1;
@@ -34,7 +34,7 @@ pub(crate) fn loop_depths(blocks: &[Block<'_>]) -> Vec<u32> {
 }
 
 /// The blocks of each of a function's loops that holds no other.
-pub(crate) fn innermost_loops(function: Value<'_>) -> Vec<Vec<Block<'_>>> {
+pub(crate) fn innermost_loops(function: Item) -> Vec<Vec<Block>> {
     let blocks = ordered_blocks(function);
     let all = loops(&blocks);
     let holds_another = |outer: &HashSet<usize>| {
@@ -48,7 +48,7 @@ pub(crate) fn innermost_loops(function: Value<'_>) -> Vec<Vec<Block<'_>>> {
 }
 
 /// Each loop, as the positions of its members among blocks in reverse post-order.
-fn loops(blocks: &[Block<'_>]) -> Vec<HashSet<usize>> {
+fn loops(blocks: &[Block]) -> Vec<HashSet<usize>> {
     let position: HashMap<_, _> = blocks.iter().copied().zip(0..).collect();
     let mut predecessors = vec![Vec::new(); blocks.len()];
     for (from, block) in blocks.iter().enumerate() {

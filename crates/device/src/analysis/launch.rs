@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-use crate::llvm::{Linkage, Value};
+use gridlift_llvm::{Item, Linkage};
+
 use crate::vendor::{KERNEL_ATTRIBUTE, is_kernel};
 use crate::{Error, Module};
 
@@ -64,7 +65,7 @@ impl Launch {
     };
 
     /// Reads a function's own bounds, in every vendor's spelling.
-    pub fn stated(function: Value<'_>) -> Result<Self, Error> {
+    pub fn stated(function: Item) -> Result<Self, Error> {
         let mut launch = Self::ANY;
         if let Some(sizes) = required_group(function)? {
             launch.group = sizes.map(Extent::exactly);
@@ -78,7 +79,7 @@ impl Launch {
         }
         // All zeros means that the launch gives the cluster's size.
         let at_launch = function
-            .attribute("nvvm.cluster_dim")
+            .text_attribute("nvvm.cluster_dim")
             .is_some_and(|text| text.split(',').all(|n| n.trim() == "0"));
         if !at_launch && let Some(sizes) = sizes(function, "nvvm.cluster_dim")? {
             launch.cluster = sizes.map(Extent::exactly);
@@ -102,7 +103,7 @@ impl Launch {
 }
 
 /// For each body, bounds that hold in every launch that reaches it. A body that nothing reaches is left out.
-pub(crate) fn launches<'c>(module: &Module<'c>) -> Result<HashMap<Value<'c>, Launch>, Error> {
+pub(crate) fn launches(module: Module) -> Result<HashMap<Item, Launch>, Error> {
     let mut found = HashMap::new();
     let mut pending = Vec::new();
     for function in module.definitions() {
@@ -121,7 +122,10 @@ pub(crate) fn launches<'c>(module: &Module<'c>) -> Result<HashMap<Value<'c>, Lau
     }
     while let Some(caller) = pending.pop() {
         let launch = found[&caller];
-        let callees = caller.instructions().into_iter().filter_map(Value::callee);
+        let callees = caller
+            .instructions()
+            .into_iter()
+            .filter_map(Item::called_function);
         for callee in callees.filter(|&callee| all_callers_are_known(callee)) {
             let widened = found.get(&callee).map_or(launch, |old| old.hull(launch));
             if found.insert(callee, widened) != Some(widened) {
@@ -133,11 +137,11 @@ pub(crate) fn launches<'c>(module: &Module<'c>) -> Result<HashMap<Value<'c>, Lau
 }
 
 /// The exact size of a kernel's group, if it states one.
-pub(crate) fn required_group(function: Value<'_>) -> Result<Option<[u64; 3]>, Error> {
+pub(crate) fn required_group(function: Item) -> Result<Option<[u64; 3]>, Error> {
     let own = count(function, KERNEL_ATTRIBUTE)?.map(|size| [size, 1, 1]);
     let opencl = function.metadata("reqd_work_group_size").map(|items| {
         let numbers = items.iter().map(|item| {
-            item.and_then(Value::as_signed)
+            item.and_then(Item::integer)
                 .filter(|&n| n > 0)
                 .map(|n| n as u64)
         });
@@ -159,12 +163,12 @@ pub(crate) fn required_group(function: Value<'_>) -> Result<Option<[u64; 3]>, Er
 }
 
 /// Whether the body in this module is the one that will run.
-pub(crate) fn has_final_body(function: Value<'_>) -> bool {
+pub(crate) fn has_final_body(function: Item) -> bool {
     !function.is_declaration()
         && (is_local(function) || function.linkage() == Linkage::LLVMExternalLinkage)
 }
 
-fn is_local(function: Value<'_>) -> bool {
+fn is_local(function: Item) -> bool {
     matches!(
         function.linkage(),
         Linkage::LLVMInternalLinkage | Linkage::LLVMPrivateLinkage
@@ -172,9 +176,9 @@ fn is_local(function: Value<'_>) -> bool {
 }
 
 /// Whether a function can be reached only by direct calls in this module.
-pub(crate) fn all_callers_are_known(function: Value<'_>) -> bool {
+pub(crate) fn all_callers_are_known(function: Item) -> bool {
     let only_calls =
-        |user: Value<'_>| user.called() == Some(function) && !user.arguments().contains(&function);
+        |user: Item| user.called() == Some(function) && !user.arguments().contains(&function);
     is_local(function) && !is_kernel(function) && function.users().into_iter().all(only_calls)
 }
 
@@ -182,7 +186,7 @@ fn product(sizes: [u64; 3]) -> u64 {
     sizes.into_iter().fold(1, u64::saturating_mul)
 }
 
-fn sizes(function: Value<'_>, key: &str) -> Result<Option<[u64; 3]>, Error> {
+fn sizes(function: Item, key: &str) -> Result<Option<[u64; 3]>, Error> {
     numbers(
         function,
         key,
@@ -193,25 +197,25 @@ fn sizes(function: Value<'_>, key: &str) -> Result<Option<[u64; 3]>, Error> {
     )
 }
 
-fn count(function: Value<'_>, key: &str) -> Result<Option<u64>, Error> {
+fn count(function: Item, key: &str) -> Result<Option<u64>, Error> {
     numbers(function, key, "one positive integer", |list| {
         (list.len() == 1).then(|| list[0])
     })
 }
 
-fn flat_group_limit(function: Value<'_>) -> Result<u64, Error> {
+fn flat_group_limit(function: Item) -> Result<u64, Error> {
     let most = |list: &[u64]| (list.len() == 2 && list[0] <= list[1]).then(|| list[1]);
     let expected = "two positive integers, the least and the most";
     Ok(numbers(function, "amdgpu-flat-work-group-size", expected, most)?.unwrap_or(u64::MAX))
 }
 
 fn numbers<T>(
-    function: Value<'_>,
+    function: Item,
     key: &str,
     expected: &'static str,
     shape: impl Fn(&[u64]) -> Option<T>,
 ) -> Result<Option<T>, Error> {
-    let Some(text) = function.attribute(key) else {
+    let Some(text) = function.text_attribute(key) else {
         return Ok(None);
     };
     let positive = |word: &str| {
@@ -227,7 +231,7 @@ fn numbers<T>(
         .ok_or_else(|| malformed(function, format!("{key:?}={text:?}"), expected))
 }
 
-fn malformed(function: Value<'_>, bound: String, expected: &'static str) -> Error {
+fn malformed(function: Item, bound: String, expected: &'static str) -> Error {
     Error::MalformedBound {
         function: function.name(),
         bound,

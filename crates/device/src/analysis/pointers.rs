@@ -3,14 +3,15 @@
 use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;
 
+use gridlift_llvm::{Item, Opcode};
+
 use crate::Module;
-use crate::llvm::{Opcode, Value};
 
 /// What happens to a pointer and to those derived from it.
 #[derive(Default)]
-pub(crate) struct Reach<'c> {
+pub(crate) struct Reach {
     /// Each access, with the bytes that it may touch. One behind a `select` or a `phi` is listed once for each offset.
-    pub accesses: Vec<(Value<'c>, Range<i64>)>,
+    pub accesses: Vec<(Item, Range<i64>)>,
     /// Whether some use is not understood, so that any byte may be read.
     pub escapes: bool,
     /// Whether some access may go through another pointer, or to another offset, instead.
@@ -20,7 +21,7 @@ pub(crate) struct Reach<'c> {
 /// A pointer that advances in a loop has no end of offsets.
 const MOST_STEPS: usize = 4096;
 
-pub(crate) fn follow<'c>(module: &Module<'c>, base: Value<'c>) -> Reach<'c> {
+pub(crate) fn follow(module: Module, base: Item) -> Reach {
     let mut reach = Reach::default();
     let mut seen = HashSet::new();
     let mut pending = vec![(base, 0i64)];
@@ -40,7 +41,7 @@ pub(crate) fn follow<'c>(module: &Module<'c>, base: Value<'c>) -> Reach<'c> {
                 Some(Opcode::LLVMLoad) => {
                     reach.accesses.push((
                         user,
-                        offset..offset.saturating_add(module.size_of(user.ty()) as i64),
+                        offset..offset.saturating_add(module.layout().size(user.ty())),
                     ));
                 }
                 Some(Opcode::LLVMGetElementPtr) => match possible_offsets(module, user) {
@@ -75,8 +76,8 @@ pub(crate) fn follow<'c>(module: &Module<'c>, base: Value<'c>) -> Reach<'c> {
 }
 
 /// All that a `getelementptr` may add to its pointer, if each index is one of a few constants.
-fn possible_offsets<'c>(module: &Module<'c>, address: Value<'c>) -> Option<BTreeSet<i64>> {
-    let (constant, steps) = module.offsets(address);
+fn possible_offsets(module: Module, address: Item) -> Option<BTreeSet<i64>> {
+    let (constant, steps) = module.layout().offsets(address);
     let mut offsets = BTreeSet::from([constant]);
     for (index, step) in steps {
         let counts = possible_constants(index)?;
@@ -94,7 +95,7 @@ fn possible_offsets<'c>(module: &Module<'c>, address: Value<'c>) -> Option<BTree
 }
 
 /// The constants that an integer is chosen from, by `select` and `phi`.
-fn possible_constants(integer: Value<'_>) -> Option<BTreeSet<i64>> {
+fn possible_constants(integer: Item) -> Option<BTreeSet<i64>> {
     let mut found = BTreeSet::new();
     let mut seen = HashSet::new();
     let mut pending = vec![integer];
@@ -105,16 +106,16 @@ fn possible_constants(integer: Value<'_>) -> Option<BTreeSet<i64>> {
             Some(Opcode::LLVMPHI) => pending.extend(value.operands()),
             // An index is extended with its sign in any case.
             Some(Opcode::LLVMSExt) => pending.push(value.operand(0)),
-            _ => _ = found.insert(value.as_signed()?),
+            _ => _ = found.insert(value.integer()?),
         }
     }
     Some(found)
 }
 
 /// The parameters that receive a pointer, if a call passes it to a body that cannot be replaced at link time.
-fn receivers<'c>(call: Value<'c>, pointer: Value<'c>) -> Option<Vec<Value<'c>>> {
+fn receivers(call: Item, pointer: Item) -> Option<Vec<Item>> {
     let callee = call
-        .callee()
+        .called_function()
         .filter(|&callee| super::launch::has_final_body(callee))?;
     let arguments = call.arguments();
     let parameters = callee.parameters();

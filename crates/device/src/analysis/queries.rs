@@ -1,6 +1,7 @@
 //! The calls by which a thread asks where it is, in their vendor-neutral and OpenCL spellings.
 
-use crate::llvm::Value;
+use gridlift_llvm::Item;
+
 use crate::vendor::builtin_name;
 
 /// Something that a thread can ask about each of the three dimensions.
@@ -43,9 +44,9 @@ const SPELLINGS: [(Query, Option<&str>, &str); 8] = [
 
 impl Query {
     /// What a call asks, and its dimension operand.
-    pub fn of(call: Value<'_>) -> Option<(Self, Value<'_>)> {
+    pub fn of(call: Item) -> Option<(Self, Item)> {
         let symbol = call
-            .callee()
+            .called_function()
             .filter(|callee| callee.is_declaration())?
             .name();
         let named = |&(_, neutral, opencl): &_| {
@@ -53,7 +54,10 @@ impl Query {
         };
         let (query, ..) = SPELLINGS.into_iter().find(named)?;
         match call.arguments()[..] {
-            [dimension] if dimension.ty().bits().is_some() && call.ty().bits().is_some() => {
+            [dimension]
+                if dimension.ty().integer_bits().is_some()
+                    && call.ty().integer_bits().is_some() =>
+            {
                 Some((query, dimension))
             }
             _ => None,
@@ -74,8 +78,11 @@ impl Query {
 }
 
 /// Whether a call waits for the whole group and makes its writes visible to it.
-pub(crate) fn is_barrier(call: Value<'_>) -> bool {
-    let Some(callee) = call.callee().filter(|callee| callee.is_declaration()) else {
+pub(crate) fn is_barrier(call: Item) -> bool {
+    let Some(callee) = call
+        .called_function()
+        .filter(|callee| callee.is_declaration())
+    else {
         return false;
     };
     call.users().is_empty()

@@ -25,7 +25,7 @@ enum Choice {
 
 impl Pass {
     /// Runs the pass, and returns its remarks, one line each.
-    pub fn run(&self, module: &Module<'_>) -> Result<Vec<String>, Error> {
+    pub fn run(&self, module: Module) -> Result<Vec<String>, Error> {
         match &self.0 {
             Choice::Ids => ids::run(module).map(|()| Vec::new()),
             Choice::Ranges => ranges::run(module).map(|()| Vec::new()),
@@ -85,7 +85,7 @@ impl FromStr for Pass {
 }
 
 /// Drops declarations that a pass has made useless.
-fn erase_unused<'c>(declarations: impl IntoIterator<Item = crate::llvm::Value<'c>>) {
+fn erase_unused(declarations: impl IntoIterator<Item = gridlift_llvm::Item>) {
     let distinct: std::collections::HashSet<_> = declarations.into_iter().collect();
     distinct
         .into_iter()

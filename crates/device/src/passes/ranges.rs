@@ -4,11 +4,12 @@
 
 use std::ops::Range;
 
+use gridlift_llvm::Item;
+
 use super::ids::PACKET_GROUP_SIZE;
 use crate::analysis::launch::{Extent, Launch, launches};
 use crate::analysis::pointers;
 use crate::analysis::queries::Query;
-use crate::llvm::Value;
 use crate::vendor::{AXES, Vendor};
 use crate::{Error, Module};
 
@@ -17,7 +18,7 @@ const NVIDIA_GRID_LIMITS: [u64; 3] = [(1 << 31) - 1, 65535, 65535];
 const AMD_GROUP_LIMIT: u64 = 1024;
 const WORD_LIMIT: u64 = u32::MAX as u64;
 
-pub(crate) fn run(module: &Module<'_>) -> Result<(), Error> {
+pub(crate) fn run(module: Module) -> Result<(), Error> {
     let vendor = Vendor::required(module, "ranges")?;
     let launches = launches(module)?;
     for function in module.definitions() {
@@ -28,7 +29,7 @@ pub(crate) fn run(module: &Module<'_>) -> Result<(), Error> {
             continue;
         };
         for call in function.instructions() {
-            let Some(name) = call.callee().map(Value::name) else {
+            let Some(name) = call.called_function().map(Item::name) else {
                 continue;
             };
             if name == "llvm.amdgcn.dispatch.ptr" {
@@ -104,12 +105,12 @@ fn amd_register(register: &str, launch: &Launch) -> Option<Range<u64>> {
     }
 }
 
-fn opencl_query(call: Value<'_>, launch: &Launch) -> Option<Range<u64>> {
+fn opencl_query(call: Item, launch: &Launch) -> Option<Range<u64>> {
     let (query, dimension) =
-        Query::of(call).filter(|_| matches!(call.ty().bits(), Some(32 | 64)))?;
+        Query::of(call).filter(|_| matches!(call.ty().integer_bits(), Some(32 | 64)))?;
     let size = launch
         .group
-        .get(usize::try_from(dimension.as_unsigned()?).ok()?)?
+        .get(usize::try_from(dimension.unsigned()?).ok()?)?
         .at_most(WORD_LIMIT);
     match query {
         Query::LocalId => Some(ids_below(size)),
@@ -119,14 +120,14 @@ fn opencl_query(call: Value<'_>, launch: &Launch) -> Option<Range<u64>> {
     }
 }
 
-fn narrow_call(call: Value<'_>, bound: Range<u64>, hardware: Range<u64>) {
-    let bits = call.ty().bits().unwrap_or(64);
+fn narrow_call(call: Item, bound: Range<u64>, hardware: Range<u64>) {
+    let bits = call.ty().integer_bits().unwrap_or(64);
     let stated = |range| {
         let attribute: Vec<_> = call.range_attribute().into_iter().collect();
         within(within(range, &attribute, bits), &range_metadata(call), bits)
     };
     let narrowed = stated(bound);
-    let declared = if call.callee().is_some_and(Value::declares_range) {
+    let declared = if call.called_function().is_some_and(Item::declares_range) {
         hardware
     } else {
         0..u64::MAX
@@ -137,12 +138,12 @@ fn narrow_call(call: Value<'_>, bound: Range<u64>, hardware: Range<u64>) {
 }
 
 /// An AMD kernel reads its group's size from the dispatch packet, not from a register.
-fn bound_packet_sizes<'c>(module: &Module<'c>, packet: Value<'c>, launch: &Launch) {
+fn bound_packet_sizes(module: Module, packet: Item, launch: &Launch) {
     let reach = pointers::follow(module, packet);
     for (load, bytes) in reach
         .accesses
         .iter()
-        .filter(|(load, _)| !reach.merges && load.ty().bits() == Some(16))
+        .filter(|(load, _)| !reach.merges && load.ty().integer_bits() == Some(16))
     {
         let Some(axis) = (0..3).find(|axis| bytes.start == PACKET_GROUP_SIZE + 2 * axis) else {
             continue;
@@ -161,11 +162,11 @@ fn bound_packet_sizes<'c>(module: &Module<'c>, packet: Value<'c>, launch: &Launc
     }
 }
 
-fn range_metadata(instruction: Value<'_>) -> Vec<(i64, i64)> {
+fn range_metadata(instruction: Item) -> Vec<(i64, i64)> {
     let items = instruction.metadata("range").unwrap_or_default();
     let ends: Vec<_> = items
         .into_iter()
-        .filter_map(|item| item?.as_signed())
+        .filter_map(|item| item?.integer())
         .collect();
     ends.chunks_exact(2)
         .map(|pair| (pair[0], pair[1]))

@@ -3,8 +3,9 @@
 use std::fs;
 use std::process::Command;
 
+use gridlift_llvm::{Builder, FileType, Item, Machine, Opcode, StrengthReduction};
+
 use super::{Settings, library, pipelines};
-use crate::llvm::{Builder, FileType, Machine, Opcode, StrengthReduction, Value};
 use crate::passes::implicit_inputs;
 use crate::passes::math::Library;
 use crate::vendor::{amd_generation, amd_lanes};
@@ -22,11 +23,7 @@ pub(super) const CHIPS: &[&str] = &[
     "gfx1150", "gfx1151", "gfx1152", "gfx1153", "gfx1200", "gfx1201",
 ];
 
-pub(super) fn compile(
-    module: &Module<'_>,
-    chip: &str,
-    settings: &Settings,
-) -> Result<Vec<u8>, Error> {
+pub(super) fn compile(module: Module, chip: &str, settings: &Settings) -> Result<Vec<u8>, Error> {
     let machine = Machine::new(TRIPLE, chip, "")?;
     module.set_triple(TRIPLE);
     module.set_layout(&machine.layout());
@@ -35,7 +32,7 @@ pub(super) fn compile(
     module
         .definitions()
         .into_iter()
-        .for_each(|function| function.set_attribute("target-cpu", chip));
+        .for_each(|function| function.set_text_attribute("target-cpu", chip));
     let (kind, path) = match &settings.rocm_bitcode {
         Some(folder) => (Library::Ocml, folder.join("ocml.bc")),
         None => (Library::Libclc, library::libclc("amdgcn-amd-amdhsa.bc")),
@@ -53,7 +50,7 @@ pub(super) fn compile(
         module
             .definitions()
             .into_iter()
-            .for_each(|function| function.set_attribute("target-cpu", chip));
+            .for_each(|function| function.set_text_attribute("target-cpu", chip));
         define_controls(module, chip);
         module.optimise(pipelines::INLINE_LIBRARY, Some(&machine))?;
     }
@@ -64,33 +61,33 @@ pub(super) fn compile(
 }
 
 /// Private memory has an address space of its own here.
-fn move_allocas(module: &Module<'_>) {
+fn move_allocas(module: Module) {
     let instructions = module
         .definitions()
         .into_iter()
-        .flat_map(Value::instructions);
+        .flat_map(Item::instructions);
     let allocas: Vec<_> = instructions
         .filter(|instruction| instruction.opcode() == Some(Opcode::LLVMAlloca))
         .collect();
     for old in allocas {
         // A lifetime marker must name an `alloca` itself.
-        let is_marker = |user: &Value<'_>| {
-            user.callee()
+        let is_marker = |user: &Item| {
+            user.called_function()
                 .is_some_and(|f| f.name().starts_with("llvm.lifetime."))
         };
         old.users()
             .into_iter()
             .filter(is_marker)
-            .for_each(Value::erase);
-        let builder = Builder::before(module, old);
-        let new = builder.alloca(old.pointee(), old.operand(0));
-        new.set_alignment(old.alignment());
-        old.replace_with(builder.cast(Opcode::LLVMAddrSpaceCast, new, old.ty()));
+            .for_each(Item::erase);
+        let builder = Builder::before(old);
+        let new = builder.reserve_array(old.pointee(), old.operand(0));
+        new.aligned(old.alignment());
+        old.replace_by(builder.cast(Opcode::LLVMAddrSpaceCast, new, old.ty()));
     }
 }
 
 /// ocml reads its settings from constants. Those not named here, such as fast maths and flush-to-zero, are off.
-fn define_controls(module: &Module<'_>, chip: &str) {
+fn define_controls(module: Module, chip: &str) {
     for variable in module
         .variables()
         .into_iter()
@@ -104,7 +101,7 @@ fn define_controls(module: &Module<'_>, chip: &str) {
             Some(_) => 0,
             None => continue,
         };
-        variable.set_initializer(variable.pointee().constant(value));
+        variable.set_initial_value(variable.pointee().constant(value));
     }
     super::hide_all_but_kernels(module);
 }

@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::llvm::{Linkage, Value};
+use gridlift_llvm::{Item, Linkage};
+
 use crate::{Error, Module};
 
 /// Where Debian's `libclc-22` puts a library.
@@ -11,14 +12,17 @@ pub(super) fn libclc(file: &str) -> PathBuf {
 }
 
 /// Returns whether the module needed anything. If not, the library is never opened.
-pub(super) fn link(module: &Module<'_>, path: &Path) -> Result<bool, Error> {
-    let is_needed = |function: &Value<'_>| !function.is_intrinsic() && !function.users().is_empty();
+pub(super) fn link(module: Module, path: &Path) -> Result<bool, Error> {
+    let is_needed = |function: &Item| !function.is_intrinsic() && !function.users().is_empty();
     if !module.declarations().iter().any(is_needed) {
         return Ok(false);
     }
-    let library = module.context().open_library(path)?;
+    let library = module.open_library(path).map_err(|detail| Error::Library {
+        file: path.to_owned(),
+        detail,
+    })?;
     library.set_triple(&module.triple());
-    library.set_layout(&module.layout());
+    library.set_layout(&module.layout_text());
     // The linker takes a definition of this kind only if something refers to it.
     for global in library.functions().into_iter().chain(library.variables()) {
         if !global.is_declaration() && global.linkage() == Linkage::LLVMExternalLinkage {
@@ -35,7 +39,7 @@ pub(super) fn link(module: &Module<'_>, path: &Path) -> Result<bool, Error> {
             "denormal-fp-math",
             "denormal-fp-math-f32",
         ] {
-            function.remove_attribute(key);
+            function.remove_text_attribute(key);
         }
     }
     Ok(true)

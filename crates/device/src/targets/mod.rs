@@ -9,7 +9,8 @@ mod spirv;
 use std::path::PathBuf;
 use std::str::FromStr;
 
-use crate::llvm::{Linkage, Opcode, Ordering, Value};
+use gridlift_llvm::{Item, Linkage, Opcode, Ordering};
+
 use crate::passes::{ids, math, ranges, walk_order};
 use crate::vendor::KERNEL_ATTRIBUTE;
 use crate::{Error, Module};
@@ -37,11 +38,7 @@ pub struct Settings {
 }
 
 /// Returns the device code, and leaves the module as the code generator last saw it.
-pub fn compile(
-    module: &Module<'_>,
-    target: &Target,
-    settings: &Settings,
-) -> Result<Vec<u8>, Error> {
+pub fn compile(module: Module, target: &Target, settings: &Settings) -> Result<Vec<u8>, Error> {
     match target {
         Target::Cuda(chip) => nvidia::compile(module, chip, settings),
         Target::OpenCl => spirv::compile(module),
@@ -73,7 +70,7 @@ impl FromStr for Target {
 }
 
 /// The passes that every target starts with. The module has its triple already.
-fn lower(module: &Module<'_>, library: math::Library) -> Result<(), Error> {
+fn lower(module: Module, library: math::Library) -> Result<(), Error> {
     // Maths comes first: no optimisation may take a call for the host's function and fold it.
     if let Some(declined) = math::run(module, Some(library))?.first() {
         return Err(Error::Unsupported {
@@ -88,7 +85,7 @@ fn lower(module: &Module<'_>, library: math::Library) -> Result<(), Error> {
     ids::run(module)
 }
 
-fn bound_ids(module: &Module<'_>, settings: &Settings) -> Result<(), Error> {
+fn bound_ids(module: Module, settings: &Settings) -> Result<(), Error> {
     if settings.without_ranges {
         Ok(())
     } else {
@@ -96,7 +93,7 @@ fn bound_ids(module: &Module<'_>, settings: &Settings) -> Result<(), Error> {
     }
 }
 
-fn hide_all_but_kernels(module: &Module<'_>) {
+fn hide_all_but_kernels(module: Module) {
     let variables = module
         .variables()
         .into_iter()
@@ -104,18 +101,18 @@ fn hide_all_but_kernels(module: &Module<'_>) {
     let helpers = module
         .definitions()
         .into_iter()
-        .filter(|function| function.attribute(KERNEL_ATTRIBUTE).is_none());
+        .filter(|function| function.text_attribute(KERNEL_ATTRIBUTE).is_none());
     variables
         .chain(helpers)
         .for_each(|global| global.set_linkage(Linkage::LLVMInternalLinkage));
 }
 
 /// Only one device ever sees a buffer, so an atomic update need not be ordered against the host.
-fn atomics<'c>(module: &Module<'c>) -> impl Iterator<Item = Value<'c>> {
+fn atomics(module: Module) -> impl Iterator<Item = Item> {
     let instructions = module
         .definitions()
         .into_iter()
-        .flat_map(Value::instructions);
+        .flat_map(Item::instructions);
     instructions.filter(|instruction| {
         instruction.opcode() != Some(Opcode::LLVMFence)
             && instruction.ordering() != Ordering::LLVMAtomicOrderingNotAtomic
@@ -123,20 +120,20 @@ fn atomics<'c>(module: &Module<'c>) -> impl Iterator<Item = Value<'c>> {
 }
 
 /// Device code has nothing to link against later.
-fn require_definitions(module: &Module<'_>) -> Result<(), Error> {
+fn require_definitions(module: Module) -> Result<(), Error> {
     let missing = module
         .declarations()
         .into_iter()
         .filter(|function| !function.is_intrinsic());
-    match missing.flat_map(Value::calls).next() {
+    match missing.flat_map(Item::direct_calls).next() {
         Some(call) => Err(undefined_call(call)),
         None => Ok(()),
     }
 }
 
-fn undefined_call(call: Value<'_>) -> Error {
+fn undefined_call(call: Item) -> Error {
     let callee = call
-        .callee()
+        .called_function()
         .map_or("a function through a pointer".to_owned(), |f| {
             format!("'{}'", f.name())
         });
@@ -146,9 +143,9 @@ fn undefined_call(call: Value<'_>) -> Error {
     )
 }
 
-fn unsupported(instruction: Value<'_>, what: String) -> Error {
+fn unsupported(instruction: Item, what: String) -> Error {
     Error::Unsupported {
-        function: instruction.block().function().name(),
+        function: instruction.parent().function().name(),
         what,
     }
 }

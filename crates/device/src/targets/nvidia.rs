@@ -1,8 +1,9 @@
 //! PTX, which NVIDIA's driver compiles for the card at hand.
 
+use gridlift_llvm::{Block, FileType, Item, Machine, StrengthReduction};
+
 use super::{Settings, library, pipelines};
 use crate::analysis::flow;
-use crate::llvm::{Block, FileType, Machine, StrengthReduction, Value};
 use crate::passes::math::Library;
 use crate::vendor::GLOBAL_SPACE;
 use crate::{Error, Module};
@@ -18,11 +19,7 @@ pub(super) const CHIPS: &[&str] = &[
     "sm_120", "sm_121",
 ];
 
-pub(super) fn compile(
-    module: &Module<'_>,
-    chip: &str,
-    settings: &Settings,
-) -> Result<Vec<u8>, Error> {
+pub(super) fn compile(module: Module, chip: &str, settings: &Settings) -> Result<Vec<u8>, Error> {
     // LLVM takes the oldest version of PTX that knows the chip, so that old drivers load it.
     let machine = Machine::new(TRIPLE, chip, "")?;
     module.set_triple(TRIPLE);
@@ -43,14 +40,14 @@ pub(super) fn compile(
     }
     super::require_definitions(module)?;
     module.definitions().into_iter().for_each(bound_residents);
-    machine.emit(
+    Ok(machine.emit(
         module,
         FileType::LLVMAssemblyFile,
         strength_reduction(module),
-    )
+    )?)
 }
 
-fn strength_reduction(module: &Module<'_>) -> StrengthReduction {
+fn strength_reduction(module: Module) -> StrengthReduction {
     let mut loops = module
         .definitions()
         .into_iter()
@@ -62,26 +59,26 @@ fn strength_reduction(module: &Module<'_>) -> StrengthReduction {
     }
 }
 
-fn global_accesses(blocks: &[Block<'_>]) -> usize {
+fn global_accesses(blocks: &[Block]) -> usize {
     let instructions = blocks.iter().flat_map(|block| block.instructions());
     instructions
-        .filter_map(Value::access)
-        .filter(|(pointer, _)| pointer.ty().space() == Some(GLOBAL_SPACE))
+        .filter_map(Item::access)
+        .filter(|(pointer, _)| pointer.ty().address_space() == Some(GLOBAL_SPACE))
         .count()
 }
 
 /// Unless told, `ptxas` may spill to make room for more groups. A kernel that never asks for its group runs as one.
-fn bound_residents(function: Value<'_>) {
-    let asks = |instruction: Value<'_>| {
+fn bound_residents(function: Item) {
+    let asks = |instruction: Item| {
         instruction
-            .callee()
+            .called_function()
             .is_some_and(|callee| callee.name().contains("sreg.ctaid"))
     };
-    if let Some(groups) = function.attribute(crate::vendor::RESIDENT_ATTRIBUTE) {
-        function.set_attribute("nvvm.minctasm", &groups);
-    } else if function.attribute("nvvm.reqntid").is_some()
+    if let Some(groups) = function.text_attribute(crate::vendor::RESIDENT_ATTRIBUTE) {
+        function.set_text_attribute("nvvm.minctasm", &groups);
+    } else if function.text_attribute("nvvm.reqntid").is_some()
         && !function.instructions().into_iter().any(asks)
     {
-        function.set_attribute("nvvm.minctasm", "1");
+        function.set_text_attribute("nvvm.minctasm", "1");
     }
 }

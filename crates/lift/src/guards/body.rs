@@ -4,15 +4,15 @@ use std::collections::{HashMap, HashSet};
 use std::mem::offset_of;
 
 use gridlift_abi::{Action, Guards, Heap, Manner, TWIN_SECTION, Touch, USE_DIMENSIONS};
-use llvm_sys::LLVMLinkage::LLVMExternalWeakLinkage;
-use llvm_sys::LLVMOpcode::{LLVMAlloca, LLVMInvoke, LLVMRet};
+use gridlift_llvm::Linkage::LLVMExternalWeakLinkage;
+use gridlift_llvm::Opcode::{LLVMAlloca, LLVMInvoke, LLVMRet};
+use gridlift_llvm::{Block, Builder, Item, Loops};
 
 use super::cast::{Cast, Root};
 use super::effects::{Access, Effect, Reader};
 use super::nests::{Hoisted, Nest, Step};
 use super::point::Point;
 use super::runtime::Runtime;
-use crate::llvm::{Block, Builder, Item, Loops};
 
 /// A copy of a function that has no guards yet.
 pub struct Body {

@@ -2,11 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 
-use llvm_sys::LLVMOpcode::LLVMUnreachable;
+use gridlift_llvm::Opcode::LLVMUnreachable;
+use gridlift_llvm::{Block, Item, Loops};
 
 use super::Scope;
 use super::effects::{Effect, Reader};
-use crate::llvm::{Block, Item, Loops};
 
 /// A function that leads to no region is only worth a twin if it has at most this many instructions.
 const MOST_HELPER_INSTRUCTIONS: usize = 2000;

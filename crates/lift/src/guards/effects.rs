@@ -1,12 +1,12 @@
 //! What each instruction of the host's means to an open transaction.
 
 use gridlift_abi::{Action, ENTRY_SYMBOL, Heap, LEAST_BULK_BYTES, Touch};
-use llvm_sys::LLVMOpcode::*;
+use gridlift_llvm::Opcode::*;
+use gridlift_llvm::{Item, Module};
 
 use super::library;
 use super::needs::{Need, Size};
 use super::privacy::{Privacy, base_of};
-use crate::llvm::{Item, Module};
 
 /// The positions of two fields of a [`gridlift_abi::Region`].
 const GPU_PLAN_FIELD: u32 = 5;
@@ -78,12 +78,6 @@ pub struct Reader {
     states: Vec<(Item, bool)>,
 }
 
-impl Item {
-    pub(super) fn is_call(self) -> bool {
-        self.is(LLVMCall) || self.is(LLVMInvoke)
-    }
-}
-
 fn descriptor_field(entry_call: Item, position: u32) -> Option<Item> {
     entry_call.operand(0).initial_value()?.element(position)
 }
@@ -135,7 +129,7 @@ impl Reader {
         // Another thread or a handler can only give a sign through a variable that it can reach.
         let is_out_of_reach = is_private && base_of(address).is(LLVMAlloca);
         let is_sign = !instruction.is_plain_access() && !is_out_of_reach;
-        if is_sign || address.ty().address_space() != 0 || value.ty().is_scalable() {
+        if is_sign || address.ty().address_space() != Some(0) || value.ty().is_scalable() {
             return Some(Effect::Closes(Action::Synchronisation));
         }
         let bytes = self
@@ -208,7 +202,7 @@ impl Reader {
         }
         Effect::Region {
             has_gpu_plan: has_gpu_plan(call),
-            frame_bytes: self.module.layout().size(frame.allocated_type()),
+            frame_bytes: self.module.layout().size(frame.pointee()),
         }
     }
 
@@ -230,7 +224,7 @@ impl Reader {
             if !address.is(LLVMAlloca) || self.privacy.covers(address) {
                 return None;
             }
-            let bytes = self.module.layout().size(address.allocated_type());
+            let bytes = self.module.layout().size(address.pointee());
             let count = address.operand(0).integer();
             return Some(count.map_or(UNKNOWN, |count| Effect::EndsLife {
                 address,

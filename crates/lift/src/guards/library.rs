@@ -1,6 +1,7 @@
 //! The functions of libraries that a transaction can stay open through, and the memory that each touches.
 
 use gridlift_abi::Touch;
+use gridlift_llvm::{Item, Layout};
 use gridlift_maths::Function;
 
 use self::Rule::*;
@@ -8,7 +9,6 @@ use super::needs::Size::*;
 use super::needs::{Need, Size};
 use super::privacy::base_of;
 use super::{mpi, rust_format};
-use crate::llvm::{Item, Layout};
 
 /// That of a Fortran array of the highest rank.
 const DESCRIPTOR_BYTES: i64 = 24 + 15 * 24;

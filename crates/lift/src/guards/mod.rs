@@ -18,12 +18,12 @@ mod rust_format;
 use std::collections::HashMap;
 
 use gridlift_abi::TWIN_SECTION;
+use gridlift_llvm::{Backup, Item, Module};
 
 use self::body::Body;
 use self::cast::Cast;
 use self::effects::Reader;
 use self::runtime::Runtime;
-use crate::llvm::{Backup, Item, Module};
 
 /// How far a transaction may reach.
 #[derive(Clone, Copy, PartialEq, Eq)]

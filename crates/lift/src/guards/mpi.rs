@@ -4,11 +4,11 @@
 //! `mpi_f08` that one may be null, and a handle is a structure around the same integer.
 
 use gridlift_abi::{Binding, Touch};
-use llvm_sys::LLVMOpcode::{LLVMAlloca, LLVMStore};
+use gridlift_llvm::Item;
+use gridlift_llvm::Opcode::{LLVMAlloca, LLVMStore};
 
 use self::Rule::*;
 use super::needs::{Message, Need, Number, Size};
-use crate::llvm::Item;
 
 /// The larger of Open MPI's and MPICH's `MPI_Status`.
 const STATUS_BYTES: i64 = 24;

@@ -1,8 +1,7 @@
 //! What a call of a known function needs of the runtime.
 
 use gridlift_abi::{Binding, Touch};
-
-use crate::llvm::Item;
+use gridlift_llvm::Item;
 
 /// A number of bytes.
 #[derive(Clone, Copy)]

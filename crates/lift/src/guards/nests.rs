@@ -3,9 +3,9 @@
 use std::collections::{HashMap, HashSet};
 
 use gridlift_abi::Touch;
+use gridlift_llvm::{Block, Item, Loops, Sweep};
 
 use super::effects::{Access, Effect};
-use crate::llvm::{Block, Item, Loops, Sweep};
 
 /// A larger nest is not worth its guards' compile time. It closes the transaction instead.
 const MOST_INSTRUCTIONS: usize = 1500;

@@ -3,11 +3,11 @@
 use std::mem::offset_of;
 
 use gridlift_abi::{Binding, Guards, Touch};
-use llvm_sys::LLVMOpcode::LLVMMul;
+use gridlift_llvm::Opcode::LLVMMul;
+use gridlift_llvm::{Builder, Item, Ty};
 
 use super::needs::{Message, Need, Number, Size};
 use super::runtime::Runtime;
-use crate::llvm::{Builder, Item, Ty};
 
 /// The place of some guards, and the spot that they give to the runtime.
 pub struct Point<'a> {

@@ -3,10 +3,10 @@
 use std::collections::{HashMap, HashSet};
 
 use gridlift_abi::ENTRY_SYMBOL;
-use llvm_sys::LLVMOpcode::*;
+use gridlift_llvm::Item;
+use gridlift_llvm::Opcode::*;
 
 use super::library;
-use crate::llvm::Item;
 
 /// What is known about a module's variables.
 #[derive(Default)]

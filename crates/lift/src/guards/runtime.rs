@@ -4,9 +4,8 @@ use std::collections::HashMap;
 use std::mem::offset_of;
 
 use gridlift_abi::{Action, GUARDS_SYMBOL, Guards, Manner};
-use llvm_sys::LLVMOpcode::{LLVMPtrToInt, LLVMSExt};
-
-use crate::llvm::{Builder, Crossing, Global, Item, Location, Module, Ty};
+use gridlift_llvm::Opcode::{LLVMPtrToInt, LLVMSExt};
+use gridlift_llvm::{Builder, Crossing, Global, Item, Location, Module, Ty};
 
 /// The fields of a [`gridlift_abi::Spot`].
 #[derive(Clone, PartialEq, Eq, Hash)]

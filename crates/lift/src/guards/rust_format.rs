@@ -4,10 +4,10 @@
 
 use std::collections::HashSet;
 
-use llvm_sys::LLVMOpcode::{LLVMAlloca, LLVMIntToPtr, LLVMPHI, LLVMStore};
+use gridlift_llvm::Opcode::{LLVMAlloca, LLVMIntToPtr, LLVMPHI, LLVMStore};
+use gridlift_llvm::{Item, Layout};
 
 use super::privacy::base_of;
-use crate::llvm::{Item, Layout};
 
 /// An address and a function.
 const ENTRY_BYTES: i64 = 16;

@@ -3,14 +3,14 @@
 use std::collections::HashMap;
 
 use gridlift_ir::{Cause, Decline};
-use llvm_sys::LLVMOpcode::*;
+use gridlift_llvm::Item;
+use gridlift_llvm::Opcode::*;
 
 use super::calls::{self, Effect};
 use super::growth;
 use super::roots::{self, Source};
 use super::task::Task;
 use crate::flow::Flow;
-use crate::llvm::Item;
 
 /// A position in [`Accesses::roots`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -145,7 +145,7 @@ impl Accesses {
                 } in addresses(task, instruction)
                 {
                     let pointer = instruction.operand(operand);
-                    if pointer.ty().address_space() != 0 {
+                    if pointer.ty().address_space() != Some(0) {
                         return Err(Cause::Unsupported.because("it uses another address space"));
                     }
                     if task.offset_of(pointer).is_some() {

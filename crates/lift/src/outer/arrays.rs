@@ -3,15 +3,15 @@
 use std::collections::{HashMap, HashSet};
 
 use gridlift_ir::{Cause, Decline};
+use gridlift_llvm::Item;
+use gridlift_llvm::Opcode::*;
 use gridlift_summary::{Array, ArrayId, Role, Watch};
-use llvm_sys::LLVMOpcode::*;
 
 use super::Body;
 use super::accesses::{Access, Length, RootId};
 use super::calls::{self, Effect};
 use super::order::Split;
 use super::roots::{self, Source, only};
-use crate::llvm::Item;
 
 /// The optimiser is told which arrays are apart if there are at most this many. Its lists grow with their square.
 const MOST_SEPARATED: usize = 96;

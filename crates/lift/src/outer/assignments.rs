@@ -1,9 +1,9 @@
 //! Fortran's assignment to a whole allocatable array, which flang leaves to its library.
 
-use llvm_sys::LLVMIntPredicate::{LLVMIntEQ, LLVMIntNE, LLVMIntSLT, LLVMIntULT};
-use llvm_sys::LLVMOpcode::*;
+use gridlift_llvm::IntPredicate::{LLVMIntEQ, LLVMIntNE, LLVMIntSLT, LLVMIntULT};
+use gridlift_llvm::Opcode::*;
+use gridlift_llvm::{Builder, Item};
 
-use crate::llvm::{Builder, Item};
 use crate::translate::descriptors::{
     DIMENSIONS, ELEMENT_BYTES, EXTENT, LAST_NUMERIC_TYPE, RANK, STRIDE, TYPE,
 };
@@ -17,7 +17,7 @@ pub fn rank(call: Item) -> Option<i64> {
     let descriptors = call.arguments().into_iter().take(2);
     let mut ranks = descriptors
         .filter(|descriptor| descriptor.is(LLVMAlloca))
-        .map(|descriptor| layout.size(descriptor.allocated_type()) / DIMENSIONS - 1);
+        .map(|descriptor| layout.size(descriptor.pointee()) / DIMENSIONS - 1);
     let first = ranks.next()?;
     (first > 0 && ranks.all(|other| other == first)).then_some(first)
 }

@@ -3,11 +3,11 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 
+use gridlift_llvm::Opcode::*;
+use gridlift_llvm::{Block, Item};
 use gridlift_maths::Function;
-use llvm_sys::LLVMOpcode::*;
 
 use super::assignments;
-use crate::llvm::{Block, Item};
 use crate::translate::{at_line, describe_call, is_pure};
 
 /// The function that marks where a task gives up if its first argument holds. The second numbers the cause.

@@ -4,11 +4,11 @@
 
 use std::collections::HashMap;
 
+use gridlift_llvm::Item;
+use gridlift_llvm::Opcode::LLVMPHI;
 use gridlift_summary::LoopId;
-use llvm_sys::LLVMOpcode::LLVMPHI;
 
 use crate::flow::Flow;
-use crate::llvm::Item;
 
 /// Stands for the end of the iteration among the steps.
 const END: usize = usize::MAX;

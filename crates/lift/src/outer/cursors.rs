@@ -3,13 +3,13 @@
 //! A dry run must find the ordered part's addresses without writing. So it moves a copy of each cursor, and checks that no
 //! other store would have reached the real one.
 
-use llvm_sys::LLVMIntPredicate::LLVMIntULT;
-use llvm_sys::LLVMOpcode::*;
+use gridlift_llvm::IntPredicate::LLVMIntULT;
+use gridlift_llvm::Opcode::*;
+use gridlift_llvm::{Builder, Item, Ty};
 
 use super::Body;
 use super::accesses::{Access, Group};
 use super::task::Task;
-use crate::llvm::{Builder, Item, Ty};
 
 /// An integer or a pointer at a fixed address, which the loop reads and writes as a whole.
 pub struct Cursor {

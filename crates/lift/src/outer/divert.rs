@@ -10,9 +10,10 @@ use std::collections::{BTreeMap, HashMap};
 use std::mem::offset_of;
 
 use gridlift_abi::{ENTRY_SYMBOL, Estimate, Region, RegionState};
-use llvm_sys::LLVMIntPredicate::LLVMIntEQ;
-use llvm_sys::LLVMLinkage::LLVMExternalWeakLinkage;
-use llvm_sys::LLVMOpcode::*;
+use gridlift_llvm::IntPredicate::LLVMIntEQ;
+use gridlift_llvm::Linkage::LLVMExternalWeakLinkage;
+use gridlift_llvm::Opcode::*;
+use gridlift_llvm::{Block, Builder, Global, Item};
 
 use super::estimate;
 use super::frame::{Promoted, WORD};
@@ -20,7 +21,6 @@ use super::source::SourceLoop;
 use super::way_back::WayBack;
 use super::{Description, OuterLoop};
 use crate::flow::Flow;
-use crate::llvm::{Block, Builder, Global, Item};
 
 /// The globals that describe a loop to the runtime.
 struct Descriptor {

@@ -4,7 +4,8 @@
 //! computes for itself, and finds out whether a list would fill up.
 
 use gridlift_abi::OuterLoop;
-use llvm_sys::LLVMOpcode::*;
+use gridlift_llvm::Opcode::*;
+use gridlift_llvm::{Builder, Item};
 
 use super::Body;
 use super::accesses::Access;
@@ -12,7 +13,6 @@ use super::arrays::{Arrays, Treatment};
 use super::cursors::Shadows;
 use super::order::Split;
 use super::watches::Watches;
-use crate::llvm::{Builder, Item};
 
 pub struct DryRun<'a> {
     arrays: &'a Arrays,

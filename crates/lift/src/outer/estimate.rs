@@ -2,11 +2,10 @@
 
 use std::collections::HashMap;
 
+use gridlift_llvm::IntPredicate::LLVMIntSLT;
+use gridlift_llvm::Opcode::{self, *};
+use gridlift_llvm::{Builder, Item};
 use gridlift_summary::{LoopId, NodeId, Operation, Operator, Statement, Summary};
-use llvm_sys::LLVMIntPredicate::LLVMIntSLT;
-use llvm_sys::LLVMOpcode::{self, *};
-
-use crate::llvm::{Builder, Item};
 
 /// How often a loop is taken to run if that cannot be told beforehand. The runtime corrects a guess that is too high.
 const GUESSED_TRIPS: i64 = 100;
@@ -201,7 +200,7 @@ impl Estimator<'_> {
     }
 
     /// The program may never make this shift, so its distance may be any number.
-    fn shift(&self, opcode: LLVMOpcode, value: Item, distance: Item) -> Item {
+    fn shift(&self, opcode: Opcode, value: Item, distance: Item) -> Item {
         let builder = self.builder;
         let distance = builder.binary(LLVMAnd, distance, builder.word(63));
         builder.binary(opcode, value, distance)

@@ -4,8 +4,8 @@
 
 use std::collections::HashSet;
 
+use gridlift_llvm::Opcode::{LLVMAdd, LLVMSub};
 use gridlift_summary::{Comparison, Exit, LoopId, NodeId, Operation, Operator, Relation};
-use llvm_sys::LLVMOpcode::{LLVMAdd, LLVMSub};
 
 use super::accesses::Accesses;
 use super::calls;

@@ -4,15 +4,15 @@
 use std::collections::{HashMap, HashSet};
 
 use gridlift_ir::{Cause, Decline};
-use llvm_sys::LLVMLinkage::LLVMExternalLinkage;
-use llvm_sys::LLVMOpcode::*;
+use gridlift_llvm::Linkage::LLVMExternalLinkage;
+use gridlift_llvm::Opcode::*;
+use gridlift_llvm::{Block, Builder, Item};
 
 use super::assignments::Assignment;
 use super::calls::{self, Callees, Effect, MOST_CALL_DEPTH, STOP};
 use super::growth::Growth;
 use super::roots::{self, Source};
 use super::task::{Stop, Task};
-use crate::llvm::{Block, Builder, Item};
 
 /// A task has at most this many instructions.
 pub const MOST_INSTRUCTIONS: usize = 24_000;

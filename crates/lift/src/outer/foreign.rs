@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use gridlift_llvm::Opcode::LLVMRet;
+use gridlift_llvm::{Block, Item};
 use gridlift_options::ForeignCalls;
-use llvm_sys::LLVMOpcode::LLVMRet;
 
 use super::calls::{self, Effect};
-use crate::llvm::{Block, Item};
 use crate::translate::is_in_another_file;
 use crate::{LoopId, Survey};
 

@@ -1,7 +1,8 @@
 //! The block of memory through which a function hands a loop to the runtime.
 
+use gridlift_llvm::{Item, Layout};
+
 use super::promotion::Scalar;
-use crate::llvm::{Item, Layout};
 
 /// The size of each entry of the state, and the alignment of each input.
 pub const WORD: usize = 8;

@@ -6,14 +6,14 @@
 use std::collections::HashSet;
 
 use gridlift_ir::{Cause, Decline};
+use gridlift_llvm::Item;
+use gridlift_llvm::Opcode::*;
 use gridlift_summary::{LoopId, NodeId, Operation, Relation};
-use llvm_sys::LLVMOpcode::*;
 
 use super::order::Split;
 use super::roots::{self, Source};
 use super::task::Task;
 use super::{Body, accesses, calls};
-use crate::llvm::Item;
 
 /// What a task does that looks like giving a list more room.
 pub struct Growth {

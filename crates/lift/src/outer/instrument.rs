@@ -5,9 +5,10 @@ use std::ffi::CStr;
 
 use gridlift_abi::workspace;
 use gridlift_ir::{Cause, Decline};
+use gridlift_llvm::IntPredicate::{LLVMIntEQ, LLVMIntNE};
+use gridlift_llvm::Opcode::*;
+use gridlift_llvm::{Builder, Item};
 use gridlift_summary::{ArrayId, LoopId};
-use llvm_sys::LLVMIntPredicate::{LLVMIntEQ, LLVMIntNE};
-use llvm_sys::LLVMOpcode::*;
 
 use super::arrays::{Arrays, Placement, Treatment};
 use super::dry_run::DryRun;
@@ -18,7 +19,6 @@ use super::task::Draft;
 use super::watches::{RareUpdate, Record, Subscript, Watches};
 use super::{Body, calls};
 use crate::align_short_loops;
-use crate::llvm::{self, Builder, Item};
 
 /// Only the late part of the user's pipeline still lies ahead, and that would not use what is now known to be apart.
 pub const CLEAN_UP: &CStr =
@@ -156,7 +156,7 @@ fn declare_apart(body: &Body, split: &Split, arrays: &Arrays, records: Vec<Item>
         Some(array) => array.apart_from.contains(&ArrayId(other)),
         None => false,
     };
-    llvm::separate(&members, are_apart);
+    gridlift_llvm::separate(&members, are_apart);
 }
 
 /// Whether a block's loop carries a floating-point value, such as a sum. A branch then costs it no vectors.

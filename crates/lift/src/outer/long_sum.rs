@@ -6,13 +6,12 @@
 //! might pass a power of two, or that has such a tie, is added one term at a time.
 
 use gridlift_abi::workspace;
-use llvm_sys::LLVMIntPredicate::{LLVMIntEQ, LLVMIntUGE, LLVMIntULT};
-use llvm_sys::LLVMOpcode::*;
-use llvm_sys::LLVMTypeKind::{LLVMDoubleTypeKind, LLVMFloatTypeKind};
+use gridlift_llvm::IntPredicate::{LLVMIntEQ, LLVMIntUGE, LLVMIntULT};
+use gridlift_llvm::Opcode::*;
+use gridlift_llvm::{Block, Builder, Item, Ty, TypeKind};
 
 use super::frame::WORD;
 use super::task::{Draft, Task};
-use crate::llvm::{Block, Builder, Item, Ty};
 
 /// A block has two to this power of terms. A longer one would more often have a tie.
 const BLOCK_BITS: i64 = 8;
@@ -66,8 +65,8 @@ impl LongSum {
     /// `is_total` tells which operands are the ordered variable.
     pub fn of(addition: Item, recorded: &[Item], is_total: impl Fn(Item) -> bool) -> Option<Self> {
         let fraction_bits = match addition.ty().kind() {
-            LLVMFloatTypeKind => f32::MANTISSA_DIGITS - 1,
-            LLVMDoubleTypeKind => f64::MANTISSA_DIGITS - 1,
+            TypeKind::Float => f32::MANTISSA_DIGITS - 1,
+            TypeKind::Double => f64::MANTISSA_DIGITS - 1,
             _ => return None,
         };
         let operands = addition.operands();

@@ -38,8 +38,9 @@ mod weights;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use gridlift_ir::{Cause, Decline};
+use gridlift_llvm::Opcode::{LLVMPHI, LLVMRet};
+use gridlift_llvm::{Block, Item};
 use gridlift_summary::{NodeId, Role, Summary};
-use llvm_sys::LLVMOpcode::{LLVMPHI, LLVMRet};
 
 use self::accesses::{Access, Accesses, Length};
 use self::arrays::Arrays;
@@ -59,7 +60,6 @@ use self::task::{Draft, Task};
 use self::values::{Translator, Values};
 use self::vector::VectorTask;
 use crate::flow::Flow;
-use crate::llvm::{Block, Item};
 use crate::{LoopId, Survey, rounding};
 
 const MOST_OPTIMISED_ACCESSES: usize = 700;
@@ -237,7 +237,7 @@ impl OuterLoop {
     pub fn vector_task_text(&self) -> String {
         self.vector_task.as_ref().map_or_else(
             |reason| format!("; none: {reason}\n"),
-            |task| task.draft.function().text(),
+            |task| task.draft.function().to_string() + "\n",
         )
     }
 
@@ -248,7 +248,7 @@ impl OuterLoop {
 
     /// The task as LLVM prints it.
     pub fn task_text(&self) -> String {
-        self.task.function().text()
+        self.task.function().to_string() + "\n"
     }
 }
 

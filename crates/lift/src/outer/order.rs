@@ -8,8 +8,9 @@
 use std::collections::{HashMap, HashSet};
 
 use gridlift_ir::{Cause, Decline};
+use gridlift_llvm::Opcode::*;
+use gridlift_llvm::{Builder, Item};
 use gridlift_summary::{LoopId, NodeId, Operation, Seed, SeedKind};
-use llvm_sys::LLVMOpcode::*;
 
 use super::Body;
 use super::accesses::{Access, Group};
@@ -17,7 +18,6 @@ use super::calls::{self, Effect};
 use super::cursors::Cursor;
 use super::facts::Progress;
 use super::weights::{self, weight};
-use crate::llvm::{Builder, Item};
 use crate::translate::source_name;
 
 /// The ordered and the early part may have at most this share of an iteration's cost.

@@ -3,14 +3,14 @@
 //! A seed or a cursor stays in memory if the loop passes its address to a function, as Fortran does with every argument. Once the
 //! task has taken that function in, it can keep the scalar in a register. The host loads it before the loop, and stores it afterwards.
 
-use llvm_sys::LLVMOpcode::*;
+use gridlift_llvm::Opcode::*;
+use gridlift_llvm::{Builder, Item, Ty};
 
 use super::calls::{self, Effect, STOP};
 use super::frame::WORD;
 use super::roots::{self, Source};
 use super::task::Task;
 use crate::flow::Flow;
-use crate::llvm::{Builder, Item, Ty};
 
 /// A loop that carries more scalars than this through memory is hardly a parallel one.
 const MOST_SCALARS: usize = 8;

@@ -5,11 +5,11 @@
 
 use std::collections::HashSet;
 
-use llvm_sys::LLVMOpcode::*;
+use gridlift_llvm::Opcode::*;
+use gridlift_llvm::{Item, Layout};
 
 use super::calls::{self, Effect};
 use super::task::Task;
-use crate::llvm::{Item, Layout};
 use crate::translate::source_name;
 
 /// How many loads of pointers are followed.
@@ -49,7 +49,7 @@ pub enum Part {
 
 /// The parts that a `getelementptr` adds to its pointer.
 pub fn parts(address: Item, layout: Layout) -> Vec<Part> {
-    let mut ty = address.indexed_type();
+    let mut ty = address.pointee();
     let mut parts = Vec::new();
     for (position, index) in address.operands().into_iter().skip(1).enumerate() {
         if position > 0 && ty.is_struct() {

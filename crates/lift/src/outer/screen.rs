@@ -3,8 +3,9 @@
 use std::collections::HashSet;
 
 use gridlift_ir::{Cause, Decline};
+use gridlift_llvm::Opcode::{LLVMGetElementPtr, LLVMLoad};
+use gridlift_llvm::{Block, Builder, Item, Module};
 use gridlift_summary::{Role, Summary};
-use llvm_sys::LLVMOpcode::{LLVMGetElementPtr, LLVMLoad};
 
 use super::arrays::Arrays;
 use super::calls::{self, Callees, Effect};
@@ -12,7 +13,6 @@ use super::flatten::MOST_INSTRUCTIONS;
 use super::order::Split;
 use super::source::SourceLoop;
 use super::{Body, estimate, weights};
-use crate::llvm::{Block, Builder, Item, Module};
 use crate::{LoopId, Survey, rounding};
 
 /// A loop whose sizes are fixed needs this many operations to gain from a second thread.

@@ -3,10 +3,10 @@
 use std::collections::{BTreeSet, HashSet};
 
 use gridlift_ir::{Cause, Decline};
-use llvm_sys::LLVMOpcode::*;
+use gridlift_llvm::Item;
+use gridlift_llvm::Opcode::*;
 
 use crate::flow::Flow;
-use crate::llvm::Item;
 
 /// A loop with one latch.
 pub struct SourceLoop<'a> {

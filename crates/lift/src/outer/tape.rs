@@ -6,8 +6,9 @@
 use std::collections::{BTreeMap, HashMap};
 
 use gridlift_abi::workspace;
-use llvm_sys::LLVMIntPredicate::LLVMIntEQ;
-use llvm_sys::LLVMOpcode::{self, *};
+use gridlift_llvm::IntPredicate::LLVMIntEQ;
+use gridlift_llvm::Opcode::{self, *};
+use gridlift_llvm::{Builder, Item, Ty};
 
 use super::Body;
 use super::arrays::Arrays;
@@ -17,7 +18,6 @@ use super::frame::WORD;
 use super::long_sum::{LongSum, Offsets};
 use super::order::Split;
 use super::task::Draft;
-use crate::llvm::{Builder, Item, Ty};
 
 /// The ordered instructions of one block.
 pub struct Fragment {
@@ -32,7 +32,7 @@ pub struct Fragment {
 /// An ordered instruction, without what differs between copies of its block.
 #[derive(PartialEq)]
 struct Pattern {
-    opcode: Option<LLVMOpcode>,
+    opcode: Option<Opcode>,
     ty: Ty,
     flags: u32,
     operands: Vec<Origin>,

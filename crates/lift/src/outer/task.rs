@@ -3,13 +3,13 @@
 use std::collections::HashSet;
 
 use gridlift_ir::{Cause, Decline};
-use llvm_sys::LLVMLinkage::LLVMInternalLinkage;
-use llvm_sys::LLVMOpcode::*;
+use gridlift_llvm::Linkage::LLVMInternalLinkage;
+use gridlift_llvm::Opcode::*;
+use gridlift_llvm::{Block, Builder, Item, Layout, LoopCopy, Module, Ty};
 
 use super::frame::{Frame, WORD};
 use super::promotion::Scalar;
 use super::source::SourceLoop;
-use crate::llvm::{Block, Builder, Item, Layout, LoopCopy, Module, Ty};
 
 /// A function that is removed from its module unless it is kept.
 pub struct Draft(Option<Item>);

@@ -2,18 +2,18 @@
 
 use std::collections::HashMap;
 
+use gridlift_llvm::IntPredicate::*;
+use gridlift_llvm::Opcode::*;
+use gridlift_llvm::{Item, Ty};
 use gridlift_summary::{
     Carried, Comparison, LOCAL_MEMORY, LoopId, NodeId, Operation, Operator, Relation,
 };
-use llvm_sys::LLVMIntPredicate::*;
-use llvm_sys::LLVMOpcode::*;
 
 use super::accesses::Accesses;
 use super::control::{Control, Edge};
 use super::graph::Graph;
 use super::roots::{self, Part};
 use super::task::Task;
-use crate::llvm::{Item, Ty};
 
 /// The made-up addresses of an iteration's own allocations are this far apart.
 const LOCAL_SPACING: i64 = 1 << 44;

@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 
 use gridlift_abi::workspace;
-use llvm_sys::LLVMIntPredicate::{LLVMIntSLT, LLVMIntUGE, LLVMIntULT};
-use llvm_sys::LLVMOpcode::*;
+use gridlift_llvm::IntPredicate::{LLVMIntSLT, LLVMIntUGE, LLVMIntULT};
+use gridlift_llvm::Opcode::*;
+use gridlift_llvm::{Builder, Item};
 
 use super::Body;
 use super::accesses::Access;
@@ -13,7 +14,6 @@ use super::frame::WORD;
 use super::order::Split;
 use super::roots::{self, Displaced, Part};
 use super::task::Task;
-use crate::llvm::{Builder, Item};
 
 /// Times an index of 32 bits, this still fits a signed word.
 const MOST_ELEMENT_BYTES: i64 = 1 << 30;

@@ -1,10 +1,9 @@
 //! Has the original loop call the runtime again when a pause is over.
 
 use gridlift_abi::OuterLoop;
-use llvm_sys::LLVMIntPredicate::LLVMIntSLT;
-use llvm_sys::LLVMOpcode::*;
-
-use crate::llvm::{Block, Builder, Item};
+use gridlift_llvm::IntPredicate::LLVMIntSLT;
+use gridlift_llvm::Opcode::*;
+use gridlift_llvm::{Block, Builder, Item};
 
 /// The way from the original loop back to the call of the runtime.
 ///

@@ -1,10 +1,10 @@
 //! Rough costs of instructions, in simple operations.
 
-use llvm_sys::LLVMOpcode::*;
+use gridlift_llvm::Item;
+use gridlift_llvm::Opcode::*;
 
 use super::calls::{self, Effect};
 use super::control::Control;
-use crate::llvm::Item;
 
 const DIVISION: u64 = 12;
 const LIBRARY_CALL: u64 = 60;

@@ -1,15 +1,14 @@
 //! Instructions without effects.
 
 use gridlift_ir::{Decline, FloatOrder, Op, Type, Value};
-use llvm_sys::LLVMIntPredicate::{self, *};
-use llvm_sys::LLVMOpcode::*;
-use llvm_sys::{LLVMFastMathAllowContract, LLVMFastMathAllowReassoc};
+use gridlift_llvm::IntPredicate::{self, *};
+use gridlift_llvm::Opcode::*;
+use gridlift_llvm::{Item, fast_maths};
 
 use super::{Parts, Translator, halves, odd_integers, unsupported};
-use crate::llvm::Item;
 
 pub(super) fn float_order(item: Item) -> FloatOrder {
-    if item.fast_math_flags() & LLVMFastMathAllowReassoc == 0 {
+    if item.fast_math_flags() & fast_maths::REGROUPS == 0 {
         FloatOrder::Strict
     } else {
         FloatOrder::Free
@@ -100,7 +99,7 @@ impl Translator<'_> {
             Some(LLVMFDiv) => Op::FDiv,
             Some(LLVMFNeg) => Op::FNeg,
             // LLVM numbers its predicates by the same four bits.
-            Some(LLVMFCmp) => Op::FCmp(item.float_predicate()),
+            Some(LLVMFCmp) => Op::FCmp(item.real_predicate() as u8),
             Some(LLVMZExt) if !item.extends_non_negative() => Op::ZExt,
             Some(LLVMSExt | LLVMZExt) => Op::SExt,
             Some(LLVMTrunc) => Op::Trunc,
@@ -121,7 +120,7 @@ impl Translator<'_> {
 
     /// A sum with a product as one operation, where the flags allow it and the processor has it.
     fn contracted(&mut self, item: Item) -> Result<Option<Value>, Decline> {
-        let may_fuse = |item: Item| item.fast_math_flags() & LLVMFastMathAllowContract != 0;
+        let may_fuse = |item: Item| item.fast_math_flags() & fast_maths::CONTRACTS != 0;
         let is_sum = (item.is(LLVMFAdd) || item.is(LLVMFSub)) && item.ty().member_count().is_none();
         if !(self.context.fuses && is_sum && may_fuse(item)) || halves::are_used_by(item) {
             return Ok(None);
@@ -189,7 +188,7 @@ impl Translator<'_> {
     }
 }
 
-pub(super) fn compare(predicate: LLVMIntPredicate, a: Value, b: Value) -> Value {
+pub(super) fn compare(predicate: IntPredicate, a: Value, b: Value) -> Value {
     match predicate {
         LLVMIntEQ => a.equals(b),
         LLVMIntNE => !a.equals(b),

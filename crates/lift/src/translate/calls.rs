@@ -4,13 +4,13 @@ use std::collections::HashMap;
 use std::mem;
 
 use gridlift_ir::{Builder, Callee, Decline, Kind, Op, Type, Value};
+use gridlift_llvm::Item;
 use gridlift_maths::Function;
 
 use super::arithmetic::float_order;
 use super::refusals::unknown;
 use super::{Parts, Translator, halves, odd_integers, unsupported};
 use crate::flow::Flow;
-use crate::llvm::Item;
 use crate::rounding;
 
 /// How deep calls are inlined.

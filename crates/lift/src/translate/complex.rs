@@ -2,12 +2,12 @@
 
 use gridlift_ir::reals::{is_infinite, is_nan, with_sign};
 use gridlift_ir::{Op, Type, Value, logic};
+use gridlift_llvm::Opcode::LLVMCall;
+use gridlift_llvm::{Block, Item};
 use gridlift_maths::Function;
-use llvm_sys::LLVMOpcode::LLVMCall;
 
 use super::library::{has_signature, may_set_errno};
 use super::{Parts, Translator};
-use crate::llvm::{Block, Item};
 
 /// Whether a block calls a function that no device has.
 pub(crate) fn needs_host(block: Block) -> bool {

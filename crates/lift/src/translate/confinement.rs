@@ -3,7 +3,8 @@
 use std::collections::HashSet;
 
 use gridlift_ir::{Callee, Kind, Op, Stmt, Type, Value, walk};
-use llvm_sys::LLVMOpcode::{
+use gridlift_llvm::Item;
+use gridlift_llvm::Opcode::{
     LLVMAlloca, LLVMCall, LLVMGetElementPtr, LLVMLoad, LLVMPHI, LLVMSelect, LLVMStore,
 };
 
@@ -11,7 +12,6 @@ use super::{Translated, sections};
 use crate::block_owners::BlockOwners;
 use crate::extent::Extent;
 use crate::flow::Flow;
-use crate::llvm::Item;
 
 /// Variables, by the values that point to their starts.
 #[derive(Default)]

@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::mem;
 
 use gridlift_ir::{Callee, Carried, Decline, Kind, Loop, Target, Value, logic};
-use llvm_sys::LLVMOpcode::{LLVMInvoke, LLVMPHI, LLVMRet, LLVMSwitch, LLVMUnreachable};
+use gridlift_llvm::Item;
+use gridlift_llvm::Opcode::{LLVMInvoke, LLVMPHI, LLVMRet, LLVMSwitch, LLVMUnreachable};
 
 use super::{Parts, Translator, all_blocks, is_branch, unsupported};
 use crate::LoopId;
 use crate::extent::{Departure, Extent};
 use crate::flow::Flow;
-use crate::llvm::Item;
 
 /// The target of a callee's `ret`.
 const CALLER: usize = usize::MAX;

@@ -1,10 +1,10 @@
 //! Fortran's array descriptors, and the assignments that flang leaves to its library.
 
 use gridlift_ir::{Builder, Callee, Kind, Memory, Op, Place, Stmt, Type, Value, logic};
-use llvm_sys::LLVMOpcode::{LLVMAlloca, LLVMGetElementPtr, LLVMPHI, LLVMSelect, LLVMStore};
+use gridlift_llvm::Item;
+use gridlift_llvm::Opcode::{LLVMAlloca, LLVMGetElementPtr, LLVMPHI, LLVMSelect, LLVMStore};
 
 use super::{Parts, Translator};
-use crate::llvm::Item;
 
 /// The offsets in a `CFI_cdesc_t`, and in each of its dimensions.
 pub const ELEMENT_BYTES: i64 = 8;

@@ -3,11 +3,10 @@
 //! A `float` has more than twice the digits, so a sum, product, quotient or root comes out as if it were rounded once.
 
 use gridlift_ir::{Decline, Op, Type, Value};
-use llvm_sys::LLVMOpcode::{LLVMFNeg, LLVMFPTrunc, LLVMFRem, LLVMSelect};
-use llvm_sys::LLVMTypeKind::{LLVMHalfTypeKind, LLVMVectorTypeKind};
+use gridlift_llvm::Opcode::{LLVMFNeg, LLVMFPTrunc, LLVMFRem, LLVMSelect};
+use gridlift_llvm::{Item, Ty, TypeKind};
 
 use super::{Parts, Translator, unsupported};
-use crate::llvm::{Item, Ty};
 
 const SIGN: i64 = 0x8000;
 const INFINITY: i64 = 0x7c00;
@@ -34,12 +33,12 @@ const WIDENED: [&str; 14] = [
 ];
 
 pub(super) fn is_half(ty: Ty) -> bool {
-    let lane = if ty.kind() == LLVMVectorTypeKind {
+    let lane = if matches!(ty.kind(), TypeKind::Vector(_)) {
         ty.member(0)
     } else {
         ty
     };
-    lane.kind() == LLVMHalfTypeKind
+    lane.is_ieee_half()
 }
 
 /// Whether an instruction takes or gives such numbers.

@@ -1,11 +1,11 @@
 //! The library functions whose meaning Gridlift knows.
 
 use gridlift_ir::{Callee, Kind, Type, Value};
+use gridlift_llvm::Item;
 use gridlift_maths::{Function, Operand, Precision};
 
 use super::remainders::Remainder;
 use super::{Parts, Translator};
-use crate::llvm::Item;
 
 pub(super) const MALLOC_ALIGNMENT: u64 = 16;
 

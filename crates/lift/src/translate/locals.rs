@@ -1,12 +1,12 @@
 //! Local arrays that live for one iteration. Each iteration gets its own.
 
 use gridlift_ir::{Callee, Decline, Kind, Type, Value};
-use llvm_sys::LLVMOpcode::{LLVMAlloca, LLVMCall, LLVMGetElementPtr, LLVMLoad, LLVMStore};
+use gridlift_llvm::Item;
+use gridlift_llvm::Opcode::{LLVMAlloca, LLVMCall, LLVMGetElementPtr, LLVMLoad, LLVMStore};
 
 use super::library::MALLOC_ALIGNMENT;
 use super::{Parts, Translator, unsupported};
 use crate::flow::Flow;
-use crate::llvm::Item;
 use crate::scopes;
 
 const START: &str = "llvm.lifetime.start";
@@ -145,8 +145,8 @@ impl Translator<'_> {
                 item,
             ));
         }
-        let bytes = self.scalar(item.operand(0))?.to_word()
-            * self.context.layout.size(item.allocated_type());
+        let bytes =
+            self.scalar(item.operand(0))?.to_word() * self.context.layout.size(item.pointee());
         let callee = Callee::Allocate("malloc".into());
         let results = self.variables_for(item)?;
         self.push(

@@ -1,13 +1,12 @@
 //! Addresses, loads and stores.
 
 use gridlift_ir::{Decline, Kind, Memory, Place, Type, Value};
-
-use llvm_sys::LLVMOpcode::{LLVMCall, LLVMGetElementPtr, LLVMInvoke, LLVMLoad, LLVMStore};
+use gridlift_llvm::Opcode::{LLVMCall, LLVMGetElementPtr, LLVMInvoke, LLVMLoad, LLVMStore};
+use gridlift_llvm::{Item, Layout};
 
 use super::names::source_name;
 use super::odd_integers::OddWidth;
 use super::{Parts, Translator, unsupported};
-use crate::llvm::{Item, Layout};
 
 /// The largest local variable that each thread gets a copy of.
 const MOST_PRIVATE_BYTES: i64 = 32 << 10;
@@ -28,9 +27,7 @@ pub(super) fn field_offset(layout: Layout, load: Item) -> Option<i64> {
     let [_, index] = address.operands()[..] else {
         return None;
     };
-    index
-        .integer()?
-        .checked_mul(layout.size(address.indexed_type()))
+    index.integer()?.checked_mul(layout.size(address.pointee()))
 }
 
 impl Translator<'_> {
@@ -38,7 +35,7 @@ impl Translator<'_> {
         let layout = self.context.layout;
         let operands = item.operands();
         let mut address = self.scalar(operands[0])?;
-        let mut ty = item.indexed_type();
+        let mut ty = item.pointee();
         for (position, &index) in operands[1..].iter().enumerate() {
             if position > 0 && ty.is_struct() {
                 let field = index
@@ -162,8 +159,7 @@ impl Translator<'_> {
     }
 
     pub(super) fn reserve(&mut self, variable: Item) -> Result<Parts, Decline> {
-        let size =
-            |count: i64| count.saturating_mul(self.context.layout.size(variable.allocated_type()));
+        let size = |count: i64| count.saturating_mul(self.context.layout.size(variable.pointee()));
         let bytes = variable
             .operand(0)
             .integer()

@@ -21,10 +21,8 @@ mod sections;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use gridlift_ir::{Block, Cause, Decline, Facts, Kind, Stmt, Type, Value, walk_mut};
-use llvm_sys::LLVMOpcode::{self, *};
-use llvm_sys::LLVMTypeKind::{
-    LLVMDoubleTypeKind, LLVMFloatTypeKind, LLVMHalfTypeKind, LLVMPointerTypeKind, LLVMVoidTypeKind,
-};
+use gridlift_llvm::Opcode::{self, *};
+use gridlift_llvm::{Item, Layout, Ty, TypeKind};
 
 pub(crate) use self::complex::needs_host;
 use self::confinement::Confined;
@@ -35,7 +33,6 @@ pub(crate) use self::refusals::{describe as describe_call, is_in_another_file};
 use crate::block_owners::BlockOwners;
 use crate::extent::{Departure, Extent};
 use crate::flow::Flow;
-use crate::llvm::{self, Item, Layout, Ty};
 use crate::privacy::Private;
 use crate::{LoopId, rounding, scopes};
 
@@ -57,7 +54,7 @@ pub(crate) struct Context {
     pub layout: Layout,
     fuses: bool,
     /// Blocks that are taken never to run. The way to one becomes a fatal call, which a guard must rule out.
-    avoided: HashSet<llvm::Block>,
+    avoided: HashSet<gridlift_llvm::Block>,
 }
 
 pub(crate) struct Input {
@@ -131,7 +128,7 @@ pub(crate) fn region(
 }
 
 /// The first thing in a block that no region can hold.
-pub(crate) fn obstacle(context: &Context, block: llvm::Block) -> Option<Decline> {
+pub(crate) fn obstacle(context: &Context, block: gridlift_llvm::Block) -> Option<Decline> {
     let owners = BlockOwners::default();
     let mut translator = Translator::new(context, &owners, 0);
     let instructions = block.instructions();
@@ -182,7 +179,7 @@ impl Context {
         }
     }
 
-    pub fn avoiding(&self, avoided: HashSet<llvm::Block>) -> Self {
+    pub fn avoiding(&self, avoided: HashSet<gridlift_llvm::Block>) -> Self {
         Self {
             avoided,
             ..Self::of(self.function)
@@ -195,11 +192,11 @@ impl Context {
             return Ok(width.parts());
         }
         let scalar = match (ty.kind(), ty.member_count()) {
-            (LLVMVoidTypeKind, _) => return Ok(Vec::new()),
-            (LLVMHalfTypeKind, _) => Some(Type::I16),
-            (LLVMFloatTypeKind, _) => Some(Type::F32),
-            (LLVMDoubleTypeKind, _) => Some(Type::F64),
-            (LLVMPointerTypeKind, _) => (ty.address_space() == 0).then_some(Type::PTR),
+            (TypeKind::Void, _) => return Ok(Vec::new()),
+            (TypeKind::Half, _) if ty.is_ieee_half() => Some(Type::I16),
+            (TypeKind::Float, _) => Some(Type::F32),
+            (TypeKind::Double, _) => Some(Type::F64),
+            (TypeKind::Pointer(space), _) => (space == 0).then_some(Type::PTR),
             (_, Some(count @ 1..=MOST_PARTS)) if has_members_in_whole_bytes(ty) => {
                 let mut parts = Vec::new();
                 for index in 0..count as u32 {
@@ -226,7 +223,7 @@ impl Context {
             return item
                 .operand(0)
                 .integer()?
-                .checked_mul(self.layout.size(item.allocated_type()));
+                .checked_mul(self.layout.size(item.pointee()));
         }
         item.final_global_type().map(|ty| self.layout.size(ty))
     }
@@ -364,7 +361,7 @@ impl<'a> Translator<'a> {
     }
 
     fn recomputed(&mut self, item: Item) -> Option<Parts> {
-        const CHEAP: [LLVMOpcode; 16] = [
+        const CHEAP: [Opcode; 16] = [
             LLVMAdd,
             LLVMSub,
             LLVMMul,

@@ -1,8 +1,7 @@
 //! What the source calls a value or a function, as far as the names in LLVM IR tell.
 
-use llvm_sys::LLVMOpcode::{LLVMAlloca, LLVMGetElementPtr, LLVMLoad, LLVMPHI, LLVMStore};
-
-use crate::llvm::Item;
+use gridlift_llvm::Item;
+use gridlift_llvm::Opcode::{LLVMAlloca, LLVMGetElementPtr, LLVMLoad, LLVMPHI, LLVMStore};
 
 /// What compilers call the values that have no name in the source.
 const INVENTED: &str = "add agg and arraydecay arrayidx call calloc cmp coerce cond conv dec div fneg gep idxprom inc \

@@ -4,12 +4,12 @@
 //! of. Taking it apart and putting it together only moves limbs. Any other operation is done in 64 bits.
 
 use gridlift_ir::{Decline, Op, Type, Value};
-use llvm_sys::LLVMIntPredicate::{LLVMIntSGE, LLVMIntSGT, LLVMIntSLE, LLVMIntSLT};
-use llvm_sys::LLVMOpcode::*;
+use gridlift_llvm::IntPredicate::{LLVMIntSGE, LLVMIntSGT, LLVMIntSLE, LLVMIntSLT};
+use gridlift_llvm::Opcode::*;
+use gridlift_llvm::{Item, Ty};
 
 use super::arithmetic::compare;
 use super::{Parts, Translator, halves, unsupported};
-use crate::llvm::{Item, Ty};
 
 const WORD_BITS: u32 = 64;
 

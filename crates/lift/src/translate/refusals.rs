@@ -1,10 +1,10 @@
 //! Says why a call or a type keeps its loop out of regions, with a way out only where the user has one.
 
 use gridlift_ir::{Cause, Decline};
+use gridlift_llvm::Item;
 
 use super::names::function_name;
 use super::{at_line, unsupported};
-use crate::llvm::{self, Item};
 
 /// How the names start in the libraries that come with the languages, with OpenMP and with MPI.
 const LIBRARIES: [&str; 7] = ["_", "std::", "core::", "alloc::", "omp_", "MPI_", "mpi_"];
@@ -62,7 +62,7 @@ pub(super) fn unknown(call: Item) -> Decline {
         format!("{what}, which belongs to the language's run-time library")
     } else if is_maths(call) {
         format!("{what}, a maths function that Gridlift does not know")
-    } else if is_in_another_file(callee) && !llvm::is_linking() {
+    } else if is_in_another_file(callee) && !gridlift_llvm::is_linking() {
         format!("{what}, whose effects are unknown; move the call out, or build with -flto if it only computes")
     } else {
         format!("{what}, whose effects are unknown; move the call out")
@@ -157,8 +157,8 @@ fn in_fortran(entry: &str) -> String {
 }
 
 /// A type that regions lack, by the name that the source is likely to have for it.
-pub(super) fn foreign_type(ty: llvm::Ty) -> String {
-    let name = match (ty.describe().as_str(), ty.integer_bits()) {
+pub(super) fn foreign_type(ty: gridlift_llvm::Ty) -> String {
+    let name = match (ty.to_string().as_str(), ty.integer_bits()) {
         ("x86_fp80", _) => "`long double`".to_owned(),
         ("fp128", _) => "128-bit floating-point numbers".to_owned(),
         ("bfloat", _) => return "`__bf16`, which only outer loops can".to_owned(),

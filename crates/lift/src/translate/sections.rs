@@ -7,13 +7,13 @@ use std::collections::HashSet;
 
 use gridlift_ir::reals::is_equal;
 use gridlift_ir::{Builder, Callee, Kind, Memory, Op, Type, Value, logic};
+use gridlift_llvm::Item;
 
 use super::descriptors::{
     ALLOCATABLE, ATTRIBUTE, DIMENSIONS, ELEMENT_BYTES, EXTENT, LAST_NUMERIC_TYPE, MOST_RANK, RANK,
     STRIDE, TYPE, is_numeric, word_of,
 };
 use super::{Parts, Translator};
-use crate::llvm::Item;
 
 /// The functions that are translated here. None keeps the address of a descriptor.
 pub(super) const FUNCTIONS: [&str; 5] = [

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use gridlift_ir::{Cause, Decline};
-use gridlift_lift::llvm::Item;
 use gridlift_lift::{IdleLoop, LoopId, Site, Survey};
+use gridlift_llvm::Item;
 use gridlift_map::{Fate, Member};
 use gridlift_options::{Span, Verdict};
 

@@ -11,7 +11,7 @@ use std::io::Write;
 
 use gridlift_ir::{Cause, Decline};
 use gridlift_lift::Position;
-use gridlift_lift::llvm::is_linking;
+use gridlift_llvm::is_linking;
 use gridlift_options::{BuildRecord, Options, Verdict};
 
 pub use self::explanation::{Explanation, Fates, RegionReport};

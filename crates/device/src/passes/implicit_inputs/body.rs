@@ -2,31 +2,32 @@
 
 use std::collections::HashSet;
 
+use gridlift_llvm::{Item, Opcode};
+
 use super::inputs::*;
 use super::{Form, is_entry, is_version_4};
 use crate::Module;
 use crate::analysis::launch::all_callers_are_known;
 use crate::analysis::pointers;
-use crate::llvm::{Opcode, Value};
 use crate::vendor::{AMD_PRIVATE_SPACE, AXES, SHARED_SPACE};
 
 /// The global data share, which is reached like shared memory.
 const REGION_SPACE: u32 = 2;
 
-pub(super) struct Body<'m, 'c> {
-    module: &'m Module<'c>,
+pub(super) struct Body {
+    module: Module,
     form: Form,
     is_entry: bool,
     /// From gfx9 on, registers hold the bounds of the address spaces and the queue's doorbell.
     has_aperture_registers: bool,
-    seen_constants: HashSet<Value<'c>>,
+    seen_constants: HashSet<Item>,
     pub needs: Inputs,
-    pub callees: Vec<Value<'c>>,
+    pub callees: Vec<Item>,
     pub makes_calls: bool,
 }
 
-impl<'m, 'c> Body<'m, 'c> {
-    pub fn scan(module: &'m Module<'c>, function: Value<'c>, form: Form, generation: u32) -> Self {
+impl Body {
+    pub fn scan(module: Module, function: Item, form: Form, generation: u32) -> Self {
         let mut body = Self {
             module,
             form,
@@ -51,25 +52,29 @@ impl<'m, 'c> Body<'m, 'c> {
     }
 
     /// Looks at an instruction, or at a constant nested in one.
-    fn operation(&mut self, value: Value<'c>) {
+    fn operation(&mut self, value: Item) {
         if value.opcode() == Some(Opcode::LLVMAddrSpaceCast) {
             self.needs |= self.cast_from(value.operand(0));
         }
         // Outside a kernel, code that names shared memory may have to trap.
-        let shared =
-            value.is_global() && matches!(value.ty().space(), Some(SHARED_SPACE | REGION_SPACE));
+        let shared = value.is_global()
+            && matches!(
+                value.ty().address_space(),
+                Some(SHARED_SPACE | REGION_SPACE)
+            );
         if shared && !self.is_entry && self.form == Form::Negative {
             self.needs |= self.apertures();
         }
-        for operand in value.operands() {
+        // What a global starts as is no part of the code that names it.
+        for operand in value.operands().into_iter().filter(|_| !value.is_global()) {
             if operand.is_constant() && self.seen_constants.insert(operand) {
                 self.operation(operand);
             }
         }
     }
 
-    fn cast_from(&self, pointer: Value<'c>) -> Inputs {
-        match pointer.ty().space() {
+    fn cast_from(&self, pointer: Item) -> Inputs {
+        match pointer.ty().address_space() {
             Some(SHARED_SPACE) => self.without_registers(self.apertures()),
             Some(AMD_PRIVATE_SPACE) => self.without_registers(self.apertures()) | FLAT_SCRATCH_INIT,
             _ => 0,
@@ -93,7 +98,7 @@ impl<'m, 'c> Body<'m, 'c> {
         }
     }
 
-    fn intrinsic(&self, call: Value<'c>, callee: Value<'c>) -> Inputs {
+    fn intrinsic(&self, call: Item, callee: Item) -> Inputs {
         let name = callee.name();
         let name = ["llvm.amdgcn.", "llvm.r600.read.", "llvm."]
             .iter()
@@ -129,12 +134,12 @@ impl<'m, 'c> Body<'m, 'c> {
                 self.without_registers(QUEUE_POINTER | self.apertures())
             }
             _ if name.starts_with("addrspacecast.nonnull.") => self.cast_from(call.operand(0)),
-            _ if callee.has_flag("nocallback") => 0,
+            _ if callee.has_attribute("nocallback") => 0,
             _ => ALL,
         }
     }
 
-    fn fields_read(&self, pointer: Value<'c>) -> Inputs {
+    fn fields_read(&self, pointer: Item) -> Inputs {
         let reach = pointers::follow(self.module, pointer);
         let touched = |at: i64| {
             reach.escapes
@@ -154,7 +159,7 @@ impl<'m, 'c> Body<'m, 'c> {
             .fold(0, |inputs, (_, field)| inputs | field)
     }
 
-    fn call(&mut self, call: Value<'c>, called: Value<'c>) {
+    fn call(&mut self, call: Item, called: Item) {
         self.makes_calls = true;
         let listed = || {
             call.metadata("callees")?
@@ -170,7 +175,7 @@ impl<'m, 'c> Body<'m, 'c> {
 }
 
 /// Every function that a pointer may hold, if they can all be named.
-fn targets(pointer: Value<'_>) -> Option<Vec<Value<'_>>> {
+fn targets(pointer: Item) -> Option<Vec<Item>> {
     let mut found = Vec::new();
     let mut seen = HashSet::new();
     let mut pending = vec![pointer];
@@ -188,7 +193,7 @@ fn targets(pointer: Value<'_>) -> Option<Vec<Value<'_>>> {
                     .parameters()
                     .iter()
                     .position(|&parameter| parameter == value)?;
-                for call in function.calls() {
+                for call in function.direct_calls() {
                     pending.push(*call.arguments().get(position)?);
                 }
             }

@@ -6,10 +6,10 @@ mod inputs;
 use std::collections::HashMap;
 
 use body::Body;
+use gridlift_llvm::Item;
 use inputs::*;
 
 use crate::analysis::launch::{has_final_body, launches};
-use crate::llvm::Value;
 use crate::vendor::{AXES, Vendor, amd_generation, is_kernel};
 use crate::{Error, Module};
 
@@ -38,16 +38,16 @@ impl Options {
         Some(())
     }
 
-    fn generation(&self, function: Value<'_>) -> u32 {
+    fn generation(&self, function: Item) -> u32 {
         amd_generation(
             &function
-                .attribute("target-cpu")
+                .text_attribute("target-cpu")
                 .unwrap_or_else(|| self.chip.clone()),
         )
     }
 }
 
-pub(crate) fn run(module: &Module<'_>, options: &Options) -> Result<(), Error> {
+pub(crate) fn run(module: Module, options: &Options) -> Result<(), Error> {
     if Vendor::of(module) != Some(Vendor::Amd) {
         return Err(Error::WrongTarget {
             pass: "implicit-inputs",
@@ -67,7 +67,7 @@ pub(crate) fn run(module: &Module<'_>, options: &Options) -> Result<(), Error> {
         .into_iter()
         .map(|f| (f, allowed(f)))
         .collect();
-    let analysed = |&(&function, _): &(&Value<'_>, _)| {
+    let analysed = |&(&function, _): &(&Item, _)| {
         has_final_body(function) && (options.form == Form::Positive || !is_graphics(function))
     };
     for (&function, body) in functions.iter().zip(&bodies).filter(analysed) {
@@ -98,9 +98,9 @@ pub(crate) fn run(module: &Module<'_>, options: &Options) -> Result<(), Error> {
         };
         for (input, name) in names {
             if stated & input != 0 {
-                function.set_attribute(name, "");
+                function.set_text_attribute(name, "");
             } else if options.form == Form::Negative {
-                function.remove_attribute(name);
+                function.remove_text_attribute(name);
             }
         }
         let has_flat_addresses = options.generation(function) >= 7;
@@ -109,32 +109,32 @@ pub(crate) fn run(module: &Module<'_>, options: &Options) -> Result<(), Error> {
             && body.makes_calls
             && has_flat_addresses
         {
-            function.set_attribute("amdgpu-flat-scratch", "");
+            function.set_text_attribute("amdgpu-flat-scratch", "");
         }
     }
     Ok(())
 }
 
-pub(crate) fn is_version_4(module: &Module<'_>) -> bool {
+pub(crate) fn is_version_4(module: Module) -> bool {
     module
         .flag("amdhsa_code_object_version")
         .is_some_and(|version| version < 500)
 }
 
 /// Where every launch has one thread in y or z, that ID is 0. The read goes too: it would contradict the attribute.
-fn fold_constant_ids(module: &Module<'_>) -> Result<(), Error> {
+fn fold_constant_ids(module: Module) -> Result<(), Error> {
     let launches = launches(module)?;
     for axis in [1, 2] {
         let Some(register) = module.function(&format!("llvm.amdgcn.workitem.id.{}", AXES[axis]))
         else {
             continue;
         };
-        for call in register.calls() {
+        for call in register.direct_calls() {
             if launches
-                .get(&call.block().function())
+                .get(&call.parent().function())
                 .is_some_and(|launch| launch.group[axis].most == 1)
             {
-                call.replace_with(call.ty().constant(0));
+                call.replace_by(call.ty().constant(0));
             }
         }
     }
@@ -142,14 +142,14 @@ fn fold_constant_ids(module: &Module<'_>) -> Result<(), Error> {
 }
 
 /// All but what a function already promises not to need. A sanitizer's later calls override the promise.
-fn allowed(function: Value<'_>) -> Inputs {
+fn allowed(function: Item) -> Inputs {
     let promised = NEGATIVE_NAMES
         .iter()
-        .filter(|(_, name)| function.attribute(name).is_some());
+        .filter(|(_, name)| function.text_attribute(name).is_some());
     promised.fold(ALL, |inputs, (input, _)| inputs & !input) | sanitizer_inputs(function)
 }
 
-fn sanitizer_inputs(function: Value<'_>) -> Inputs {
+fn sanitizer_inputs(function: Item) -> Inputs {
     let flags = [
         "sanitize_address",
         "sanitize_thread",
@@ -157,7 +157,7 @@ fn sanitizer_inputs(function: Value<'_>) -> Inputs {
         "sanitize_hwaddress",
         "sanitize_memtag",
     ];
-    if flags.iter().any(|flag| function.has_flag(flag)) {
+    if flags.iter().any(|flag| function.has_attribute(flag)) {
         HIDDEN_ARGUMENTS | HOSTCALL_POINTER | FLAT_SCRATCH_INIT
     } else {
         0
@@ -169,11 +169,11 @@ const SHADER_STAGES: [u32; 7] = [87, 88, 89, 90, 93, 95, 96];
 /// The conventions `amdgpu_gfx`, `cs_chain`, `cs_chain_preserve` and `gfx_whole_wave`.
 const SHADER_FUNCTIONS: [u32; 4] = [100, 104, 105, 124];
 
-fn is_entry(function: Value<'_>) -> bool {
+fn is_entry(function: Item) -> bool {
     is_kernel(function) || SHADER_STAGES.contains(&function.convention())
 }
 
-fn is_graphics(function: Value<'_>) -> bool {
+fn is_graphics(function: Item) -> bool {
     SHADER_STAGES.contains(&function.convention())
         || SHADER_FUNCTIONS.contains(&function.convention())
 }

@@ -1,43 +1,39 @@
 //! Gridlift's own exact maths functions, from the template `exact.ll`.
 
+use gridlift_llvm::{Builder, Item, Linkage, Ty};
 use gridlift_maths::Precision;
 
-use crate::llvm::{Builder, Linkage, Type, Value};
 use crate::{Error, Module};
 
 const TEMPLATE: &str = include_str!("exact.ll");
 
 /// Calls a function of the template. [`link`] supplies its body.
-pub(super) fn call<'c>(
-    builder: &Builder<'_, 'c>,
-    name: &str,
-    result: Type<'c>,
-    arguments: &[Value<'c>],
-) -> Value<'c> {
+pub(super) fn call(builder: &Builder, name: &str, result: Ty, arguments: &[Item]) -> Item {
     let types: Vec<_> = arguments.iter().map(|argument| argument.ty()).collect();
-    let symbol = format!("gridlift.{name}.f{}", 8 * builder.module.size_of(types[0]));
-    builder.call(
+    let symbol = format!(
+        "gridlift.{name}.f{}",
+        8 * builder.module.layout().size(types[0])
+    );
+    builder.call_function(
         builder
             .module
-            .declare(&symbol, result.function(&types), 0, &[]),
+            .declare_with(&symbol, result.function(&types), 0, &[]),
         arguments,
     )
 }
 
 /// Defines, as internal functions, those that the module calls.
-pub(super) fn link(module: &Module<'_>) -> Result<(), Error> {
+pub(super) fn link(module: Module) -> Result<(), Error> {
     for (precision, suffix) in [(Precision::Single, ".f32"), (Precision::Double, ".f64")] {
-        let ours = |function: &Value<'_>| {
+        let ours = |function: &Item| {
             function.name().starts_with("gridlift.") && function.name().contains(suffix)
         };
         if !module.declarations().iter().any(ours) {
             continue;
         }
-        let library = module
-            .context()
-            .parse("exact.ll", instantiate(precision).as_bytes())?;
+        let library = module.parse_part("exact.ll", &instantiate(precision))?;
         library.set_triple(&module.triple());
-        library.set_layout(&module.layout());
+        library.set_layout(&module.layout_text());
         module.link(library)?;
         for function in module.definitions().into_iter().filter(ours) {
             function.set_linkage(Linkage::LLVMInternalLinkage);

@@ -1,9 +1,9 @@
 //! Where each function comes from on each device.
 
+use gridlift_llvm::{Builder, Item, Opcode, RealPredicate, Ty, TypeKind};
 use gridlift_maths::{Function, Operand};
 
 use super::exact;
-use crate::llvm::{Builder, Kind, Opcode, RealPredicate, Type, Value};
 use crate::vendor::{Vendor, builtin_symbol};
 
 /// A device maths library.
@@ -18,8 +18,8 @@ pub(crate) enum Library {
 }
 
 /// Computes maths functions of `float` or `double` scalars.
-pub(super) struct Lowering<'m, 'c> {
-    pub builder: Builder<'m, 'c>,
+pub(super) struct Lowering {
+    pub builder: Builder,
     pub vendor: Vendor,
     pub library: Library,
 }
@@ -33,11 +33,11 @@ pub(super) fn is_native(function: Function) -> bool {
     names.contains(&function.name())
 }
 
-impl<'c> Lowering<'_, 'c> {
+impl Lowering {
     /// Takes the arguments that are not pointers. Returns the C result, if any, then what C stores through pointers.
-    pub fn compute(&self, function: Function, arguments: &[Value<'c>]) -> Vec<Value<'c>> {
+    pub fn compute(&self, function: Function, arguments: &[Item]) -> Vec<Item> {
         let builder = &self.builder;
-        let context = self.builder.context();
+        let module = self.builder.module;
         let real = arguments[0].ty();
         let other = |name, arguments: &[_]| {
             self.compute(Function::from_name(name).expect("it is listed"), arguments)[0]
@@ -46,15 +46,15 @@ impl<'c> Lowering<'_, 'c> {
             let both = exact::call(
                 builder,
                 function.name(),
-                context.structure(&[real, second]),
+                module.structure_type(&[real, second]),
                 arguments,
             );
-            vec![builder.field(both, 0), builder.field(both, 1)]
+            vec![builder.member(both, 0), builder.member(both, 1)]
         };
         let libclc = self.library == Library::Libclc;
         vec![match function.name() {
             _ if is_native(function) => {
-                builder.intrinsic(function.intrinsic().expect("it is native"), arguments)
+                builder.call_intrinsic(function.intrinsic().expect("it is native"), arguments)
             }
             "nearbyint" | "roundeven" => other("rint", arguments),
             "scalbn" => other("ldexp", arguments),
@@ -62,21 +62,21 @@ impl<'c> Lowering<'_, 'c> {
             "lrint" | "llrint" => exact::call(
                 builder,
                 "to_long",
-                context.int(64),
+                module.integer_type(64),
                 &[other("rint", arguments)],
             ),
             "lround" | "llround" => exact::call(
                 builder,
                 "to_long",
-                context.int(64),
+                module.integer_type(64),
                 &[other("round", arguments)],
             ),
             "sincos" => return vec![other("sin", arguments), other("cos", arguments)],
             "modf" => return pair(real),
-            "frexp" => return pair(context.int(32)),
-            "remquo" if libclc => return pair(context.int(32)),
+            "frexp" => return pair(module.integer_type(32)),
+            "remquo" if libclc => return pair(module.integer_type(32)),
             "remquo" => return self.remquo(function, arguments),
-            "ilogb" => exact::call(builder, "ilogb", context.int(32), arguments),
+            "ilogb" => exact::call(builder, "ilogb", module.integer_type(32), arguments),
             name @ ("powi" | "fminimum" | "fmaximum" | "fminimum_num" | "fmaximum_num") => {
                 exact::call(builder, name, real, arguments)
             }
@@ -87,16 +87,17 @@ impl<'c> Lowering<'_, 'c> {
     }
 
     /// Keeps libclc away from the arguments that it gets wrong.
-    fn around_libclc(&self, function: Function, arguments: &[Value<'c>]) -> Value<'c> {
+    fn around_libclc(&self, function: Function, arguments: &[Item]) -> Item {
         let builder = &self.builder;
         let x = arguments[0];
         let real = arguments[0].ty();
-        let below =
-            |value, limit: f64| builder.fcmp(RealPredicate::LLVMRealOLT, value, real.real(limit));
-        let size = |value| builder.intrinsic("llvm.fabs", &[value]);
+        let below = |value, limit: f64| {
+            builder.compare_reals(RealPredicate::LLVMRealOLT, value, real.real(limit))
+        };
+        let size = |value| builder.call_intrinsic("llvm.fabs", &[value]);
         match (function.name(), real.kind()) {
             // These flush a subnormal result to zero, but its square root is normal.
-            (name @ ("exp" | "exp2"), Kind::Float) => {
+            (name @ ("exp" | "exp2"), TypeKind::Float) => {
                 let tiny = below(x, if name == "exp" { -87.0 } else { -126.0 });
                 let result = self.call(
                     function,
@@ -104,8 +105,8 @@ impl<'c> Lowering<'_, 'c> {
                 );
                 builder.select(tiny, builder.fmul(result, result), result)
             }
-            ("erfc" | "lgamma" | "tgamma", Kind::Float) => {
-                let wide = builder.cast(Opcode::LLVMFPExt, x, builder.context().double());
+            ("erfc" | "lgamma" | "tgamma", TypeKind::Float) => {
+                let wide = builder.cast(Opcode::LLVMFPExt, x, builder.module.double_type());
                 builder.cast(
                     Opcode::LLVMFPTrunc,
                     self.around_libclc(function, &[wide]),
@@ -116,7 +117,7 @@ impl<'c> Lowering<'_, 'c> {
             // underflow. Far enough down, all that counts is the sign, which repeats with period 2.
             ("tgamma", _) => {
                 let even = builder.fmul(
-                    builder.intrinsic("llvm.ceil", &[builder.fmul(x, real.real(0.5))]),
+                    builder.call_intrinsic("llvm.ceil", &[builder.fmul(x, real.real(0.5))]),
                     real.real(2.0),
                 );
                 let far =
@@ -139,15 +140,19 @@ impl<'c> Lowering<'_, 'c> {
                 builder.binary(Opcode::LLVMFDiv, top, bottom)
             }
             // It overflows on a huge exponent. All from 2^64 on are even, and give 0, 1 or infinity alike.
-            ("pow", Kind::Double) => {
+            ("pow", TypeKind::Double) => {
                 let y = arguments[1];
                 let limit = real.real(2f64.powi(64));
-                let huge = builder.fcmp(RealPredicate::LLVMRealOGT, size(y), limit);
+                let huge = builder.compare_reals(RealPredicate::LLVMRealOGT, size(y), limit);
                 self.call(
                     function,
                     &[
                         x,
-                        builder.select(huge, builder.intrinsic("llvm.copysign", &[limit, y]), y),
+                        builder.select(
+                            huge,
+                            builder.call_intrinsic("llvm.copysign", &[limit, y]),
+                            y,
+                        ),
                     ],
                 )
             }
@@ -155,28 +160,28 @@ impl<'c> Lowering<'_, 'c> {
         }
     }
 
-    fn saturate(&self, long: Value<'c>) -> Value<'c> {
+    fn saturate(&self, long: Item) -> Item {
         let capped = self
             .builder
-            .intrinsic("llvm.smin", &[long, long.ty().constant(i32::MAX.into())]);
+            .call_intrinsic("llvm.smin", &[long, long.ty().constant(i32::MAX.into())]);
         let clamped = self
             .builder
-            .intrinsic("llvm.smax", &[capped, long.ty().constant(i32::MIN.into())]);
-        self.builder.resize(clamped, self.builder.context().int(32))
+            .call_intrinsic("llvm.smax", &[capped, long.ty().constant(i32::MIN.into())]);
+        self.builder
+            .resize_unsigned(clamped, self.builder.module.integer_type(32))
     }
 
     /// Libraries store the quotient to private memory only.
-    fn remquo(&self, function: Function, arguments: &[Value<'c>]) -> Vec<Value<'c>> {
-        let int = self.builder.context().int(32);
-        let cell = Builder::at_entry(self.builder.module, self.builder.function())
-            .alloca(int, int.constant(1));
+    fn remquo(&self, function: Function, arguments: &[Item]) -> Vec<Item> {
+        let int = self.builder.module.integer_type(32);
+        let cell = Builder::at_entry(self.builder.function()).reserve_array(int, int.constant(1));
         vec![
             self.call(function, &[arguments[0], arguments[1], cell]),
-            self.builder.load(int, cell),
+            self.builder.load_typed(int, cell),
         ]
     }
 
-    fn call(&self, function: Function, arguments: &[Value<'c>]) -> Value<'c> {
+    fn call(&self, function: Function, arguments: &[Item]) -> Item {
         let types: Vec<_> = arguments.iter().map(|argument| argument.ty()).collect();
         let pure = !function.parameters().contains(&Operand::IntPointer);
         let flags: &[_] = if pure {
@@ -186,21 +191,21 @@ impl<'c> Lowering<'_, 'c> {
         };
         let symbol = self.symbol(function.name(), &types);
         let ty = types[0].function(&types);
-        self.builder.call(
+        self.builder.call_function(
             self.builder
                 .module
-                .declare(&symbol, ty, self.vendor.function_convention(), flags),
+                .declare_with(&symbol, ty, self.vendor.function_convention(), flags),
             arguments,
         )
     }
 
-    fn symbol(&self, name: &str, types: &[Type<'c>]) -> String {
-        let single = types[0].kind() == Kind::Float;
-        let code = |ty: &Type<'c>| match ty.kind() {
-            Kind::Float => "f",
-            Kind::Double => "d",
-            Kind::Pointer(0) => "Pi",
-            Kind::Pointer(_) => "PU3AS5i",
+    fn symbol(&self, name: &str, types: &[Ty]) -> String {
+        let single = types[0].kind() == TypeKind::Float;
+        let code = |ty: &Ty| match ty.kind() {
+            TypeKind::Float => "f",
+            TypeKind::Double => "d",
+            TypeKind::Pointer(0) => "Pi",
+            TypeKind::Pointer(_) => "PU3AS5i",
             _ => "i",
         };
         match self.library {

@@ -5,11 +5,11 @@ mod library;
 
 use std::fmt;
 
+use gridlift_llvm::{Builder, Item, Opcode, Ty, TypeKind};
 use gridlift_maths::{Function, Operand, Precision, is_long_double_name};
 pub(crate) use library::Library;
 use library::{Lowering, is_native};
 
-use crate::llvm::{Builder, Kind, Opcode, Type, Value};
 use crate::vendor::Vendor;
 use crate::{Error, Module};
 
@@ -36,7 +36,7 @@ impl fmt::Display for Declined {
 }
 
 /// Without a library, takes the vendor's own.
-pub(crate) fn run(module: &Module<'_>, library: Option<Library>) -> Result<Vec<Declined>, Error> {
+pub(crate) fn run(module: Module, library: Option<Library>) -> Result<Vec<Declined>, Error> {
     let vendor = Vendor::required(module, "math")?;
     let library = library.unwrap_or(match vendor {
         Vendor::Nvidia => Library::Libdevice,
@@ -48,10 +48,10 @@ pub(crate) fn run(module: &Module<'_>, library: Option<Library>) -> Result<Vec<D
     for instruction in module
         .definitions()
         .into_iter()
-        .flat_map(Value::instructions)
+        .flat_map(Item::instructions)
     {
         let callee = instruction
-            .callee()
+            .called_function()
             .filter(|_| instruction.opcode() == Some(Opcode::LLVMCall));
         let (symbol, arguments) = match callee {
             Some(callee) if callee.is_declaration() => (callee.name(), instruction.arguments()),
@@ -72,21 +72,21 @@ pub(crate) fn run(module: &Module<'_>, library: Option<Library>) -> Result<Vec<D
             Function::from_name("fmod")
         };
         let lowering = || Lowering {
-            builder: Builder::before(module, instruction),
+            builder: Builder::before(instruction),
             vendor,
             library,
         };
-        if is_long_double_name(&symbol) || (builtin.is_some() && first == Kind::LongDouble) {
+        if is_long_double_name(&symbol) || (builtin.is_some() && first == TypeKind::LongDouble) {
             let new = Declined {
-                function: instruction.block().function().name(),
+                function: instruction.parent().function().name(),
                 symbol,
             };
             if !declined.contains(&new) {
                 declined.push(new);
             }
         } else if let Some(function) = builtin.filter(|&function| !is_native(function)) {
-            if matches!(first, Kind::Half | Kind::Float | Kind::Double) {
-                instruction.replace_with(lower_builtin(
+            if matches!(first, TypeKind::Half | TypeKind::Float | TypeKind::Double) {
+                instruction.replace_by(lower_builtin(
                     &lowering(),
                     function,
                     &arguments,
@@ -107,22 +107,24 @@ pub(crate) fn run(module: &Module<'_>, library: Option<Library>) -> Result<Vec<D
 }
 
 /// A function of the user's may share a name with one of C's.
-fn has_c_signature(call: Value<'_>, function: Function, precision: Precision) -> bool {
+fn has_c_signature(call: Item, function: Function, precision: Precision) -> bool {
     let real = if precision == Precision::Single {
-        Kind::Float
+        TypeKind::Float
     } else {
-        Kind::Double
+        TypeKind::Double
     };
-    let fits = |operand: Operand, value: Value<'_>| match (operand, value.ty().kind()) {
+    let fits = |operand: Operand, value: Item| match (operand, value.ty().kind()) {
         (Operand::Real, kind) => kind == real,
-        (Operand::Int, Kind::Int(32)) | (Operand::Long, Kind::Int(32 | 64)) => true,
-        (Operand::RealPointer | Operand::IntPointer, kind) => matches!(kind, Kind::Pointer(_)),
+        (Operand::Int, TypeKind::Int(32)) | (Operand::Long, TypeKind::Int(32 | 64)) => true,
+        (Operand::RealPointer | Operand::IntPointer, kind) => matches!(kind, TypeKind::Pointer(_)),
         _ => false,
     };
     let arguments = call.arguments();
     function
         .result()
-        .map_or(call.ty().kind() == Kind::Void, |result| fits(result, call))
+        .map_or(call.ty().kind() == TypeKind::Void, |result| {
+            fits(result, call)
+        })
         && arguments.len() == function.parameters().len()
         && function
             .parameters()
@@ -131,42 +133,37 @@ fn has_c_signature(call: Value<'_>, function: Function, precision: Precision) ->
             .all(|(&operand, argument)| fits(operand, argument))
 }
 
-fn lower_c_call<'c>(lowering: &Lowering<'_, 'c>, function: Function, call: Value<'c>) {
+fn lower_c_call(lowering: &Lowering, function: Function, call: Item) {
     let (pointers, inputs): (Vec<_>, Vec<_>) = call
         .arguments()
         .into_iter()
-        .partition(|a| a.ty().space().is_some());
+        .partition(|a| a.ty().address_space().is_some());
     let mut results = lowering.compute(function, &inputs).into_iter();
     let returned = function.result().and_then(|_| results.next());
     results
         .zip(pointers)
-        .for_each(|(value, pointer)| lowering.builder.store(value, pointer));
+        .for_each(|(value, pointer)| _ = lowering.builder.store_typed(value, pointer));
     match returned {
-        Some(value) => call.replace_with(convert(&lowering.builder, value, call.ty())),
+        Some(value) => call.replace_by(convert(&lowering.builder, value, call.ty())),
         None => call.erase(),
     }
 }
 
 /// An intrinsic may work on vectors, on half precision and on any width of integer.
-fn lower_builtin<'c>(
-    lowering: &Lowering<'_, 'c>,
-    function: Function,
-    arguments: &[Value<'c>],
-    ty: Type<'c>,
-) -> Value<'c> {
+fn lower_builtin(lowering: &Lowering, function: Function, arguments: &[Item], ty: Ty) -> Item {
     let builder = &lowering.builder;
-    let types = if ty.kind() == Kind::Struct {
+    let types = if ty.kind() == TypeKind::Struct {
         ty.members()
     } else {
         vec![ty]
     };
-    let results = if let Kind::Vector(length) = arguments[0].ty().kind() {
+    let results = if let TypeKind::Vector(length) = arguments[0].ty().kind() {
         let lane = |index| {
-            let element = |&a: &Value<'c>| {
+            let element = |&a: &Item| {
                 if a.ty() == a.ty().scalar() {
                     a
                 } else {
-                    builder.element(a, index)
+                    builder.extract(a, index)
                 }
             };
             lower_scalars(
@@ -176,38 +173,38 @@ fn lower_builtin<'c>(
                 &types,
             )
         };
-        let lanes: Vec<_> = (0..length).map(lane).collect();
-        let gather = |(i, &ty): (usize, _)| {
-            builder.vector(ty, &lanes.iter().map(|lane| lane[i]).collect::<Vec<_>>())
+        let lanes: Vec<_> = (0..length as usize).map(lane).collect();
+        let gather = |result: usize| {
+            builder.pack(&lanes.iter().map(|lane| lane[result]).collect::<Vec<_>>())
         };
-        types.iter().enumerate().map(gather).collect()
+        (0..types.len()).map(gather).collect()
     } else {
         lower_scalars(lowering, function, arguments, &types)
     };
-    if ty.kind() == Kind::Struct {
+    if ty.kind() == TypeKind::Struct {
         builder.structure(ty, &results)
     } else {
         results[0]
     }
 }
 
-fn lower_scalars<'c>(
-    lowering: &Lowering<'_, 'c>,
+fn lower_scalars(
+    lowering: &Lowering,
     function: Function,
-    arguments: &[Value<'c>],
-    types: &[Type<'c>],
-) -> Vec<Value<'c>> {
+    arguments: &[Item],
+    types: &[Ty],
+) -> Vec<Item> {
     let builder = &lowering.builder;
-    let context = lowering.builder.context();
-    let long_scale = function.name() == "ldexp" && arguments[1].ty().bits() > Some(32);
+    let module = lowering.builder.module;
+    let long_scale = function.name() == "ldexp" && arguments[1].ty().integer_bits() > Some(32);
     let function = if long_scale {
         Function::from_name("scalbln").expect("it is listed")
     } else {
         function
     };
-    let widen = |&argument: &Value<'c>| match argument.ty().kind() {
-        Kind::Half => builder.cast(Opcode::LLVMFPExt, argument, context.float()),
-        Kind::Int(_) if !long_scale => builder.resize_signed(argument, context.int(32)),
+    let widen = |&argument: &Item| match argument.ty().kind() {
+        TypeKind::Half => builder.cast(Opcode::LLVMFPExt, argument, module.float_type()),
+        TypeKind::Int(_) if !long_scale => builder.resize_signed(argument, module.integer_type(32)),
         _ => argument,
     };
     let results = lowering.compute(function, &arguments.iter().map(widen).collect::<Vec<_>>());
@@ -218,8 +215,8 @@ fn lower_scalars<'c>(
         .collect()
 }
 
-fn convert<'c>(builder: &Builder<'_, 'c>, value: Value<'c>, ty: Type<'c>) -> Value<'c> {
-    if ty.bits().is_some() {
+fn convert(builder: &Builder, value: Item, ty: Ty) -> Item {
+    if ty.integer_bits().is_some() {
         builder.resize_signed(value, ty)
     } else {
         builder.cast(Opcode::LLVMFPTrunc, value, ty)

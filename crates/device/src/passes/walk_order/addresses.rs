@@ -6,9 +6,10 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
+use gridlift_llvm::{IntPredicate, Item, Opcode};
+
 use crate::Module;
 use crate::analysis::flow::{loop_depths, ordered_blocks};
-use crate::llvm::{IntPredicate, Opcode, Value};
 use crate::vendor::{GLOBAL_SPACE, SHARED_SPACE};
 
 const BANKS: i64 = 32;
@@ -66,7 +67,7 @@ pub(super) struct Addresses {
 
 impl Addresses {
     /// `ids` are the calls that read the local ID.
-    pub fn of<'c>(module: &Module<'c>, kernel: Value<'c>, ids: &[Value<'c>], threads: u64) -> Self {
+    pub fn of(module: Module, kernel: Item, ids: &[Item], threads: u64) -> Self {
         let mut group = Group {
             module,
             values: HashMap::new(),
@@ -84,10 +85,11 @@ impl Addresses {
             for instruction in block.instructions() {
                 found.note_cut(instruction, &mut quotients);
                 if let Some((address, ty)) = instruction.access()
-                    && let Some(space @ (GLOBAL_SPACE | SHARED_SPACE)) = address.ty().space()
+                    && let Some(space @ (GLOBAL_SPACE | SHARED_SPACE)) =
+                        address.ty().address_space()
                     && let addresses @ [_, _, ..] = &group.get(address)[..]
                 {
-                    let bytes = module.size_of(ty) as i64;
+                    let bytes = module.layout().size(ty);
                     let weight = TRIPS.pow(depth.min(6));
                     found.accesses.push(Access {
                         addresses: addresses.to_vec(),
@@ -101,7 +103,9 @@ impl Addresses {
                     group
                         .values
                         .insert(instruction, (0..threads as i64).collect());
-                } else if instruction.ty().bits().is_some() || instruction.ty().space().is_some() {
+                } else if instruction.ty().integer_bits().is_some()
+                    || instruction.ty().address_space().is_some()
+                {
                     let lanes = group.evaluate(instruction);
                     group.values.insert(instruction, lanes);
                 }
@@ -142,14 +146,10 @@ impl Addresses {
         })
     }
 
-    fn note_cut<'c>(
-        &mut self,
-        instruction: Value<'c>,
-        quotients: &mut HashMap<Value<'c>, u64>,
-    ) -> Option<()> {
+    fn note_cut(&mut self, instruction: Item, quotients: &mut HashMap<Item, u64>) -> Option<()> {
         let operands = instruction.operands();
         let divisor = *quotients.get(operands.first()?)?;
-        let constant = || operands.get(1)?.as_unsigned();
+        let constant = || operands.get(1)?.unsigned();
         let (factor, is_quotient) = match instruction.opcode()? {
             Opcode::LLVMZExt | Opcode::LLVMSExt | Opcode::LLVMTrunc | Opcode::LLVMFreeze => {
                 (1, true)
@@ -177,18 +177,18 @@ impl Addresses {
 }
 
 /// The integers and pointers of all threads of a group.
-struct Group<'m, 'c> {
-    module: &'m Module<'c>,
-    values: HashMap<Value<'c>, Lanes>,
+struct Group {
+    module: Module,
+    values: HashMap<Item, Lanes>,
     unknowns: u64,
 }
 
-impl<'c> Group<'_, 'c> {
-    fn get(&mut self, value: Value<'c>) -> Lanes {
+impl Group {
+    fn get(&mut self, value: Item) -> Lanes {
         if let Some(known) = self.values.get(&value) {
             return known.clone();
         }
-        let lanes = match value.as_signed() {
+        let lanes = match value.integer() {
             Some(constant) => vec![constant],
             None if value.is_constant() && value.opcode().is_some() => self.evaluate(value),
             None => self.unknown(&[0]),
@@ -208,7 +208,7 @@ impl<'c> Group<'_, 'c> {
         inputs.iter().map(scatter).collect()
     }
 
-    fn evaluate(&mut self, value: Value<'c>) -> Lanes {
+    fn evaluate(&mut self, value: Item) -> Lanes {
         use Opcode::*;
         let operation: fn(i64, i64) -> i64 = match value.opcode() {
             Some(LLVMAdd) => i64::wrapping_add,
@@ -221,7 +221,7 @@ impl<'c> Group<'_, 'c> {
             Some(LLVMAnd) => |a, b| a & b,
             Some(LLVMOr) => |a, b| a | b,
             Some(LLVMXor) => |a, b| a ^ b,
-            Some(LLVMICmp) if value.int_predicate() == IntPredicate::LLVMIntEQ => {
+            Some(LLVMICmp) if value.integer_predicate() == IntPredicate::LLVMIntEQ => {
                 |a, b| i64::from(a == b)
             }
             Some(
@@ -231,7 +231,7 @@ impl<'c> Group<'_, 'c> {
                 return self.get(value.operand(0));
             }
             Some(LLVMGetElementPtr) => {
-                let (bytes, steps) = self.module.offsets(value);
+                let (bytes, steps) = self.module.layout().offsets(value);
                 let start = combine(&self.get(value.operand(0)), &[bytes], i64::wrapping_add);
                 let advance = |at: Lanes, (index, step): (_, i64)| {
                     combine(&at, &self.get(index), |a, i| {
@@ -242,13 +242,12 @@ impl<'c> Group<'_, 'c> {
             }
             // Clamps, loop counters and choices follow the operand that differs between threads.
             Some(LLVMPHI) => {
-                let known = |operand: &Value<'c>| {
-                    !operand.is_instruction() || self.values.contains_key(operand)
-                };
+                let known =
+                    |operand: &Item| !operand.is_instruction() || self.values.contains_key(operand);
                 return self.most_varied(value.operands().into_iter().filter(known).collect());
             }
             Some(LLVMSelect) => return self.most_varied(value.operands().split_off(1)),
-            Some(LLVMCall) if value.callee().is_some_and(is_clamp) => {
+            Some(LLVMCall) if value.called_function().is_some_and(is_clamp) => {
                 return self.most_varied(value.arguments());
             }
             _ => {
@@ -263,7 +262,7 @@ impl<'c> Group<'_, 'c> {
         )
     }
 
-    fn most_varied(&mut self, values: Vec<Value<'c>>) -> Lanes {
+    fn most_varied(&mut self, values: Vec<Item>) -> Lanes {
         values
             .into_iter()
             .map(|value| self.get(value))
@@ -272,7 +271,7 @@ impl<'c> Group<'_, 'c> {
     }
 }
 
-fn is_clamp(function: Value<'_>) -> bool {
+fn is_clamp(function: Item) -> bool {
     ["llvm.smin.", "llvm.smax.", "llvm.umin.", "llvm.umax."]
         .iter()
         .any(|prefix| function.name().starts_with(prefix))

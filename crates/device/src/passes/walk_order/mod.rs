@@ -11,8 +11,9 @@ mod walk;
 
 pub use walk::{Layout, Order, Walk};
 
+use gridlift_llvm::Item;
+
 use crate::analysis::launch::required_group;
-use crate::llvm::Value;
 use crate::vendor::{KERNEL_ATTRIBUTE, Vendor, amd_lanes};
 use crate::{Error, Module};
 
@@ -95,13 +96,13 @@ struct Choice {
 }
 
 /// Returns one line for each entry point. One that has a recorded choice keeps it.
-pub(crate) fn run(module: &Module<'_>, options: &Options) -> Result<Vec<String>, Error> {
+pub(crate) fn run(module: Module, options: &Options) -> Result<Vec<String>, Error> {
     let vendor = Vendor::of(module);
     let triple = module.triple();
     let has_own_kernels = module
         .definitions()
         .iter()
-        .any(|function| function.attribute(KERNEL_ATTRIBUTE).is_some());
+        .any(|function| function.text_attribute(KERNEL_ATTRIBUTE).is_some());
     let is_intel = vendor == Some(Vendor::Spir)
         || triple.is_empty()
         || ["igil", "dxil"].iter().any(|arch| triple.starts_with(arch));
@@ -114,9 +115,9 @@ pub(crate) fn run(module: &Module<'_>, options: &Options) -> Result<Vec<String>,
     }
     let mut lines = Vec::new();
     for function in module.definitions() {
-        let own_group =
-            required_group(function)?.filter(|_| function.attribute(KERNEL_ATTRIBUTE).is_some());
-        let chip = function.attribute("target-cpu").unwrap_or_default();
+        let own_group = required_group(function)?
+            .filter(|_| function.text_attribute(KERNEL_ATTRIBUTE).is_some());
+        let chip = function.text_attribute("target-cpu").unwrap_or_default();
         let lanes = options.lanes.unwrap_or(if vendor == Some(Vendor::Amd) {
             amd_lanes(&chip)
         } else {
@@ -140,11 +141,11 @@ pub(crate) fn run(module: &Module<'_>, options: &Options) -> Result<Vec<String>,
     Ok(lines)
 }
 
-fn uses_lanes(function: Value<'_>) -> bool {
+fn uses_lanes(function: Item) -> bool {
     let mut callees = function
         .instructions()
         .into_iter()
-        .filter_map(Value::callee);
+        .filter_map(Item::called_function);
     callees.any(|callee| {
         ["llvm.nvvm.mma.", "llvm.nvvm.shfl."]
             .iter()
@@ -152,14 +153,13 @@ fn uses_lanes(function: Value<'_>) -> bool {
     })
 }
 
-fn record<'c>(module: &Module<'c>, function: Value<'c>, choice: Choice) {
-    let context = module.context();
+fn record(module: Module, function: Item, choice: Choice) {
     let [layout, order] = [
         choice.walk.layout.to_string(),
         choice.walk.order.to_string(),
     ]
-    .map(|name| context.text(&name));
-    let mask = context.int(32).constant(choice.emit_mask.into());
+    .map(|name| module.metadata_text(&name));
+    let mask = module.integer_type(32).constant(choice.emit_mask.into());
     module.add_metadata(
         RECORD,
         &[
@@ -167,23 +167,23 @@ fn record<'c>(module: &Module<'c>, function: Value<'c>, choice: Choice) {
             layout,
             order,
             mask,
-            context.int(1).constant(choice.hardware_ids.into()),
+            module.integer_type(1).constant(choice.hardware_ids.into()),
         ],
     );
 }
 
-fn recorded<'c>(module: &Module<'c>, function: Value<'c>) -> Option<String> {
+fn recorded(module: Module, function: Item) -> Option<String> {
     module
         .metadata(RECORD)
         .into_iter()
-        .find_map(|node| match node.items()[..] {
+        .find_map(|node| match node.node_items()[..] {
             [Some(owner), Some(layout), Some(order), _, Some(hardware)] if owner == function => {
                 let hardware = if hardware.is_null() { "off" } else { "on" };
                 Some(format!(
                     "{}: layout={} order={} hardware-ids={hardware}",
                     function.name(),
-                    layout.as_text()?,
-                    order.as_text()?
+                    layout.metadata_text()?,
+                    order.metadata_text()?
                 ))
             }
             _ => None,

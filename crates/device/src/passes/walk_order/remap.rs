@@ -3,18 +3,19 @@
 //! Their groups are one-dimensional, and they cut the local ID into fields themselves. Threads of a group are
 //! interchangeable, so any permutation of that ID keeps the results; the one whose accesses coalesce best is applied.
 
+use gridlift_llvm::{Builder, Item};
+
 use super::addresses::Addresses;
 use super::{Choice, Layout, Options, Order, Walk};
 use crate::Module;
 use crate::analysis::queries::{Query, is_barrier};
-use crate::llvm::{Builder, Value};
 
 /// No device has a larger group.
 const MOST_THREADS: u64 = 1024;
 
-pub(super) fn run<'c>(
-    module: &Module<'c>,
-    kernel: Value<'c>,
+pub(super) fn run(
+    module: Module,
+    kernel: Item,
     threads: u64,
     lanes: u64,
     options: &Options,
@@ -62,8 +63,7 @@ pub(super) fn run<'c>(
         };
     }
     if (0..threads.min(MOST_THREADS)).any(|lane| flat_id(walk, sizes, lane) != lane) {
-        ids.iter()
-            .for_each(|&call| permute(module, call, walk, sizes));
+        ids.iter().for_each(|&call| permute(call, walk, sizes));
     }
     // The hardware only ever sees x, which it counts by itself.
     Choice {
@@ -74,12 +74,7 @@ pub(super) fn run<'c>(
 }
 
 /// How well the first sub-group's accesses to global memory coalesce, in a line.
-pub(super) fn traffic<'c>(
-    module: &Module<'c>,
-    kernel: Value<'c>,
-    threads: u64,
-    lanes: u64,
-) -> String {
+pub(super) fn traffic(module: Module, kernel: Item, threads: u64, lanes: u64) -> String {
     let threads = threads.min(MOST_THREADS);
     let first: Vec<_> = (0..lanes.min(threads)).collect();
     let [loads, stores] = Addresses::of(module, kernel, &local_ids(kernel), threads).waste(&first);
@@ -89,7 +84,7 @@ pub(super) fn traffic<'c>(
     )
 }
 
-fn local_ids(kernel: Value<'_>) -> Vec<Value<'_>> {
+fn local_ids(kernel: Item) -> Vec<Item> {
     kernel
         .instructions()
         .into_iter()
@@ -97,17 +92,17 @@ fn local_ids(kernel: Value<'_>) -> Vec<Value<'_>> {
         .collect()
 }
 
-fn reads_local_id(call: Value<'_>) -> bool {
+fn reads_local_id(call: Item) -> bool {
     let vendors = ["llvm.nvvm.read.ptx.sreg.tid.x", "llvm.amdgcn.workitem.id.x"];
     Query::of(call)
-        .is_some_and(|(query, axis)| query == Query::LocalId && axis.as_unsigned() == Some(0))
+        .is_some_and(|(query, axis)| query == Query::LocalId && axis.unsigned() == Some(0))
         || call
-            .callee()
+            .called_function()
             .is_some_and(|callee| vendors.contains(&&callee.name()[..]))
 }
 
 /// Whether an instruction may tell which hardware thread runs it, other than through the local ID.
-fn may_depend_on_lane(instruction: Value<'_>) -> bool {
+fn may_depend_on_lane(instruction: Item) -> bool {
     let Some(called) = instruction.called() else {
         return false;
     };
@@ -128,7 +123,7 @@ fn may_depend_on_lane(instruction: Value<'_>) -> bool {
         .iter()
         .any(|prefix| name.starts_with(prefix))
         || name.contains("sub_group")
-        || called.has_flag("convergent");
+        || called.has_attribute("convergent");
     suspect
         && !(reads_local_id(instruction)
             || is_barrier(instruction)
@@ -148,9 +143,9 @@ fn flat_id(walk: Walk, sizes: [u64; 3], lane: u64) -> u64 {
 }
 
 /// Replaces a read of the local ID by [`flat_id`] of it.
-fn permute<'c>(module: &Module<'c>, call: Value<'c>, walk: Walk, sizes: [u64; 3]) {
-    let builder = Builder::before(module, call);
-    let lane = builder.copy(call);
+fn permute(call: Item, walk: Walk, sizes: [u64; 3]) {
+    let builder = Builder::before(call);
+    let lane = builder.duplicate(call);
     let constant = |value: u64| call.ty().constant(value as i64);
     let mut place = 1;
     let mut id = constant(0);
@@ -166,5 +161,5 @@ fn permute<'c>(module: &Module<'c>, call: Value<'c>, walk: Walk, sizes: [u64; 3]
         );
         place *= digit.radix;
     }
-    call.replace_with(id);
+    call.replace_by(id);
 }

@@ -2,10 +2,11 @@
 
 use std::collections::HashSet;
 
+use gridlift_llvm::{Item, Opcode};
+
 use super::Order;
 use super::intel::{Accesses, Shader};
 use crate::analysis::launch::required_group;
-use crate::llvm::{Opcode, Value};
 use crate::vendor::{SHARED_SPACE, Vendor};
 use crate::{Error, Module};
 
@@ -20,10 +21,7 @@ const LOCAL_ID_X: u64 = 17;
 const ORDER_METADATA: &str = "intel_reqd_workgroup_walk_order";
 
 /// `None` for a function that is not an entry point with a fixed group size.
-pub(super) fn describe<'c>(
-    module: &Module<'c>,
-    function: Value<'c>,
-) -> Result<Option<Shader>, Error> {
+pub(super) fn describe(module: Module, function: Item) -> Result<Option<Shader>, Error> {
     let required_order = required_order(function)?;
     if function.convention() == Vendor::Spir.kernel_convention() {
         let kernel = |sizes| Shader {
@@ -34,7 +32,8 @@ pub(super) fn describe<'c>(
         };
         return Ok(required_group(function)?.map(kernel));
     }
-    let Some(sizes) = declared_sizes(module, function)?.filter(|_| function.calls().is_empty())
+    let Some(sizes) =
+        declared_sizes(module, function)?.filter(|_| function.direct_calls().is_empty())
     else {
         return Ok(None);
     };
@@ -48,13 +47,17 @@ pub(super) fn describe<'c>(
     while let Some(function) = pending.pop() {
         for instruction in function.instructions() {
             count(&mut shader, instruction);
-            pending.extend(instruction.callee().filter(|&callee| seen.insert(callee)));
+            pending.extend(
+                instruction
+                    .called_function()
+                    .filter(|&callee| seen.insert(callee)),
+            );
         }
     }
     Ok(Some(shader))
 }
 
-fn declared_sizes<'c>(module: &Module<'c>, function: Value<'c>) -> Result<Option<[u64; 3]>, Error> {
+fn declared_sizes(module: Module, function: Item) -> Result<Option<[u64; 3]>, Error> {
     if SIZE_VARIABLES
         .iter()
         .all(|name| module.variable(name).is_none())
@@ -69,8 +72,8 @@ fn declared_sizes<'c>(module: &Module<'c>, function: Value<'c>) -> Result<Option
         let function = function.name();
         let bound = format!("@{name}");
         let value = variable
-            .initializer()
-            .and_then(Value::as_signed)
+            .initial_value()
+            .and_then(Item::integer)
             .filter(|&size| size > 0);
         *size = value.ok_or(Error::MalformedBound {
             function,
@@ -82,11 +85,11 @@ fn declared_sizes<'c>(module: &Module<'c>, function: Value<'c>) -> Result<Option
 }
 
 /// Each item is a dimension's rank, 0 for the fastest. All zeros state no order, and z may be left out.
-fn required_order(function: Value<'_>) -> Result<Option<Order>, Error> {
+fn required_order(function: Item) -> Result<Option<Order>, Error> {
     let Some(items) = function.metadata(ORDER_METADATA) else {
         return Ok(None);
     };
-    let mut ranks: Vec<_> = items.into_iter().map(|item| item?.as_unsigned()).collect();
+    let mut ranks: Vec<_> = items.into_iter().map(|item| item?.unsigned()).collect();
     if ranks.iter().all(|&rank| rank == Some(0)) {
         return Ok(None);
     }
@@ -111,19 +114,19 @@ fn required_order(function: Value<'_>) -> Result<Option<Order>, Error> {
     Order::ALL.into_iter().find(fits).map(Some).ok_or(malformed)
 }
 
-fn count(shader: &mut Shader, instruction: Value<'_>) {
+fn count(shader: &mut Shader, instruction: Item) {
     let accesses = &mut shader.accesses;
     if let (Some(Opcode::LLVMLoad | Opcode::LLVMStore), Some((address, _))) =
         (instruction.opcode(), instruction.access())
     {
-        let space = address.ty().space().unwrap_or(0);
+        let space = address.ty().address_space().unwrap_or(0);
         // Bits 16 to 20 of an address space hold a buffer's type plus one: 2 for a UAV, 3 for a resource.
         let is_buffer = matches!(space >> 16 & 0x1f, 2 | 3);
         accesses.untyped += u32::from(space == SHARED_SPACE || is_buffer);
         accesses.shared += u32::from(space == SHARED_SPACE);
         accesses.one_dimensional += u32::from(is_buffer);
     }
-    let Some(symbol) = instruction.callee().map(Value::name) else {
+    let Some(symbol) = instruction.called_function().map(Item::name) else {
         return;
     };
     let Some(name) = symbol.strip_prefix(INTRINSIC_PREFIX) else {
@@ -133,7 +136,7 @@ fn count(shader: &mut Shader, instruction: Value<'_>) {
     match name.split('.').next().unwrap_or(name) {
         "DCL" if name.starts_with("DCL.SystemValue") => {
             if let Some(axis @ 0..3) =
-                argument(0).and_then(|which| which.as_unsigned()?.checked_sub(LOCAL_ID_X))
+                argument(0).and_then(|which| which.unsigned()?.checked_sub(LOCAL_ID_X))
             {
                 shader.emit_mask |= (2 << axis) - 1;
             }
@@ -157,13 +160,13 @@ fn count(shader: &mut Shader, instruction: Value<'_>) {
         | "storeraw_indexed"
         | "storerawvector"
         | "storerawvector_indexed" => accesses.one_dimensional += 1,
-        other => match v_coordinate(other)
-            .map(|position| argument(position).and_then(Value::as_unsigned))
-        {
-            Some(Some(0)) => accesses.one_dimensional += 1,
-            Some(_) => accesses.two_dimensional += 1,
-            None => {}
-        },
+        other => {
+            match v_coordinate(other).map(|position| argument(position).and_then(Item::unsigned)) {
+                Some(Some(0)) => accesses.one_dimensional += 1,
+                Some(_) => accesses.two_dimensional += 1,
+                None => {}
+            }
+        }
     }
 }
 

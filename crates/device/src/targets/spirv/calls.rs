@@ -1,5 +1,6 @@
 //! Positions, barriers and OpenCL's built-in functions.
 
+use gridlift_llvm::Item;
 use gridlift_maths::Function;
 use spirv::{BuiltIn, Op, OpenclStd100Op, Scope};
 
@@ -8,7 +9,6 @@ use super::kernel::Writer;
 use super::memory::ALL_MEMORY;
 use crate::Error;
 use crate::analysis::queries::{Query, is_barrier};
-use crate::llvm::Value;
 use crate::targets::undefined_call;
 use crate::vendor::builtin_name;
 
@@ -30,8 +30,8 @@ fn opencl_function(name: &str) -> Option<OpenclStd100Op> {
     }
 }
 
-impl<'c> Writer<'_, 'c> {
-    pub fn call(&mut self, call: Value<'c>) -> Result<Option<Id>, Error> {
+impl Writer<'_> {
+    pub fn call(&mut self, call: Item) -> Result<Option<Id>, Error> {
         if is_barrier(call) {
             let words = [
                 Scope::Workgroup as u32,
@@ -43,12 +43,10 @@ impl<'c> Writer<'_, 'c> {
             return Ok(None);
         }
         if let Some((query, dimension)) = Query::of(call) {
-            let axis = dimension
-                .as_unsigned()
-                .ok_or_else(|| self.unsupported(call))?;
+            let axis = dimension.unsigned().ok_or_else(|| self.unsupported(call))?;
             return Ok(Some(self.position(query, axis as u32)));
         }
-        let symbol = call.callee().map(Value::name).unwrap_or_default();
+        let symbol = call.called_function().map(Item::name).unwrap_or_default();
         let name = builtin_name(&symbol).or(Function::from_intrinsic(&symbol).map(Function::name));
         let builtin = name
             .and_then(opencl_function)
@@ -58,7 +56,7 @@ impl<'c> Writer<'_, 'c> {
         for argument in call.arguments() {
             // Only `remquo` takes a pointer, for its quotient.
             let int = self.assembler.int(32);
-            operands.push(if argument.ty().space().is_some() {
+            operands.push(if argument.ty().address_space().is_some() {
                 self.typed(argument, 0, int)?
             } else {
                 self.value(argument)?

@@ -1,7 +1,8 @@
 //! Spells out the intrinsics that SPIR-V has no instruction for.
 
-use crate::llvm::IntPredicate::*;
-use crate::llvm::{Builder, Kind, Linkage, Opcode, RealPredicate, Type, Value};
+use gridlift_llvm::IntPredicate::*;
+use gridlift_llvm::{Builder, Item, Linkage, Opcode, RealPredicate, Ty, TypeKind};
+
 use crate::vendor::{Vendor, builtin_symbol};
 use crate::{Error, Module};
 
@@ -16,46 +17,47 @@ const HINTS: [&str; 6] = [
 ];
 
 /// Every direct call of an intrinsic, with the intrinsic's name after `llvm.`.
-fn intrinsic_calls<'c>(module: &Module<'c>) -> Vec<(Value<'c>, String)> {
-    let named = |call: Value<'c>| {
+fn intrinsic_calls(module: Module) -> Vec<(Item, String)> {
+    let named = |call: Item| {
         Some((
             call,
-            call.callee()?.name().strip_prefix("llvm.")?.to_owned(),
+            call.called_function()?
+                .name()
+                .strip_prefix("llvm.")?
+                .to_owned(),
         ))
     };
     module
         .definitions()
         .into_iter()
-        .flat_map(Value::instructions)
+        .flat_map(Item::instructions)
         .filter_map(named)
         .collect()
 }
 
 /// Turns `memset`, `memcpy` and `memmove` into calls of loops over bytes, which are then inlined.
-pub(super) fn block_operations(module: &Module<'_>) -> Result<(), Error> {
+pub(super) fn block_operations(module: Module) -> Result<(), Error> {
     for (call, name) in intrinsic_calls(module)
         .into_iter()
         .filter(|(_, name)| name.starts_with("mem"))
     {
-        let builder = Builder::before(module, call);
+        let builder = Builder::before(call);
         let symbol = format!("gridlift.{name}");
         let to = call.operand(0);
         let from = call.operand(1);
         if module.function(&symbol).is_none() {
-            let helper = module
-                .context()
-                .parse(&symbol, byte_loop(&symbol, to.ty(), from.ty()).as_bytes())?;
-            helper.set_layout(&module.layout());
+            let helper = module.parse_part(&symbol, &byte_loop(&symbol, to.ty(), from.ty()))?;
+            helper.set_layout(&module.layout_text());
             module.link(helper)?;
         }
         let helper = module.function(&symbol).expect("it has been linked");
         helper.set_linkage(Linkage::LLVMInternalLinkage);
-        builder.call(
+        builder.call_function(
             helper,
             &[
                 to,
                 from,
-                builder.resize(call.operand(2), module.context().int(64)),
+                builder.resize_unsigned(call.operand(2), module.integer_type(64)),
             ],
         );
         call.erase();
@@ -64,13 +66,13 @@ pub(super) fn block_operations(module: &Module<'_>) -> Result<(), Error> {
 }
 
 /// Goes downwards where going upwards could overwrite bytes that are yet to be read.
-fn byte_loop(symbol: &str, to: Type<'_>, from: Type<'_>) -> String {
+fn byte_loop(symbol: &str, to: Ty, from: Ty) -> String {
     let down = if to == from {
         format!("icmp ugt {to} %to, %from")
     } else {
         "or i1 false, false".to_owned()
     };
-    let byte = match from.space() {
+    let byte = match from.address_space() {
         Some(_) => format!(
             "%source = getelementptr i8, {from} %from, i64 %at\n%byte = load i8, {from} %source"
         ),
@@ -99,38 +101,30 @@ fn byte_loop(symbol: &str, to: Type<'_>, from: Type<'_>) -> String {
 }
 
 /// Runs after the optimiser, which would form the intrinsics again.
-pub(super) fn intrinsics(module: &Module<'_>) {
+pub(super) fn intrinsics(module: Module) {
     for (call, name) in intrinsic_calls(module) {
         let words: Vec<_> = name.split('.').collect();
         if HINTS.contains(&words[0]) && call.users().is_empty() {
             call.erase();
-        } else if call
-            .operands()
-            .iter()
-            .all(|operand| !matches!(operand.ty().kind(), Kind::Vector(_) | Kind::Int(65..)))
-            && let Some(value) = expand(
-                &Builder::before(module, call),
-                &words,
-                &call.arguments(),
-                call.ty(),
+        } else if call.operands().iter().all(|operand| {
+            !matches!(
+                operand.ty().kind(),
+                TypeKind::Vector(_) | TypeKind::Int(65..)
             )
+        }) && let Some(value) =
+            expand(&Builder::before(call), &words, &call.arguments(), call.ty())
         {
-            call.replace_with(value);
+            call.replace_by(value);
         }
     }
 }
 
-fn expand<'c>(
-    b: &Builder<'_, 'c>,
-    name: &[&str],
-    arguments: &[Value<'c>],
-    ty: Type<'c>,
-) -> Option<Value<'c>> {
-    let pick = |predicate, x, y| b.select(b.icmp(predicate, x, y), x, y);
+fn expand(b: &Builder, name: &[&str], arguments: &[Item], ty: Ty) -> Option<Item> {
+    let pick = |predicate, x, y| b.select(b.compare(predicate, x, y), x, y);
     let order = |less, x, y| {
         b.sub(
-            b.resize(b.icmp(less, y, x), ty),
-            b.resize(b.icmp(less, x, y), ty),
+            b.resize_unsigned(b.compare(less, y, x), ty),
+            b.resize_unsigned(b.compare(less, x, y), ty),
         )
     };
     Some(match (name, arguments) {
@@ -147,7 +141,7 @@ fn expand<'c>(
         (["fshr", ..], &[high, low, count]) => {
             let count = b.urem(count, width(ty));
             b.select(
-                b.icmp(LLVMIntEQ, count, ty.constant(0)),
+                b.compare(LLVMIntEQ, count, ty.constant(0)),
                 low,
                 funnel(b, [high, low], b.sub(width(ty), count)),
             )
@@ -157,7 +151,7 @@ fn expand<'c>(
         (["ctpop", ..], &[x]) => count_bits(b, "popcount", x),
         (["ctlz", ..], &[x, _]) => b.sub(
             count_bits(b, "clz", x),
-            ty.constant(i64::from(word(ty).bits()? - ty.bits()?)),
+            ty.constant(i64::from(word(ty).integer_bits()? - ty.integer_bits()?)),
         ),
         (["cttz", ..], &[x, _]) => count_bits(
             b,
@@ -191,38 +185,38 @@ fn expand<'c>(
             x,
             [0, -1].map(|limit| ty.constant(limit)),
         ),
-        (["is", "fpclass", ..], &[x, classes]) => is_in_class(b, x, classes.as_unsigned()?)?,
+        (["is", "fpclass", ..], &[x, classes]) => is_in_class(b, x, classes.unsigned()?)?,
         _ => return None,
     })
 }
 
-fn width(ty: Type<'_>) -> Value<'_> {
-    ty.constant(ty.bits().expect("an integer type").into())
+fn width(ty: Ty) -> Item {
+    ty.constant(ty.integer_bits().expect("an integer type").into())
 }
 
 /// The greatest signed value.
-fn greatest(ty: Type<'_>) -> i64 {
-    i64::MAX >> (64 - ty.bits().expect("an integer type"))
+fn greatest(ty: Ty) -> i64 {
+    i64::MAX >> (64 - ty.integer_bits().expect("an integer type"))
 }
 
 /// The type in which a built-in function works on an integer of this type.
-fn word(ty: Type<'_>) -> Type<'_> {
-    ty.with_bits(if ty.bits() > Some(32) { 64 } else { 32 })
+fn word(ty: Ty) -> Ty {
+    ty.with_bits(if ty.integer_bits() > Some(32) { 64 } else { 32 })
 }
 
-fn builtin<'c>(b: &Builder<'_, 'c>, name: &str, arguments: &[Value<'c>]) -> Value<'c> {
+fn builtin(b: &Builder, name: &str, arguments: &[Item]) -> Item {
     let types: Vec<_> = arguments.iter().map(|argument| argument.ty()).collect();
     let symbol = builtin_symbol(
         name,
-        &if types[0].bits() == Some(64) {
+        &if types[0].integer_bits() == Some(64) {
             "m"
         } else {
             "j"
         }
         .repeat(types.len()),
     );
-    b.call(
-        b.module.declare(
+    b.call_function(
+        b.module.declare_with(
             &symbol,
             types[0].function(&types),
             Vendor::Spir.function_convention(),
@@ -232,12 +226,15 @@ fn builtin<'c>(b: &Builder<'_, 'c>, name: &str, arguments: &[Value<'c>]) -> Valu
     )
 }
 
-fn count_bits<'c>(b: &Builder<'_, 'c>, name: &str, x: Value<'c>) -> Value<'c> {
-    b.resize(builtin(b, name, &[b.resize(x, word(x.ty()))]), x.ty())
+fn count_bits(b: &Builder, name: &str, x: Item) -> Item {
+    b.resize_unsigned(
+        builtin(b, name, &[b.resize_unsigned(x, word(x.ty()))]),
+        x.ty(),
+    )
 }
 
 /// The high half of two halves shifted left by less than their width.
-fn funnel<'c>(b: &Builder<'_, 'c>, [high, low]: [Value<'c>; 2], count: Value<'c>) -> Value<'c> {
+fn funnel(b: &Builder, [high, low]: [Item; 2], count: Item) -> Item {
     let ty = high.ty();
     let one = high.ty().constant(1);
     b.or(
@@ -247,9 +244,9 @@ fn funnel<'c>(b: &Builder<'_, 'c>, [high, low]: [Value<'c>; 2], count: Value<'c>
 }
 
 /// Reverses the order of an integer's fields of `size` bits.
-fn reverse<'c>(b: &Builder<'_, 'c>, x: Value<'c>, size: i64) -> Value<'c> {
+fn reverse(b: &Builder, x: Item, size: i64) -> Item {
     let ty = x.ty();
-    let bits = x.ty().bits().map_or(0, i64::from);
+    let bits = x.ty().integer_bits().map_or(0, i64::from);
     (0..bits / size).fold(ty.constant(0), |reversed, index| {
         let field = b.and(
             b.lshr(x, ty.constant(index * size)),
@@ -263,28 +260,23 @@ fn reverse<'c>(b: &Builder<'_, 'c>, x: Value<'c>, size: i64) -> Value<'c> {
 }
 
 /// The wrapped result, and whether it differs from the true one.
-fn checked<'c>(
-    b: &Builder<'_, 'c>,
-    operation: &str,
-    x: Value<'c>,
-    y: Value<'c>,
-) -> Option<[Value<'c>; 2]> {
+fn checked(b: &Builder, operation: &str, x: Item, y: Item) -> Option<[Item; 2]> {
     let ty = x.ty();
     let long = x.ty().with_bits(64);
-    let negative = |value: Value<'c>| b.icmp(LLVMIntSLT, value, ty.constant(0));
+    let negative = |value: Item| b.compare(LLVMIntSLT, value, ty.constant(0));
     let wrapped = match operation.get(1..)? {
         "add" => b.add(x, y),
         "sub" => b.sub(x, y),
         _ => b.mul(x, y),
     };
     let overflows = match operation {
-        "uadd" => b.icmp(LLVMIntULT, wrapped, x),
-        "usub" => b.icmp(LLVMIntULT, x, y),
+        "uadd" => b.compare(LLVMIntULT, wrapped, x),
+        "usub" => b.compare(LLVMIntULT, x, y),
         "sadd" => negative(b.and(b.xor(wrapped, x), b.xor(wrapped, y))),
         "ssub" => negative(b.and(b.xor(wrapped, x), b.xor(x, y))),
         "umul" => {
-            let [x, y, kept] = [x, y, wrapped].map(|value| b.resize(value, long));
-            b.icmp(
+            let [x, y, kept] = [x, y, wrapped].map(|value| b.resize_unsigned(value, long));
+            b.compare(
                 LLVMIntNE,
                 b.or(builtin(b, "u_mul_hi", &[x, y]), b.xor(b.mul(x, y), kept)),
                 long.constant(0),
@@ -296,7 +288,7 @@ fn checked<'c>(
                 builtin(b, "s_mul_hi", &[x, y]),
                 b.ashr(kept, long.constant(63)),
             );
-            b.icmp(
+            b.compare(
                 LLVMIntNE,
                 b.or(high, b.xor(b.mul(x, y), kept)),
                 long.constant(0),
@@ -308,24 +300,19 @@ fn checked<'c>(
 }
 
 /// Converts a real to an integer within limits. A NaN gives zero.
-fn saturate<'c>(
-    b: &Builder<'_, 'c>,
-    conversion: Opcode,
-    x: Value<'c>,
-    [least, most]: [Value<'c>; 2],
-) -> Value<'c> {
-    let x = if x.ty().kind() == Kind::Half {
-        b.cast(Opcode::LLVMFPExt, x, b.context().float())
+fn saturate(b: &Builder, conversion: Opcode, x: Item, [least, most]: [Item; 2]) -> Item {
+    let x = if x.ty().kind() == TypeKind::Half {
+        b.cast(Opcode::LLVMFPExt, x, b.module.float_type())
     } else {
         x
     };
     // The least value is a power of two or zero, and so is the first value past the greatest. Both are exact.
-    let low = least.as_signed().unwrap_or(0) as f64;
-    let past = (u128::from(most.as_unsigned().unwrap_or(0)) + 1) as f64;
-    let below = b.fcmp(RealPredicate::LLVMRealOLT, x, x.ty().real(low));
-    let above = b.fcmp(RealPredicate::LLVMRealOGE, x, x.ty().real(past));
+    let low = least.integer().unwrap_or(0) as f64;
+    let past = (u128::from(most.unsigned().unwrap_or(0)) + 1) as f64;
+    let below = b.compare_reals(RealPredicate::LLVMRealOLT, x, x.ty().real(low));
+    let above = b.compare_reals(RealPredicate::LLVMRealOGE, x, x.ty().real(past));
     let outside = b.or(
-        b.fcmp(RealPredicate::LLVMRealULT, x, x.ty().real(low)),
+        b.compare_reals(RealPredicate::LLVMRealULT, x, x.ty().real(low)),
         above,
     );
     let converted = b.cast(
@@ -338,21 +325,21 @@ fn saturate<'c>(
 
 /// The bits of `classes`, lowest first, stand for: signalling and quiet NaNs; negative infinity, normal, subnormal and
 /// zero; then the same four positive, from zero up.
-fn is_in_class<'c>(b: &Builder<'_, 'c>, x: Value<'c>, classes: u64) -> Option<Value<'c>> {
+fn is_in_class(b: &Builder, x: Item, classes: u64) -> Option<Item> {
     let (bits, fraction) = match x.ty().kind() {
-        Kind::Half => (16, 10),
-        Kind::Float => (32, 23),
-        Kind::Double => (64, 52),
+        TypeKind::Half => (16, 10),
+        TypeKind::Float => (32, 23),
+        TypeKind::Double => (64, 52),
         _ => return None,
     };
-    let ty = b.context().int(bits);
+    let ty = b.module.integer_type(bits);
     let pattern = b.cast(Opcode::LLVMBitCast, x, ty);
     let size = b.and(pattern, ty.constant(greatest(ty)));
     let normal = 1 << fraction;
     let infinite = greatest(ty) >> fraction << fraction;
     let quiet = infinite + normal / 2;
     let between = |value, low: i64, high: i64| {
-        b.icmp(
+        b.compare(
             LLVMIntULE,
             b.sub(value, ty.constant(low)),
             ty.constant(high.wrapping_sub(low)),
@@ -374,7 +361,9 @@ fn is_in_class<'c>(b: &Builder<'_, 'c>, x: Value<'c>, classes: u64) -> Option<Va
             .map(|range| (pattern, range)),
     );
     let wanted = all.enumerate().filter(|(bit, _)| classes >> bit & 1 == 1);
-    Some(wanted.fold(b.int(1, 0), |any, (_, (value, (low, high)))| {
-        b.or(any, between(value, low, high))
-    }))
+    Some(
+        wanted.fold(b.integer(1, 0), |any, (_, (value, (low, high)))| {
+            b.or(any, between(value, low, high))
+        }),
+    )
 }

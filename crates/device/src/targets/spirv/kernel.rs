@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use gridlift_llvm::{Block, Item, Opcode, Ty, TypeKind};
 use spirv::{ExecutionMode, ExecutionModel, Op};
 
 use super::assembler::{Assembler, Id, Words, text};
@@ -9,31 +10,26 @@ use super::memory::storage_class;
 use super::scalars::container;
 use crate::analysis::flow::ordered_blocks;
 use crate::analysis::launch::required_group;
-use crate::llvm::{Block, Kind, Opcode, Type, Value};
 use crate::{Error, Module};
 
-pub(super) struct Writer<'a, 'c> {
+pub(super) struct Writer<'a> {
     pub assembler: &'a mut Assembler,
-    pub module: &'a Module<'c>,
-    kernel: Value<'c>,
+    pub module: Module,
+    kernel: Item,
     /// These open the first block.
     pub variables: Words,
     /// Constant expressions come next, where they dominate every use.
     prologue: Words,
     body: Words,
-    values: HashMap<Value<'c>, Id>,
-    labels: HashMap<Block<'c>, Id>,
+    values: HashMap<Item, Id>,
+    labels: HashMap<Block, Id>,
     /// The words of `body` that wait for a `phi`'s operands.
-    pending: Vec<(usize, Value<'c>)>,
+    pending: Vec<(usize, Item)>,
     /// The built-in variables that are read.
     pub interface: BTreeSet<Id>,
 }
 
-pub(super) fn write<'c>(
-    assembler: &mut Assembler,
-    module: &Module<'c>,
-    kernel: Value<'c>,
-) -> Result<(), Error> {
+pub(super) fn write(assembler: &mut Assembler, module: Module, kernel: Item) -> Result<(), Error> {
     let blocks = ordered_blocks(kernel);
     let labels = blocks
         .iter()
@@ -106,7 +102,7 @@ pub(super) fn write<'c>(
     Ok(())
 }
 
-impl<'c> Writer<'_, 'c> {
+impl Writer<'_> {
     pub fn unsupported(&self, what: impl std::fmt::Display) -> Error {
         Error::Unsupported {
             function: self.kernel.name(),
@@ -125,19 +121,19 @@ impl<'c> Writer<'_, 'c> {
         self.body.push(op, operands);
     }
 
-    pub fn ty(&mut self, ty: Type<'c>) -> Result<Id, Error> {
+    pub fn ty(&mut self, ty: Ty) -> Result<Id, Error> {
         Ok(match ty.kind() {
-            Kind::Int(1) => self.assembler.boolean(),
-            Kind::Int(bits @ ..=64) => self.assembler.int(container(bits)),
-            Kind::Half if ty.to_string() == "half" => self.assembler.real(16),
-            Kind::Float => self.assembler.real(32),
-            Kind::Double => self.assembler.real(64),
-            Kind::Pointer(_) => {
+            TypeKind::Int(1) => self.assembler.boolean(),
+            TypeKind::Int(bits @ ..=64) => self.assembler.int(container(bits)),
+            TypeKind::Half if ty.to_string() == "half" => self.assembler.real(16),
+            TypeKind::Float => self.assembler.real(32),
+            TypeKind::Double => self.assembler.real(64),
+            TypeKind::Pointer(_) => {
                 let class = storage_class(ty).ok_or_else(|| self.unsupported(ty))?;
                 let byte = self.assembler.int(8);
                 self.assembler.pointer(class, byte)
             }
-            Kind::Struct => {
+            TypeKind::Struct => {
                 let members = ty
                     .members()
                     .into_iter()
@@ -149,7 +145,7 @@ impl<'c> Writer<'_, 'c> {
         })
     }
 
-    pub fn value(&mut self, value: Value<'c>) -> Result<Id, Error> {
+    pub fn value(&mut self, value: Item) -> Result<Id, Error> {
         if let Some(&id) = self.values.get(&value) {
             return Ok(id);
         }
@@ -164,29 +160,34 @@ impl<'c> Writer<'_, 'c> {
         id.inspect(|&id| _ = self.values.insert(value, id))
     }
 
-    pub fn values(&mut self, values: &[Value<'c>]) -> Result<Vec<Id>, Error> {
+    pub fn values(&mut self, values: &[Item]) -> Result<Vec<Id>, Error> {
         values.iter().map(|&value| self.value(value)).collect()
     }
 
-    fn constant(&mut self, value: Value<'c>) -> Result<Id, Error> {
+    fn constant(&mut self, value: Item) -> Result<Id, Error> {
         let ty = self.ty(value.ty())?;
         Ok(
-            match (value.ty().kind(), value.as_unsigned(), value.as_real_bits()) {
-                (Kind::Int(1), Some(1), _) => self.assembler.constant(Op::ConstantTrue, ty, &[]),
-                (Kind::Int(1), Some(_), _) => self.assembler.constant(Op::ConstantFalse, ty, &[]),
-                (Kind::Int(bits), Some(number), _) => {
+            match (value.ty().kind(), value.unsigned(), value.real_bits()) {
+                (TypeKind::Int(1), Some(1), _) => {
+                    self.assembler.constant(Op::ConstantTrue, ty, &[])
+                }
+                (TypeKind::Int(1), Some(_), _) => {
+                    self.assembler.constant(Op::ConstantFalse, ty, &[])
+                }
+                (TypeKind::Int(bits), Some(number), _) => {
                     self.assembler.number(container(bits), number)
                 }
-                (_, _, Some(bits)) => {
-                    self.assembler
-                        .scalar(ty, 8 * self.module.size_of(value.ty()) as u32, bits)
-                }
+                (_, _, Some(bits)) => self.assembler.scalar(
+                    ty,
+                    8 * self.module.layout().size(value.ty()) as u32,
+                    bits,
+                ),
                 // Zero stands in for an undefined value, which makes `freeze` a copy.
                 _ if value.is_undefined() || value.is_null() => {
                     self.assembler.constant(Op::ConstantNull, ty, &[])
                 }
                 _ if value.is_global() => self.global(value)?,
-                (Kind::Struct, ..) => {
+                (TypeKind::Struct, ..) => {
                     let fields = self.values(&value.operands())?;
                     self.emit(Op::CompositeConstruct, ty, &fields)
                 }
@@ -219,7 +220,7 @@ impl<'c> Writer<'_, 'c> {
         Ok(id)
     }
 
-    fn instruction(&mut self, instruction: Value<'c>) -> Result<(), Error> {
+    fn instruction(&mut self, instruction: Item) -> Result<(), Error> {
         let result = match instruction.opcode() {
             Some(Opcode::LLVMRet | Opcode::LLVMUnreachable) => {
                 self.effect(Op::Return, &[]);
@@ -240,7 +241,7 @@ impl<'c> Writer<'_, 'c> {
     }
 
     /// An instruction or a constant expression that has a result.
-    fn operation(&mut self, value: Value<'c>) -> Result<Id, Error> {
+    fn operation(&mut self, value: Item) -> Result<Id, Error> {
         use Opcode::*;
         let Some(opcode) = value.opcode() else {
             return Err(self.unsupported(value));
@@ -284,9 +285,9 @@ impl<'c> Writer<'_, 'c> {
     }
 
     /// SPIR-V 1.0 selects only scalars.
-    fn select(&mut self, ty: Type<'c>, condition: Id, choices: [Id; 2]) -> Result<Id, Error> {
+    fn select(&mut self, ty: Ty, condition: Id, choices: [Id; 2]) -> Result<Id, Error> {
         let whole = self.ty(ty)?;
-        if ty.kind() != Kind::Struct {
+        if ty.kind() != TypeKind::Struct {
             return Ok(self.emit(Op::Select, whole, &[condition, choices[0], choices[1]]));
         }
         let mut fields = Vec::new();
@@ -299,9 +300,9 @@ impl<'c> Writer<'_, 'c> {
         Ok(self.emit(Op::CompositeConstruct, whole, &fields))
     }
 
-    fn branch(&mut self, branch: Value<'c>) -> Result<(), Error> {
+    fn branch(&mut self, branch: Item) -> Result<(), Error> {
         let targets: Vec<_> = branch
-            .block()
+            .parent()
             .successors()
             .iter()
             .map(|block| self.labels[block])
@@ -317,10 +318,10 @@ impl<'c> Writer<'_, 'c> {
     }
 
     /// Lists each reachable predecessor once. Operands are filled in when the whole kernel is written.
-    fn phi(&mut self, phi: Value<'c>) -> Result<Id, Error> {
+    fn phi(&mut self, phi: Item) -> Result<Id, Error> {
         let ty = self.ty(phi.ty())?;
         let mut operands = Vec::new();
-        for (operand, block) in phi.incoming() {
+        for (block, operand) in phi.incoming() {
             if let Some(&label) = self
                 .labels
                 .get(&block)

@@ -1,16 +1,16 @@
 //! Variables, addresses, and accesses through them.
 
+use gridlift_llvm::{AtomicOperation, Item, Ordering, Ty, TypeKind};
 use spirv::{Capability, Decoration, MemoryAccess, MemorySemantics, Op, Scope, StorageClass};
 
 use super::assembler::Id;
 use super::kernel::Writer;
 use super::scalars::{Extension, Held, container};
 use crate::Error;
-use crate::llvm::{AtomicOperation, Kind, Ordering, Type, Value};
 use crate::vendor::{GLOBAL_SPACE, SHARED_SPACE};
 
-pub(super) fn storage_class(pointer: Type<'_>) -> Option<StorageClass> {
-    match pointer.space()? {
+pub(super) fn storage_class(pointer: Ty) -> Option<StorageClass> {
+    match pointer.address_space()? {
         0 => Some(StorageClass::Function),
         GLOBAL_SPACE => Some(StorageClass::CrossWorkgroup),
         SHARED_SPACE => Some(StorageClass::Workgroup),
@@ -33,13 +33,14 @@ fn pieces(bits: u32) -> (u32, u32) {
     }
 }
 
-impl<'c> Writer<'_, 'c> {
+impl Writer<'_> {
     /// Each kernel gets a shared variable of its own, so a driver counts only those that it uses.
-    pub fn global(&mut self, variable: Value<'c>) -> Result<Id, Error> {
-        if variable.ty().space() != Some(SHARED_SPACE) || variable.initializer().is_none() {
+    pub fn global(&mut self, variable: Item) -> Result<Id, Error> {
+        if variable.ty().address_space() != Some(SHARED_SPACE) || variable.initial_value().is_none()
+        {
             return Err(self.unsupported(format_args!("@{}", variable.name())));
         }
-        let storage = self.storage(self.module.size_of(variable.pointee()));
+        let storage = self.storage(self.module.layout().size(variable.pointee()) as u64);
         let id = self
             .assembler
             .global_variable(StorageClass::Workgroup, storage, None);
@@ -47,12 +48,12 @@ impl<'c> Writer<'_, 'c> {
         self.first_byte(variable, id)
     }
 
-    pub fn alloca(&mut self, alloca: Value<'c>) -> Result<Id, Error> {
+    pub fn alloca(&mut self, alloca: Item) -> Result<Id, Error> {
         let count = alloca
             .operand(0)
-            .as_unsigned()
+            .unsigned()
             .ok_or_else(|| self.unsupported(alloca))?;
-        let storage = self.storage(count * self.module.size_of(alloca.pointee()));
+        let storage = self.storage(count * self.module.layout().size(alloca.pointee()) as u64);
         let ty = self.assembler.pointer(StorageClass::Function, storage);
         let id = self.assembler.fresh();
         self.variables
@@ -67,7 +68,7 @@ impl<'c> Writer<'_, 'c> {
         self.assembler.ty(Op::TypeArray, &[word, length])
     }
 
-    fn first_byte(&mut self, variable: Value<'c>, id: Id) -> Result<Id, Error> {
+    fn first_byte(&mut self, variable: Item, id: Id) -> Result<Id, Error> {
         self.assembler
             .decorate(id, Decoration::Alignment, &[variable.alignment().max(8)]);
         let ty = self.ty(variable.ty())?;
@@ -75,9 +76,9 @@ impl<'c> Writer<'_, 'c> {
     }
 
     /// A `getelementptr` may leave its buffer and come back, as the address of an array's first element does.
-    pub fn address(&mut self, address: Value<'c>) -> Result<Id, Error> {
+    pub fn address(&mut self, address: Item) -> Result<Id, Error> {
         let ty = self.ty(address.ty())?;
-        let (bytes, steps) = self.module.offsets(address);
+        let (bytes, steps) = self.module.layout().offsets(address);
         let mut pointer = self.value(address.operand(0))?;
         for (index, step) in steps {
             let index = self.integer(index, Extension::Sign)?;
@@ -101,7 +102,7 @@ impl<'c> Writer<'_, 'c> {
     }
 
     /// A pointer to a value of type `pointee`, `bytes` past an address.
-    pub fn typed(&mut self, address: Value<'c>, bytes: u32, pointee: Id) -> Result<Id, Error> {
+    pub fn typed(&mut self, address: Item, bytes: u32, pointee: Id) -> Result<Id, Error> {
         let untyped = self.ty(address.ty())?;
         let pointer = self.value(address)?;
         let pointer = self.advance(untyped, pointer, bytes.into());
@@ -115,7 +116,7 @@ impl<'c> Writer<'_, 'c> {
         })
     }
 
-    pub fn load(&mut self, load: Value<'c>) -> Result<Id, Error> {
+    pub fn load(&mut self, load: Item) -> Result<Id, Error> {
         let address = load.operand(0);
         let ty = self.ty(load.ty())?;
         if load.ordering() != Ordering::LLVMAtomicOrderingNotAtomic {
@@ -153,7 +154,7 @@ impl<'c> Writer<'_, 'c> {
         ))
     }
 
-    pub fn store(&mut self, store: Value<'c>) -> Result<(), Error> {
+    pub fn store(&mut self, store: Item) -> Result<(), Error> {
         let value = store.operand(0);
         let address = store.operand(1);
         let id = self.value(value)?;
@@ -187,16 +188,16 @@ impl<'c> Writer<'_, 'c> {
     }
 
     /// The width of an integer that is accessed. A structure's fields would not lie where LLVM puts them.
-    fn stored_bits(&self, instruction: Value<'c>) -> Result<Option<u32>, Error> {
+    fn stored_bits(&self, instruction: Item) -> Result<Option<u32>, Error> {
         let (_, ty) = instruction.access().expect("it is an access");
-        if ty.kind() == Kind::Struct {
+        if ty.kind() == TypeKind::Struct {
             Err(self.unsupported(instruction))
         } else {
-            Ok(ty.bits())
+            Ok(ty.integer_bits())
         }
     }
 
-    pub fn update(&mut self, update: Value<'c>) -> Result<Id, Error> {
+    pub fn update(&mut self, update: Item) -> Result<Id, Error> {
         use AtomicOperation::*;
         let op = match update.atomic_operation() {
             LLVMAtomicRMWBinOpXchg => Op::AtomicExchange,
@@ -217,7 +218,7 @@ impl<'c> Writer<'_, 'c> {
         Ok(self.emit(op, ty, &[pointer, scope, semantics, value]))
     }
 
-    pub fn compare_and_swap(&mut self, swap: Value<'c>) -> Result<Id, Error> {
+    pub fn compare_and_swap(&mut self, swap: Item) -> Result<Id, Error> {
         let [pointer, scope, semantics] = self.atomic(swap)?;
         let relaxed = self.assembler.number(32, 0);
         let expected = self.value(swap.operand(1))?;
@@ -241,14 +242,14 @@ impl<'c> Writer<'_, 'c> {
     }
 
     /// The pointer, the scope and the ordering of an atomic access.
-    fn atomic(&mut self, instruction: Value<'c>) -> Result<[Id; 3], Error> {
+    fn atomic(&mut self, instruction: Item) -> Result<[Id; 3], Error> {
         let (address, ty) = instruction.access().expect("it is an access");
-        match ty.bits() {
+        match ty.integer_bits() {
             Some(32) => {}
             Some(64) => self.assembler.require(Capability::Int64Atomics),
             _ => return Err(self.unsupported(instruction)),
         }
-        let scope = if address.ty().space() == Some(SHARED_SPACE) {
+        let scope = if address.ty().address_space() == Some(SHARED_SPACE) {
             Scope::Workgroup
         } else {
             Scope::Device
@@ -267,7 +268,7 @@ impl<'c> Writer<'_, 'c> {
 }
 
 /// The operands that end a load or a store of one of `count` pieces.
-fn access(instruction: Value<'_>, count: u32) -> [u32; 2] {
+fn access(instruction: Item, count: u32) -> [u32; 2] {
     let volatile = if instruction.is_volatile() {
         MemoryAccess::VOLATILE
     } else {

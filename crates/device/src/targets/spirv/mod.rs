@@ -13,9 +13,9 @@ mod order;
 mod scalars;
 
 use assembler::Assembler;
+use gridlift_llvm::Item;
 
 use super::pipelines;
-use crate::llvm::Value;
 use crate::passes::math::Library;
 use crate::vendor::is_kernel;
 use crate::{Error, Module};
@@ -23,20 +23,20 @@ use crate::{Error, Module};
 const TRIPLE: &str = "spirv64-unknown-unknown";
 const LAYOUT: &str = "e-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024-n8:16:32:64-G1";
 
-pub(super) fn compile(module: &Module<'_>) -> Result<Vec<u8>, Error> {
+pub(super) fn compile(module: Module) -> Result<Vec<u8>, Error> {
     module.set_triple(TRIPLE);
     module.set_layout(LAYOUT);
     super::lower(module, Library::OpenCl)?;
     expand::block_operations(module)?;
-    let (kernels, helpers): (Vec<_>, Vec<Value<'_>>) = module
+    let (kernels, helpers): (Vec<_>, Vec<Item>) = module
         .definitions()
         .into_iter()
         .partition(|&f| is_kernel(f));
     for helper in helpers {
         ["optnone", "noinline"]
             .into_iter()
-            .for_each(|flag| helper.remove_flag(flag));
-        helper.add_flag("alwaysinline");
+            .for_each(|flag| helper.remove_attribute(flag));
+        helper.add_attribute("alwaysinline", 0);
     }
     module.optimise(pipelines::FOR_DRIVER, None)?;
     expand::intrinsics(module);

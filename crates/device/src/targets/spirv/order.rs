@@ -6,19 +6,20 @@
 
 use std::collections::HashSet;
 
+use gridlift_llvm::{Builder, Item, Opcode, TypeKind};
+
 use crate::Module;
 use crate::analysis::flow::ordered_blocks;
 use crate::analysis::queries::Query;
-use crate::llvm::{Builder, Kind, Opcode, Value};
 use crate::vendor::{Vendor, builtin_symbol};
 
-struct Veils<'m, 'c> {
-    module: &'m Module<'c>,
-    kernel: Value<'c>,
-    zero: Option<Value<'c>>,
+struct Veils {
+    module: Module,
+    kernel: Item,
+    zero: Option<Item>,
 }
 
-pub(super) fn keep<'c>(module: &Module<'c>, kernel: Value<'c>) {
+pub(super) fn keep(module: Module, kernel: Item) {
     let mut veils = Veils {
         module,
         kernel,
@@ -28,14 +29,14 @@ pub(super) fn keep<'c>(module: &Module<'c>, kernel: Value<'c>) {
     veils.cover_butterflies();
 }
 
-impl<'c> Veils<'_, 'c> {
+impl Veils {
     fn cover_folds(&mut self) {
         let mut earlier = HashSet::new();
         for block in ordered_blocks(self.kernel) {
             let mut phis = block.instructions();
             phis.retain(|value| value.opcode() == Some(Opcode::LLVMPHI));
             for phi in phis {
-                for (index, (value, from)) in (0..).zip(phi.incoming()) {
+                for (index, (from, value)) in (0..).zip(phi.incoming()) {
                     if !earlier.contains(&from) && may_be_a_fold(value) {
                         let end = from.instructions().pop();
                         let end = end.expect("a block ends in a terminator");
@@ -50,18 +51,18 @@ impl<'c> Veils<'_, 'c> {
     fn cover_butterflies(&mut self) {
         for block in ordered_blocks(self.kernel) {
             let instructions = block.instructions();
-            let operands_of = |opcode: Opcode| -> HashSet<Vec<Value>> {
+            let operands_of = |opcode: Opcode| -> HashSet<Vec<Item>> {
                 let alike = instructions
                     .iter()
                     .filter(|own| own.opcode() == Some(opcode));
-                let both_ways = |own: &Value<'c>| {
+                let both_ways = |own: &Item| {
                     [[0, 1], [1, 0]].map(|order| order.map(|index| own.operand(index)).to_vec())
                 };
                 alike.flat_map(both_ways).collect()
             };
             let sums = operands_of(Opcode::LLVMFAdd);
             let differences = operands_of(Opcode::LLVMFSub);
-            let is_wing = |value: Value<'c>| match value.opcode() {
+            let is_wing = |value: Item| match value.opcode() {
                 Some(Opcode::LLVMFAdd) => differences.contains(&value.operands()),
                 Some(Opcode::LLVMFSub) => sums.contains(&value.operands()),
                 _ => false,
@@ -80,24 +81,24 @@ impl<'c> Veils<'_, 'c> {
     }
 
     /// The same number, as the driver cannot tell. Any other value is left as it is.
-    fn veiled(&mut self, value: Value<'c>, before: Value<'c>) -> Value<'c> {
+    fn veiled(&mut self, value: Item, before: Item) -> Item {
         let bits = match value.ty().kind() {
-            Kind::Float => self.module.context().int(32),
-            Kind::Double => self.module.context().int(64),
+            TypeKind::Float => self.module.integer_type(32),
+            TypeKind::Double => self.module.integer_type(64),
             _ => return value,
         };
         let zero = *(self.zero).get_or_insert_with(|| launch_offset(self.module, self.kernel));
-        let b = Builder::before(self.module, before);
+        let b = Builder::before(before);
         let veiled = b.xor(
             b.cast(Opcode::LLVMBitCast, value, bits),
-            b.resize(zero, bits),
+            b.resize_unsigned(zero, bits),
         );
         b.cast(Opcode::LLVMBitCast, veiled, value.ty())
     }
 }
 
 /// A chain of `fma` calls is left alone, by the driver too.
-fn may_be_a_fold(value: Value<'_>) -> bool {
+fn may_be_a_fold(value: Item) -> bool {
     use Opcode::*;
     matches!(
         value.opcode(),
@@ -105,13 +106,13 @@ fn may_be_a_fold(value: Value<'_>) -> bool {
     )
 }
 
-fn launch_offset<'c>(module: &Module<'c>, kernel: Value<'c>) -> Value<'c> {
-    let b = Builder::at_entry(module, kernel);
+fn launch_offset(module: Module, kernel: Item) -> Item {
+    let b = Builder::at_entry(kernel);
     let symbol = builtin_symbol(Query::GlobalOffset.opencl_name(), "j");
-    let axis = b.int(32, 0);
-    let ty = module.context().int(64).function(&[axis.ty()]);
-    b.call(
-        module.declare(&symbol, ty, Vendor::Spir.function_convention(), &[]),
+    let axis = b.integer(32, 0);
+    let ty = module.integer_type(64).function(&[axis.ty()]);
+    b.call_function(
+        module.declare_with(&symbol, ty, Vendor::Spir.function_convention(), &[]),
         &[axis],
     )
 }

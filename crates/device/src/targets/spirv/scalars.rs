@@ -1,11 +1,11 @@
 //! Arithmetic, comparisons and conversions.
 
+use gridlift_llvm::{IntPredicate, Item, Opcode, RealPredicate, Ty, TypeKind};
 use spirv::Op;
 
 use super::assembler::Id;
 use super::kernel::Writer;
 use crate::Error;
-use crate::llvm::{IntPredicate, Kind, Opcode, RealPredicate, Type, Value};
 
 /// The width of the SPIR-V integer that holds one of `bits`.
 pub(super) fn container(bits: u32) -> u32 {
@@ -30,14 +30,14 @@ pub(super) struct Held {
     pub width: u32,
 }
 
-impl<'c> Writer<'_, 'c> {
+impl Writer<'_> {
     /// An integer, a truth value or a pointer as a SPIR-V integer.
-    pub fn integer(&mut self, value: Value<'c>, extension: Extension) -> Result<Held, Error> {
+    pub fn integer(&mut self, value: Item, extension: Extension) -> Result<Held, Error> {
         let id = self.value(value)?;
-        let bits = value.ty().bits().unwrap_or(64);
+        let bits = value.ty().integer_bits().unwrap_or(64);
         let width = container(bits);
         let ty = self.assembler.int(width);
-        let id = if value.ty().space().is_some() {
+        let id = if value.ty().address_space().is_some() {
             self.emit(Op::ConvertPtrToU, ty, &[id])
         } else if bits == 1 {
             let yes = if extension == Extension::Sign {
@@ -100,9 +100,9 @@ impl<'c> Writer<'_, 'c> {
         self.emit(Op::INotEqual, boolean, &[held.id, zero])
     }
 
-    pub fn arithmetic(&mut self, opcode: Opcode, value: Value<'c>) -> Result<Id, Error> {
+    pub fn arithmetic(&mut self, opcode: Opcode, value: Item) -> Result<Id, Error> {
         use Opcode::*;
-        let op = match (opcode, value.ty().bits()) {
+        let op = match (opcode, value.ty().integer_bits()) {
             (LLVMFAdd, _) => Op::FAdd,
             (LLVMFSub, _) => Op::FSub,
             (LLVMFMul, _) => Op::FMul,
@@ -119,12 +119,7 @@ impl<'c> Writer<'_, 'c> {
         Ok(self.emit(op, ty, &operands))
     }
 
-    fn integer_arithmetic(
-        &mut self,
-        opcode: Opcode,
-        value: Value<'c>,
-        bits: u32,
-    ) -> Result<Id, Error> {
+    fn integer_arithmetic(&mut self, opcode: Opcode, value: Item, bits: u32) -> Result<Id, Error> {
         use Extension::*;
         use Opcode::*;
         let (op, extension) = match opcode {
@@ -154,10 +149,10 @@ impl<'c> Writer<'_, 'c> {
         Ok(self.keep(Held { id, ..left }, bits))
     }
 
-    pub fn compare_integers(&mut self, comparison: Value<'c>) -> Result<Id, Error> {
+    pub fn compare_integers(&mut self, comparison: Item) -> Result<Id, Error> {
         use Extension::*;
         use IntPredicate::*;
-        let (op, extension) = match comparison.int_predicate() {
+        let (op, extension) = match comparison.integer_predicate() {
             LLVMIntEQ => (Op::IEqual, Zero),
             LLVMIntNE => (Op::INotEqual, Zero),
             LLVMIntUGT => (Op::UGreaterThan, Zero),
@@ -175,7 +170,7 @@ impl<'c> Writer<'_, 'c> {
         Ok(self.emit(op, boolean, &[left.id, right.id]))
     }
 
-    pub fn compare_reals(&mut self, comparison: Value<'c>) -> Result<Id, Error> {
+    pub fn compare_reals(&mut self, comparison: Item) -> Result<Id, Error> {
         use RealPredicate::*;
         let boolean = self.assembler.boolean();
         let op = match comparison.real_predicate() {
@@ -204,7 +199,7 @@ impl<'c> Writer<'_, 'c> {
         Ok(self.emit(op, boolean, &operands))
     }
 
-    pub fn convert(&mut self, opcode: Opcode, from: Value<'c>, to: Type<'c>) -> Result<Id, Error> {
+    pub fn convert(&mut self, opcode: Opcode, from: Item, to: Ty) -> Result<Id, Error> {
         use Opcode::*;
         let extension = if matches!(opcode, LLVMSExt | LLVMSIToFP) {
             Extension::Sign
@@ -212,7 +207,7 @@ impl<'c> Writer<'_, 'c> {
             Extension::Zero
         };
         let ty = self.ty(to)?;
-        let bits = to.bits().unwrap_or(64);
+        let bits = to.integer_bits().unwrap_or(64);
         let (op, operand) = match opcode {
             LLVMTrunc | LLVMZExt | LLVMSExt | LLVMPtrToInt => {
                 let held = self.integer(from, extension)?;
@@ -237,7 +232,7 @@ impl<'c> Writer<'_, 'c> {
                 let held = self.integer(from, extension)?;
                 (Op::ConvertUToPtr, self.resize(held, 64, extension).id)
             }
-            LLVMBitCast if from.ty() == to || matches!(to.kind(), Kind::Pointer(_)) => {
+            LLVMBitCast if from.ty() == to || matches!(to.kind(), TypeKind::Pointer(_)) => {
                 return self.value(from);
             }
             LLVMBitCast => (Op::Bitcast, self.value(from)?),

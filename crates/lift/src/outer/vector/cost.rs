@@ -4,11 +4,11 @@ use std::collections::HashMap;
 
 use gridlift_abi::VECTOR_LANES;
 use gridlift_ir::{Cause, Decline};
-use llvm_sys::LLVMOpcode::*;
+use gridlift_llvm::Item;
+use gridlift_llvm::Opcode::*;
 
 use super::shapes::{self, Shape, Shapes};
 use super::{Subject, operations};
-use crate::llvm::Item;
 use crate::outer::calls::{self, Effect};
 use crate::outer::{accesses, weights};
 

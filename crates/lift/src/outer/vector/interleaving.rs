@@ -6,11 +6,11 @@
 use std::collections::{HashMap, HashSet};
 
 use gridlift_ir::{Cause, Decline};
+use gridlift_llvm::Item;
+use gridlift_llvm::Opcode::*;
 use gridlift_summary::LoopId;
-use llvm_sys::LLVMOpcode::*;
 
 use super::operations;
-use crate::llvm::Item;
 use crate::outer::Body;
 use crate::outer::accesses::{self, Length};
 use crate::outer::arrays::Arrays;

@@ -10,8 +10,9 @@ mod operations;
 mod shapes;
 
 use gridlift_ir::{Cause, Decline};
+use gridlift_llvm::Item;
+use gridlift_llvm::Opcode::*;
 use gridlift_summary::LoopId;
-use llvm_sys::LLVMOpcode::*;
 
 use self::interleaving::Interleaving;
 use self::shapes::{Shape, Shapes};
@@ -22,7 +23,6 @@ use super::order::Split;
 use super::roots::{self, Source};
 use super::tape::Tape;
 use super::task::Draft;
-use crate::llvm::Item;
 use crate::rounding;
 
 /// The code, and what the runtime must know to lay out its scratch.

@@ -1,8 +1,8 @@
 //! Which operations have a vector form that gives the same bits in each lane.
 
-use llvm_sys::LLVMOpcode::*;
+use gridlift_llvm::Opcode::*;
+use gridlift_llvm::{Item, Ty};
 
-use crate::llvm::{Item, Ty};
 use crate::outer::calls::{self, Effect};
 
 /// The intrinsics whose operands all have the type of their result.

@@ -4,11 +4,11 @@
 
 use std::collections::{HashMap, HashSet};
 
+use gridlift_llvm::Opcode::*;
+use gridlift_llvm::{Item, Layout, Ty};
 use gridlift_summary::LoopId;
-use llvm_sys::LLVMOpcode::*;
 
 use super::{Subject, operations};
-use crate::llvm::{Item, Layout, Ty};
 use crate::outer::control::Edge;
 use crate::outer::facts::Progress;
 use crate::outer::roots::{self, Part};

@@ -3,11 +3,11 @@
 //! The lanes together need more stack than a thread may have, so large variables go on one that the runtime lends.
 
 use gridlift_abi::VECTOR_LANES;
-use llvm_sys::LLVMOpcode::*;
+use gridlift_llvm::Item;
+use gridlift_llvm::Opcode::*;
 
 use super::Emitter;
 use super::forms::Form;
-use crate::llvm::Item;
 use crate::outer::roots;
 use crate::outer::task::Task;
 
@@ -52,7 +52,7 @@ impl Emitter<'_> {
                     false,
                 );
                 let element_bytes =
-                    self.module.layout().size(variable.allocated_type()) * copies_per_block;
+                    self.module.layout().size(variable.pointee()) * copies_per_block;
                 self.take_from_stack(
                     builder.binary(LLVMMul, count, builder.word(element_bytes)),
                     alignment,

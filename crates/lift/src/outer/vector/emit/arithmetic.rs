@@ -2,11 +2,11 @@
 
 use gridlift_abi::VECTOR_LANES;
 use gridlift_ir::Tie;
-use llvm_sys::LLVMOpcode::*;
+use gridlift_llvm::Item;
+use gridlift_llvm::Opcode::*;
 
 use super::Emitter;
 use super::forms::Form;
-use crate::llvm::Item;
 use crate::outer::vector::operations;
 use crate::outer::vector::shapes::Shape;
 use crate::rounding;
@@ -87,7 +87,7 @@ impl Emitter<'_> {
             LLVMCall => return self.call_in_vector(instruction, &inputs),
             LLVMFNeg => builder.negate_real(inputs[0]),
             LLVMFreeze => builder.freeze(inputs[0]),
-            LLVMFCmp => builder.compare_reals_as(instruction, inputs[0], inputs[1]),
+            LLVMFCmp => builder.compare_reals(instruction.real_predicate(), inputs[0], inputs[1]),
             LLVMICmp => builder.compare(instruction.integer_predicate(), inputs[0], inputs[1]),
             LLVMSelect => builder.select(inputs[0], inputs[1], inputs[2]),
             _ if inputs.len() == 1 => {

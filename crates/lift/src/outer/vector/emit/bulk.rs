@@ -2,13 +2,13 @@
 
 use gridlift_abi::VECTOR_LANES;
 use gridlift_ir::{Cause, Decline};
-use llvm_sys::LLVMIntPredicate::LLVMIntULT;
-use llvm_sys::LLVMOpcode::*;
+use gridlift_llvm::IntPredicate::LLVMIntULT;
+use gridlift_llvm::Opcode::*;
+use gridlift_llvm::{Builder, Item};
 
 use super::Emitter;
 use super::forms::Form;
 use super::memory::Location;
-use crate::llvm::{Builder, Item};
 use crate::outer::vector::shapes::Shape;
 
 impl Emitter<'_> {

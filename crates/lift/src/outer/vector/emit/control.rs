@@ -3,12 +3,12 @@
 
 use gridlift_abi::VECTOR_LANES;
 use gridlift_ir::Decline;
+use gridlift_llvm::Opcode::*;
+use gridlift_llvm::{Builder, Item};
 use gridlift_summary::LoopId;
-use llvm_sys::LLVMOpcode::*;
 
 use super::Emitter;
 use super::forms::{Cell, Form};
-use crate::llvm::{Builder, Item};
 use crate::outer::vector::shapes::{Lanes, Shape};
 
 /// What the edges into a block leave for it.

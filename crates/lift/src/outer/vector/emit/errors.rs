@@ -1,10 +1,10 @@
 //! Keeps `errno` as the source leaves it. The lanes' calls come in another order, so each lane has a copy.
 
 use gridlift_abi::VECTOR_LANES;
-use llvm_sys::LLVMLinkage::LLVMExternalLinkage;
+use gridlift_llvm::Linkage::LLVMExternalLinkage;
+use gridlift_llvm::{Builder, Item};
 
 use super::Emitter;
-use crate::llvm::{Builder, Item};
 use crate::outer::Body;
 use crate::outer::vector::operations;
 
@@ -50,12 +50,12 @@ impl Errors {
     }
 
     pub fn start_group(&self, builder: &Builder) {
-        builder.store(self.of_lanes.allocated_type().zero(), self.of_lanes);
+        builder.store(self.of_lanes.pointee().zero(), self.of_lanes);
     }
 
     pub fn end_group(&self, builder: &Builder) {
         let errors = self.load_lanes(builder);
-        let mut latest = builder.load(self.latest.allocated_type(), self.latest);
+        let mut latest = builder.load(self.latest.pointee(), self.latest);
         for error in (0..VECTOR_LANES).map(|lane| builder.extract(errors, lane)) {
             latest = builder.select(builder.is_null(error), latest, error);
         }
@@ -64,10 +64,7 @@ impl Errors {
 
     pub fn close(&self, builder: &Builder) {
         builder
-            .store(
-                builder.load(self.latest.allocated_type(), self.latest),
-                self.errno,
-            )
+            .store(builder.load(self.latest.pointee(), self.latest), self.errno)
             .aligned(INT_BYTES);
     }
 
@@ -77,7 +74,7 @@ impl Errors {
         let fails = mask.map_or(is_negative, |mask| {
             builder.select(mask, is_negative, mask.ty().zero())
         });
-        self.set_where(builder, fails, self.latest.allocated_type().constant(EDOM));
+        self.set_where(builder, fails, self.latest.pointee().constant(EDOM));
     }
 
     fn set_where(&self, builder: &Builder, lanes: Item, error: Item) {
@@ -92,7 +89,7 @@ impl Errors {
     }
 
     fn load_lanes(&self, builder: &Builder) -> Item {
-        builder.load(self.of_lanes.allocated_type(), self.of_lanes)
+        builder.load(self.of_lanes.pointee(), self.of_lanes)
     }
 }
 

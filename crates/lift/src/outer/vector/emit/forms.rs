@@ -1,10 +1,10 @@
 //! The forms in which the vector task holds a value, the ways between them, and variables for them.
 
 use gridlift_abi::VECTOR_LANES;
-use llvm_sys::LLVMOpcode::*;
+use gridlift_llvm::Opcode::*;
+use gridlift_llvm::{Item, Ty};
 
 use super::Emitter;
-use crate::llvm::{Item, Ty};
 use crate::outer::vector::shapes::Shape;
 
 /// What stands for one value of the scalar task.
@@ -187,7 +187,7 @@ impl Emitter<'_> {
         let values: Vec<Item> = cell
             .slots
             .iter()
-            .map(|&slot| self.builder.load(slot.allocated_type(), slot))
+            .map(|&slot| self.builder.load(slot.pointee(), slot))
             .collect();
         match cell.shape {
             Shape::Uniform => Form::Uniform(values[0]),

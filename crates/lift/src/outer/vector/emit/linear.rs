@@ -3,11 +3,11 @@
 //! The copies promise nothing about overflow, since the first lane may have no use for a value that the others need.
 
 use gridlift_abi::VECTOR_LANES;
-use llvm_sys::LLVMOpcode::*;
+use gridlift_llvm::Item;
+use gridlift_llvm::Opcode::*;
 
 use super::Emitter;
 use super::forms::{Cell, Form, Line};
-use crate::llvm::Item;
 use crate::outer::roots::{self, Part};
 use crate::outer::vector::shapes::Shape;
 

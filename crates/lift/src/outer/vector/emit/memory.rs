@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 
 use gridlift_abi::{VECTOR_LANES, workspace};
+use gridlift_llvm::Opcode::*;
+use gridlift_llvm::{Builder, Item, Ty};
 use gridlift_summary::ArrayId;
-use llvm_sys::LLVMOpcode::*;
 
 use super::Emitter;
 use super::forms::Form;
-use crate::llvm::{self, Builder, Item, Ty};
 use crate::outer::arrays::{Arrays, Treatment};
 use crate::outer::frame::WORD;
 use crate::outer::roots::{self, Part};
@@ -82,7 +82,7 @@ impl Memory {
                 }
                 _ => one != other,
             };
-        llvm::separate(&self.accesses, are_apart);
+        gridlift_llvm::separate(&self.accesses, are_apart);
     }
 }
 
@@ -215,7 +215,7 @@ impl Emitter<'_> {
             .decoys
             .iter()
             .copied()
-            .find(|decoy| decoy.allocated_type() == ty);
+            .find(|decoy| decoy.pointee() == ty);
         let decoy = known.unwrap_or_else(|| {
             let decoy = self.prologue.reserve(ty);
             self.prologue.store(ty.zero(), decoy);

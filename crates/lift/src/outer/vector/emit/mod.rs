@@ -13,9 +13,10 @@ use std::collections::HashMap;
 
 use gridlift_abi::{VECTOR_LANES, workspace};
 use gridlift_ir::{Cause, Decline};
+use gridlift_llvm::IntPredicate::LLVMIntEQ;
+use gridlift_llvm::Opcode::*;
+use gridlift_llvm::{Block, Builder, Item, Module};
 use gridlift_summary::LoopId;
-use llvm_sys::LLVMIntPredicate::LLVMIntEQ;
-use llvm_sys::LLVMOpcode::*;
 
 pub use self::allocation::bytes_on_own_stack;
 use self::control::Junction;
@@ -24,7 +25,6 @@ use self::forms::{Cell, Form};
 use self::memory::Memory;
 use super::Subject;
 use super::shapes::{Lanes, Shape, Shapes};
-use crate::llvm::{Block, Builder, Item, Module};
 use crate::outer::calls::{self, Effect};
 use crate::outer::frame::WORD;
 use crate::outer::instrument;
