@@ -62,9 +62,9 @@ impl Item {
 }
 
 queries!(Item {
-    /// A function's first block, if it has a body.
+    /// The first block, if it is a function with a body.
     pub fn entry_block(self) -> Option<Block> {
-        block(LLVMGetFirstBasicBlock(self.checked(LLVMIsAFunction)))
+        self.is_function().then(|| block(LLVMGetFirstBasicBlock(self.0)))?
     }
 
     /// A function's blocks, the entry first, whether they can run or not.

@@ -119,10 +119,10 @@ queries!(Item {
         Item(LLVMGetSwitchCaseValue(self.checked(LLVMIsASwitchInst), successor))
     }
 
-    /// That of a branch, if it has one.
+    /// `None` for anything but a conditional branch.
     pub fn branch_condition(self) -> Option<Item> {
-        let branch = self.checked(LLVMIsABranchInst);
-        (LLVMIsConditional(branch) != 0).then(|| Item(LLVMGetCondition(branch)))
+        let is_conditional = self.is_a(LLVMIsABranchInst) && LLVMIsConditional(self.0) != 0;
+        is_conditional.then(|| Item(LLVMGetCondition(self.0)))
     }
 
     /// Gives a conditional branch another condition.

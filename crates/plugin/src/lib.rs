@@ -90,7 +90,14 @@ extern "C" fn transform(module: Module) -> bool {
                 Some(relift) => relift_module(module, &options, relift),
                 None => lift_module(module, &options, None),
             };
-            contained(|| Ok(stacker::grow(STACK_BYTES, lift))).unwrap_or(true)
+            contained(|| Ok(stacker::grow(STACK_BYTES, lift))).unwrap_or_else(|fault| {
+                let file = module.source_file();
+                eprintln!(
+                    "gridlift: warning: {file}: lifting has stopped: {}",
+                    fault.detail
+                );
+                true
+            })
         }
         Some(Err(error)) => {
             eprintln!(
