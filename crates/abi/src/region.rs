@@ -1,7 +1,7 @@
 //! The static description of a region, as it lies in a lifted object.
 
 use core::ffi::c_char;
-use core::sync::atomic::{AtomicPtr, AtomicU64};
+use core::sync::atomic::{AtomicPtr, AtomicU32, AtomicU64};
 
 use crate::Plan;
 
@@ -123,7 +123,9 @@ pub struct FullRegionState {
     /// What older objects have.
     pub head: ExtendedRegionState,
     /// Unless this is 0, the calls so far have been so short that they notice the runtime, and that no other place can gain.
-    pub is_brief: AtomicU64,
+    pub is_brief: AtomicU32,
+    /// The function sets this to 1 each time that it takes the runtime at its word.
+    pub has_rested: AtomicU32,
 }
 
 impl FullRegionState {

@@ -299,7 +299,7 @@ Value *key_of(ArrayRef<Value *> integers, IRBuilder<> &builder) {
 }
 
 // Threads race for these words, and any value that one of them has stored will do.
-Value *load_shared(Value *word, IRBuilder<> &builder) {
+Value *load_shared(GlobalVariable *word, IRBuilder<> &builder) {
   return builder.CreateLoad(builder.getInt64Ty(), word, /*isVolatile=*/true);
 }
 
@@ -380,8 +380,8 @@ Value *is_brief(Value *course, ArrayRef<Gate> gates, IRBuilder<> &builder) {
   Value *unexcused = course;
   for (auto [position, gate] : enumerate(gates)) {
     Value *word = builder.CreatePtrAdd(gate.state, builder.getInt64(gate.brief_offset));
-    Value *excused = builder.CreateAnd(unexcused, ~asked_bit(position));
-    unexcused = builder.CreateSelect(builder.CreateIsNull(load_shared(word, builder)), unexcused, excused);
+    Value *is_long = builder.CreateIsNull(builder.CreateLoad(builder.getInt32Ty(), word, /*isVolatile=*/true));
+    unexcused = builder.CreateSelect(is_long, unexcused, builder.CreateAnd(unexcused, ~asked_bit(position)));
   }
   return builder.CreateAnd(builder.CreateIsNotNull(course), builder.CreateIsNull(unexcused));
 }
@@ -419,6 +419,8 @@ void note_quiet_calls(Function &host, ArrayRef<Gate> gates, const Memory &memory
     continue_if(is_brief(read(course), gates, builder));
     write(read(own_key), memory.brief_key);
     write(builder.getInt64(resting_calls), memory.rests_left);
+    for (const Gate &gate : gates)
+      write(builder.getInt32(1), builder.CreatePtrAdd(gate.state, builder.getInt64(gate.rested_offset)));
     if (!memory.idle_key)
       continue;
     builder.SetInsertPoint(instruction);

@@ -15,6 +15,8 @@ struct Gate {
   uint64_t hook_offset;
   // Where it has the word that says whether the calls are brief.
   uint64_t brief_offset;
+  // Where it has the word that says whether the function has rested.
+  uint64_t rested_offset;
   // Whether the runtime only raises its threshold when it raises those of all others.
   bool speaks_for_all;
   // Whether it lies in another, whose estimate includes its work.

@@ -47,7 +47,10 @@ impl Record {
 
     /// Whether this thread is the main one, and no other has ever asked. Several would take a count from each other's caches.
     pub fn is_only_called_by_main_thread(&self) -> bool {
-        if !host::is_main_thread() {
+        thread_local! {
+            static IS_MAIN_THREAD: bool = host::is_main_thread();
+        }
+        if !IS_MAIN_THREAD.with(bool::clone) {
             self.has_other_callers.store(true, Ordering::Relaxed);
         }
         !self.has_other_callers.load(Ordering::Relaxed)

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::ffi::{CStr, c_char};
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::{ptr, slice};
 
 use gridlift_abi::{
@@ -199,17 +199,25 @@ pub fn skip_below(region: &Region, work: f64) {
         .store(work.to_bits(), Ordering::Relaxed);
 }
 
+fn full_state(region: &Region) -> Option<&FullRegionState> {
+    let is_full = region.flags & Region::HAS_FULL_STATE != 0;
+    // SAFETY: a region's state is static, and the flag says that it is of this type.
+    is_full.then(|| unsafe { &*region.state.cast() })
+}
+
 /// Tells the function around a region whether it may leave the runtime out of most calls.
 pub fn set_brief(region: &Region, is_brief: bool) {
-    if region.flags & Region::HAS_FULL_STATE == 0 {
-        return;
-    }
-    // SAFETY: a region's state is static, and the flag says that it is of this type.
-    let word = unsafe { &(*region.state.cast::<FullRegionState>()).is_brief };
     // A store at every call would make threads wait for each other.
-    if word.load(Ordering::Relaxed) != u64::from(is_brief) {
+    let differs = |word: &&AtomicU32| word.load(Ordering::Relaxed) != u32::from(is_brief);
+    let word = full_state(region).map(|state| &state.is_brief);
+    if let Some(word) = word.filter(differs) {
         word.store(is_brief.into(), Ordering::Relaxed);
     }
+}
+
+/// Whether that function has left the runtime out since this was last asked.
+pub fn take_rest_mark(region: &Region) -> bool {
+    full_state(region).is_some_and(|state| state.has_rested.swap(0, Ordering::Relaxed) != 0)
 }
 
 /// Spares a region's later calls the hook after their original loops.

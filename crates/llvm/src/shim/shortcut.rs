@@ -27,6 +27,8 @@ struct Gate {
     hook_offset: usize,
     /// Where it has the word that says whether the calls are brief.
     brief_offset: usize,
+    /// Where it has the word that says whether the function has rested.
+    rested_offset: usize,
     /// Whether the runtime only raises its threshold when it raises those of all others.
     speaks_for_all: bool,
     /// Whether it lies in another, whose estimate includes its work.
@@ -116,6 +118,7 @@ impl Gate {
             state: descriptor.element(STATE_FIELD)?,
             hook_offset: offset_of!(RegionState, after_original),
             brief_offset: offset_of!(FullRegionState, is_brief),
+            rested_offset: offset_of!(FullRegionState, has_rested),
             speaks_for_all: flags & (Region::IS_FALLBACK | Region::HOLDS_REGIONS) == 0,
             is_inner: flags & (Region::IS_FALLBACK | Region::IS_PREFERRED) != 0,
             is_counted: flags & (Region::IS_COUNTED | Region::PREFERS_OUTER_LOOPS) != 0,

@@ -43,8 +43,12 @@ impl Rest {
     }
 
     pub(super) fn grant(&self, record: &Record, history: &mut History) {
-        if record.is_only_called_by_main_thread() {
-            region::set_brief(self.region, true);
+        if !record.is_only_called_by_main_thread() {
+            return;
+        }
+        region::set_brief(self.region, true);
+        // A long function cannot rest, and neither can one whose other loops have more to do.
+        if region::take_rest_mark(self.region) {
             history.thin_out_streak(FullRegionState::RESTING_CALLS + 1);
         }
     }
