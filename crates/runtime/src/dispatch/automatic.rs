@@ -26,6 +26,8 @@ const DISPATCH_SECONDS: f64 = 0.3e-6;
 thread_local! {
     /// Whether this thread is in the original loops of a region whose clock has chosen them.
     pub(super) static IS_TIMING_BASELINE: Cell<bool> = const { Cell::new(false) };
+    /// The ID of the region for which this thread has last chosen a place.
+    static LATEST_REGION: Cell<Option<u64>> = const { Cell::new(None) };
 }
 
 /// A place, and the machine as it was seen when that was chosen.
@@ -65,9 +67,7 @@ impl Dispatch<'_> {
                 .because("the original loops may be the fastest at this size")
                 .into()
         };
-        if let Some(mut history) = self.history() {
-            history.note_start(Instant::now());
-        }
+        self.note_gap();
         if self.is_too_early() {
             self.history()
                 .into_iter()
@@ -117,6 +117,16 @@ impl Dispatch<'_> {
                 drop(gpus);
                 self.recover(outcome)
             }
+        }
+    }
+
+    /// Tells the history when this call starts. If another region has come in between, its place has decided the gap.
+    fn note_gap(&self) {
+        let own = self.call.record().id;
+        if LATEST_REGION.replace(Some(own)) == Some(own)
+            && let Some(mut history) = self.history()
+        {
+            history.note_start(Instant::now());
         }
     }
 
