@@ -170,7 +170,11 @@ impl Settings {
 }
 
 /// Whether guarded code is wanted from the start. The settings are not read yet, as the program may still change them.
+#[inline]
 pub fn names_gpu_for_residents() -> bool {
+    if is_unset(c"GRIDLIFT_DEVICE") {
+        return false;
+    }
     let _errno = Errno::save();
     let request =
         variable("GRIDLIFT_DEVICE").and_then(|text| parse_request(&text, Card::ForRank(0)));
@@ -203,10 +207,6 @@ fn ranks_on_node(list: &str, mut node: usize) -> Option<usize> {
 
 /// Whether no variable is set that changes where a short call runs, or that asks to hear of it. It allocates nothing.
 pub fn are_all_default() -> bool {
-    let is_unset = |name: &CStr| {
-        // SAFETY: the name ends in a NUL, and the result is only compared.
-        unsafe { libc::getenv(name.as_ptr()) }.is_null()
-    };
     [
         c"GRIDLIFT_DEVICE",
         c"GRIDLIFT_THREADS",
@@ -216,6 +216,13 @@ pub fn are_all_default() -> bool {
     ]
     .into_iter()
     .all(is_unset)
+}
+
+/// It touches fewer pages than [`variable`] does, which a program of a millisecond would notice.
+#[inline]
+fn is_unset(name: &CStr) -> bool {
+    // SAFETY: the name ends in a NUL, and the result is only compared.
+    unsafe { libc::getenv(name.as_ptr()) }.is_null()
 }
 
 fn variable(name: &str) -> Option<String> {
