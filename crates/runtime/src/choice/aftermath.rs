@@ -5,7 +5,7 @@
 
 /// This many gaps in a row must agree before they count.
 const SAMPLES: usize = 3;
-/// A trial of the original loops has only this many calls.
+/// A trial of the original loops may have only this many calls.
 const SAMPLES_OF_BASELINE: usize = 2;
 /// They agree if the longest is at most this many times the shortest.
 const MOST_SPREAD: f64 = 1.25;
