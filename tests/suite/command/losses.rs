@@ -342,3 +342,21 @@ fn the_size_of_a_loop_over_simulated_time_follows_from_its_step() -> Result<()> 
     }
     Ok(())
 }
+
+#[test]
+fn bounds_from_a_table_are_guessed_from_the_extents_of_the_array() -> Result<()> {
+    let sandbox = Sandbox::new()?;
+    let source = environment::repository("corpus/applications/multiblock.f90");
+    sandbox.build_both(&source, "-O3 -ffp-contract=off", "--gridlift-targets=cpu")?;
+    let run = sandbox.job("./lifted small").on("auto").run()?;
+    let sweeps: Vec<Record> = (run.log.into_iter())
+        .filter(|record| record.function.ends_with("compute"))
+        .collect();
+    // A sweep visits 3,000 cells. Three bounds of 100 each would make that ten million.
+    let is_near_truth = |record: &Record| (1e4..1e6).contains(&record.work);
+    ensure!(
+        !sweeps.is_empty() && sweeps.iter().all(is_near_truth),
+        "{sweeps:?}"
+    );
+    Ok(())
+}

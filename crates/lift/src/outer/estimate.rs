@@ -7,7 +7,9 @@ use gridlift_llvm::Opcode::{self, *};
 use gridlift_llvm::{Builder, Item};
 use gridlift_summary::{LoopId, NodeId, Operation, Operator, Statement, Summary};
 
-/// How often a loop is taken to run if that cannot be told beforehand. The runtime corrects a guess that is too high.
+use super::extents;
+
+/// How often a loop is taken to run if neither its bounds nor its arrays tell beforehand. The runtime corrects a guess that is too high.
 const GUESSED_TRIPS: i64 = 100;
 /// A counter that doubles or halves is through its range in about this many.
 const GEOMETRIC_TRIPS: i64 = 16;
@@ -63,7 +65,9 @@ impl Estimator<'_> {
             None => {
                 let counted = self.count(id);
                 self.has_guessed |= counted.is_none();
-                let trips = counted.unwrap_or(self.builder.word(GUESSED_TRIPS));
+                let trips = counted
+                    .or_else(|| self.extent(id))
+                    .unwrap_or(self.builder.word(GUESSED_TRIPS));
                 self.trips.push((id, trips));
                 trips
             }
@@ -80,6 +84,17 @@ impl Estimator<'_> {
             .builder
             .binary(LLVMMul, self.builder.unsigned_min(body, most), trips);
         self.builder.unsigned_min(whole, most)
+    }
+
+    fn extent(&mut self, id: LoopId) -> Option<Item> {
+        let builder = self.builder;
+        let most = builder.word(MOST_TRIPS);
+        let mut product = builder.word(1);
+        for factor in extents::extent(self.summary, id)? {
+            let length = builder.unsigned_min(self.value(factor)?, most);
+            product = builder.unsigned_min(builder.mul(product, length), most);
+        }
+        Some(product)
     }
 
     fn count(&mut self, id: LoopId) -> Option<Item> {

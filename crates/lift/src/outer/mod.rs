@@ -12,6 +12,7 @@ mod cursors;
 mod divert;
 mod dry_run;
 mod estimate;
+mod extents;
 mod facts;
 mod flatten;
 mod foreign;

@@ -139,7 +139,16 @@ impl Dispatch<'_> {
             warm_up.end();
         }
         if estimated_work < BIG_WORK {
-            return warm_up.holds_back(estimated_work);
+            let is_held_back = warm_up.holds_back(estimated_work);
+            let is_brief = |history: MutexGuard<History>| history.is_brief(call.estimate);
+            // Loops that are parked stay so while the calls are brief.
+            if call.has(Region::IS_OUTER_LOOP)
+                && !call.has(Region::IS_COUNTED)
+                && (is_held_back || !self.history().is_some_and(is_brief))
+            {
+                self.park_inner_loops(is_held_back);
+            }
+            return is_held_back;
         }
         // The clock must have no say in the first kind, and the second may gain dozens of times on one thread.
         if self.is_gpu_chosen_by_sizes() || call.has(Region::PACKS_OPERANDS) {
@@ -165,13 +174,17 @@ impl Dispatch<'_> {
         };
         let is_small = self.history().is_some_and(may_wait)
             && outer::is_far_below_estimate(call, &call.record().outer);
-        let parking = &call.record().outer.parking;
+        self.park_inner_loops(is_small);
+        is_small
+    }
+
+    fn park_inner_loops(&self, is_small: bool) {
+        let parking = &self.call.record().outer.parking;
         if is_small {
             parking.open();
         } else {
             parking.release();
         }
-        is_small
     }
 
     fn try_cores(&mut self, choice: Choice) -> Outcome {
