@@ -3,13 +3,12 @@
 use std::collections::{HashMap, HashSet};
 
 use gridlift_ir::{
-    Callee, Kind, Loop, Memory, Op, Role, Routine, Stmt, Target, Type, Value, any_stmt, walk,
+    Callee, Kind, Loop, Memory, Op, Role, Routine, Stmt, Target, Type, Value, any_stmt,
 };
 use gridlift_maths::Precision;
 
 use crate::module::{Module, Side, global, quoted};
 
-const LONG_PLAN_STATEMENTS: usize = 250;
 const AVX2: &str = "+avx2";
 const AVX512: &str = "+avx512f,+avx512bw,+avx512dq,+avx512vl";
 /// The attributes of calls. The optimiser has had its turn at the maths library, and a second could round differently.
@@ -83,7 +82,7 @@ pub(crate) fn write(module: &mut Module, routine: &Routine) {
     match &routine.role {
         Role::Kernel { arrays, .. } => parameters.extend(array_parameters(arrays, &routine.body)),
         Role::Task { .. } => writer.separate_memories(&routine.body),
-        Role::Entry | Role::Host => {}
+        Role::Entry | Role::Host | Role::Bookkeeping => {}
     }
     writer.block(&routine.body);
     writer.line(if routine.result.is_some() {
@@ -92,7 +91,7 @@ pub(crate) fn write(module: &mut Module, routine: &Routine) {
         "ret void"
     });
     let body = format!("{}{}", writer.allocations, writer.scopes[0].text);
-    let linkage = if matches!(routine.role, Role::Host | Role::Task { .. }) {
+    let linkage = if matches!(routine.role, Role::Host | Role::Bookkeeping | Role::Task { .. }) {
         "internal "
     } else {
         ""
@@ -112,27 +111,6 @@ fn result_type(module: &Module, ty: Option<Type>) -> String {
         Some(ty) => module.ty(ty),
         None => "void".into(),
     }
-}
-
-/// Whether a routine is a long stretch of guards and calls of the runtime. Each statement runs once for a whole kernel,
-/// so optimising it would cost the compiler far more than it saves the program.
-fn is_bookkeeping(routine: &Routine) -> bool {
-    let calls_runtime = |stmt: &Stmt| {
-        matches!(
-            stmt.kind,
-            Kind::Call {
-                callee: Callee::Pointer,
-                ..
-            }
-        )
-    };
-    let is_own_loop =
-        |stmt: &Stmt| stmt.as_loop().is_some() && !any_stmt(stmt.body(), calls_runtime);
-    let mut statements = 0;
-    walk(&routine.body, &mut |_| statements += 1);
-    matches!(routine.role, Role::Host)
-        && statements >= LONG_PLAN_STATEMENTS
-        && !any_stmt(&routine.body, is_own_loop)
 }
 
 fn attributes(module: &Module, routine: &Routine) -> String {
@@ -168,7 +146,7 @@ fn attributes(module: &Module, routine: &Routine) -> String {
         Role::Task {
             stays_scalar: true, ..
         } => "nounwind noimplicitfloat",
-        _ if is_bookkeeping(routine) => "nounwind noinline optnone",
+        Role::Bookkeeping => "nounwind noinline optnone",
         _ => "nounwind",
     };
     all.iter().fold(own.into(), |text, (key, value)| {

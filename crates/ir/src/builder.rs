@@ -141,6 +141,11 @@ impl Builder {
         if guard.is_true() {
             return write(self);
         }
+        self.group(guard, write)
+    }
+
+    /// The same, but the statements stay together even if `guard` always holds.
+    pub fn group<T>(&mut self, guard: Value, write: impl FnOnce(&mut Self) -> T) -> T {
         let mut inner = Self::default();
         let written = write(&mut inner);
         if !inner.block.is_empty() {

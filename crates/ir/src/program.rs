@@ -86,6 +86,9 @@ pub enum Role {
     Entry,
     /// The runtime or other generated code, on any processor that runs the user's function.
     Host,
+    /// The same, for a long stretch of guards and calls of the runtime. Each statement runs once for a whole kernel, so
+    /// optimising it would cost the compiler far more than it saves the program.
+    Bookkeeping,
     /// The thread pool, on a processor with vector registers of this many bytes.
     Task {
         /// The width that it was written for.

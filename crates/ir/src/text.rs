@@ -417,6 +417,7 @@ fn role(role: &Role) -> String {
     match role {
         Role::Entry => "entry".into(),
         Role::Host => "host".into(),
+        Role::Bookkeeping => "bookkeeping".into(),
         Role::Task {
             vector_bytes,
             stays_scalar,

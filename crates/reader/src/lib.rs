@@ -143,6 +143,7 @@ fn role(node: Node) -> Result<Role> {
     Ok(match node.as_rule() {
         Rule::entry => Role::Entry,
         Rule::host => Role::Host,
+        Rule::bookkeeping => Role::Bookkeeping,
         Rule::task => Role::Task {
             vector_bytes: number(&parts.next())?,
             stays_scalar: parts.has(Rule::stays_scalar),

@@ -1,4 +1,5 @@
-//! Cuts a long plan into several routines, because some of LLVM's passes take quadratic time in a function's length.
+//! Cuts a long plan into several routines. LLVM need not optimise those that only keep the books, and some of its passes
+//! take quadratic time in a function's length.
 
 use std::collections::HashMap;
 
@@ -9,6 +10,10 @@ use gridlift_ir::{
 
 /// The statements in a piece, which are those of a handful of nests. A plan is cut if it has two pieces' worth.
 const PIECE: usize = 600;
+/// A shorter plan is optimised as a whole. It has a nest or two, whose calls may be over in microseconds.
+const LONG_PLAN: usize = 250;
+/// Less bookkeeping than this is not worth a routine of its own.
+const LEAST_BOOKKEEPING: usize = 30;
 
 struct Outliner<'a> {
     plan: &'a str,
@@ -18,7 +23,8 @@ struct Outliner<'a> {
 
 /// Cuts the plan among the routines, and adds its pieces to them.
 pub fn cut(routines: &mut Vec<Routine>, plan: &str) {
-    let Some(Routine { body, .. }) = routines.iter_mut().find(|routine| routine.name == plan)
+    let Some(Routine { body, role, .. }) = (routines.iter_mut())
+        .find(|routine| routine.name == plan && size(&routine.body) >= LONG_PLAN)
     else {
         return;
     };
@@ -27,8 +33,34 @@ pub fn cut(routines: &mut Vec<Routine>, plan: &str) {
         uses: count_uses(body),
         pieces: Vec::new(),
     };
+    *role = role_of(body);
+    if *role == Role::Host {
+        outliner.set_bookkeeping_apart(body);
+    }
     outliner.block(body);
     routines.extend(outliner.pieces);
+}
+
+fn calls_runtime(block: &[Stmt]) -> bool {
+    any_stmt(block, |stmt| {
+        matches!(
+            stmt.kind,
+            Kind::Call {
+                callee: Callee::Pointer,
+                ..
+            }
+        )
+    })
+}
+
+/// A loop that never calls the runtime is the user's own, and may be hot.
+fn role_of(block: &[Stmt]) -> Role {
+    let is_own_loop = |stmt: &Stmt| stmt.as_loop().is_some() && !calls_runtime(stmt.body());
+    if any_stmt(block, is_own_loop) {
+        Role::Host
+    } else {
+        Role::Bookkeeping
+    }
 }
 
 fn size(block: &[Stmt]) -> usize {
@@ -49,19 +81,25 @@ fn count_uses(block: &[Stmt]) -> HashMap<Value, usize> {
 }
 
 impl Outliner<'_> {
+    /// The tests that lead to a group stay where they are, so one that is skipped costs no more than before.
+    fn set_bookkeeping_apart(&mut self, block: &mut Block) {
+        for stmt in block {
+            let is_apart = matches!(&stmt.kind, Kind::Group(body)
+                if size(body) >= LEAST_BOOKKEEPING && calls_runtime(body) && role_of(body) == Role::Bookkeeping);
+            match stmt.body_mut() {
+                Some(body) if is_apart => {
+                    self.block(body);
+                    *body = Builder::build(|b| self.call(b, std::mem::take(body)));
+                }
+                Some(body) => self.set_bookkeeping_apart(body),
+                None => {}
+            }
+        }
+    }
+
     /// A block that never calls the runtime is the user's own, and may be too hot for calls.
     fn block(&mut self, block: &mut Block) {
-        if size(block) < 2 * PIECE
-            || !any_stmt(block, |stmt| {
-                matches!(
-                    stmt.kind,
-                    Kind::Call {
-                        callee: Callee::Pointer,
-                        ..
-                    }
-                )
-            })
-        {
+        if size(block) < 2 * PIECE || !calls_runtime(block) {
             return;
         }
         let mut b = Builder::default();
@@ -138,7 +176,7 @@ impl Outliner<'_> {
         }
         self.pieces.push(Routine {
             name,
-            role: Role::Host,
+            role: role_of(&piece),
             parameters,
             result: Some(Type::I64),
             body: piece,

@@ -266,7 +266,8 @@ impl<P: Platform> Planner<'_, P> {
                 Some(small_nests) => small_nests.admits(b, original, analysis),
                 None => true.into(),
             };
-            let (has_run, mut folded) = self.nest(b, analysis, is_admitted);
+            let (has_run, mut folded) = b.group(is_admitted, |b| self.nest(b, analysis));
+            let has_run = is_admitted & has_run;
             b.when(has_run, |b| {
                 b.set(self.has_written, true.into());
                 keep(
@@ -314,18 +315,13 @@ impl<P: Platform> Planner<'_, P> {
     }
 
     /// Follows the nest's preloads. Returns whether it has run, and what its folds then come to.
-    fn nest(
-        &mut self,
-        b: &mut Builder,
-        analysis: &Analysis,
-        is_admitted: Value,
-    ) -> (Value, Substitution) {
+    fn nest(&mut self, b: &mut Builder, analysis: &Analysis) -> (Value, Substitution) {
         let nest = &analysis.nest;
         let pays = nest
             .pays
             .filter(|_| !P::IS_TRANSACTION)
             .unwrap_or(true.into());
-        let mut holds = self.checks(b, is_admitted & pays, &analysis.checks);
+        let mut holds = self.checks(b, pays, &analysis.checks);
         if let Some(inspector) = &analysis.inspector {
             // That no inspection is needed follows from the inputs alone, and so may be true where a check has failed.
             holds = holds & b.when(holds, |b| self.inspect(b, analysis, inspector));
@@ -524,7 +520,7 @@ impl<P: Platform> Planner<'_, P> {
         let has_run = b.when(!is_known, |b| {
             let preloads = &inspector.nest.preloads;
             preloads.iter().for_each(|stmt| self.preload(b, stmt));
-            let (has_run, mut folded) = self.nest(b, inspector, true.into());
+            let (has_run, mut folded) = self.nest(b, inspector);
             b.when(has_run, |b| {
                 keep(
                     b,
