@@ -1,13 +1,11 @@
 //! Sizes and pointers that a nest loads again and again are loaded once, before it.
 
-use std::collections::{HashMap, HashSet};
-
 use gridlift_ir::{
-    Callee, Kind, Place, Polynomial, Stmt, Substitution, Target, Type, Value, any_stmt, logic,
-    walk, walk_mut,
+    Callee, Kind, Place, Polynomial, Stmt, Substitution, Type, Value, any_stmt, walk, walk_mut,
 };
 
 use crate::Nest;
+use crate::corners::Corners;
 
 /// Which loads to make early.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -40,7 +38,7 @@ pub(crate) fn hoist(nest: &mut Nest, reach: Reach) {
             }
         });
         let mut replacements = Vec::new();
-        let mut certainties = HashMap::new();
+        let mut corners = None;
         for (result, place) in found {
             let reads_it = |stmt: &Stmt| {
                 matches!(stmt.kind, Kind::Load { .. })
@@ -53,10 +51,9 @@ pub(crate) fn hoist(nest: &mut Nest, reach: Reach) {
                 .map(|stmt| stmt.definitions()[0]);
             let known = earlier.find(|result| !nest.snapshots.contains(result));
             let preloaded = known.or_else(|| {
-                let cell = (place.address, result.ty());
-                let sure = *certainties
-                    .entry(cell)
-                    .or_insert_with(|| surely_runs(&nest.body, &inner, &reads_it));
+                let sure = corners
+                    .get_or_insert_with(|| Corners::of(&nest.body, inner.clone()))
+                    .surely_run(&reads_it);
                 sure.into_iter()
                     .for_each(|guard| nest.require(guard, "a loop is too short"));
                 let is_wanted = reach == Reach::Possible && steers(&nest.body, result);
@@ -221,111 +218,4 @@ fn target(stmt: &Stmt) -> Option<Value> {
         } if results.is_empty() => arguments.first().copied(),
         _ => stmt.written().map(|place| place.address),
     }
-}
-
-/// A condition, known before the nest, under which some statement that passes `test` runs.
-///
-/// It is used as an assumption, so it has to be true of ordinary sizes. A test of the user's own, such as of a flag
-/// or a null pointer, may well be false: what it guards counts only if no statement depends on it being so.
-pub(crate) fn surely_runs(
-    body: &[Stmt],
-    inner: &HashSet<Value>,
-    test: &impl Fn(&Stmt) -> bool,
-) -> Option<Value> {
-    let has_exits = any_stmt(body, |stmt| {
-        matches!(
-            stmt.kind,
-            Kind::Exit {
-                target: Target::Source(_),
-                ..
-            }
-        )
-    });
-    let corners: &[u32] = if has_exits { &[0] } else { &[0, u32::MAX, 1] };
-    let outline = without_data(body);
-    let reached = logic::minimise(logic::any(
-        corners
-            .iter()
-            .map(|&corner| reaches(&outline, corner, inner, test)),
-    ));
-    let sizes = crate::large::size_variables(body);
-    let is_about_sizes = |atom: &Value| {
-        atom.variables()
-            .iter()
-            .all(|variable| sizes.contains(variable))
-    };
-    (!reached.is_false() && logic::atoms(reached).iter().all(is_about_sizes)).then_some(reached)
-}
-
-/// The same guards and addresses, without the arithmetic that would make a substitution slow.
-fn without_data(body: &[Stmt]) -> Vec<Stmt> {
-    let mut outline = body.to_vec();
-    walk_mut(&mut outline, &mut |stmt| match &mut stmt.kind {
-        Kind::Store { value, .. } => *value = value.like(0),
-        Kind::Loop(inner) => inner
-            .carried
-            .iter_mut()
-            .for_each(|carried| carried.next = carried.current),
-        _ => {}
-    });
-    outline
-}
-
-/// Looks at one iteration of each loop: the last where `corner` has the bit of the loop's depth, else the first.
-fn reaches(
-    block: &[Stmt],
-    corner: u32,
-    inner: &HashSet<Value>,
-    test: &impl Fn(&Stmt) -> bool,
-) -> Value {
-    let mut reached = Value::from(false);
-    let mut arrives = Value::from(true);
-    for stmt in block {
-        if test(stmt) {
-            reached = reached | arrives & stmt.guard;
-        } else if let Some(nested) = stmt.as_loop().filter(|_| !arrives.is_false()) {
-            let last = nested
-                .trips()
-                .filter(|_| corner & 1 == 1)
-                .map(|trips| trips - 1);
-            let mut body = nested.body.clone();
-            let first_values = nested
-                .carried
-                .iter()
-                .filter(|_| last.is_none())
-                .map(|c| (c.current, c.initial));
-            Substitution::of(first_values.chain([(nested.counter, last.unwrap_or(0.into()))]))
-                .apply(&mut body);
-            let runs = nested.limit.map_or(true.into(), |limit| !limit.less(1));
-            reached = reached
-                | arrives
-                    & known_part(stmt.guard & runs, inner)
-                    & reaches(&body, corner >> 1, inner, test);
-        }
-        if any_stmt(std::slice::from_ref(stmt), |exit| {
-            matches!(
-                exit.kind,
-                Kind::Exit {
-                    target: Target::Source(_),
-                    ..
-                }
-            )
-        }) {
-            arrives = arrives & known_part(!stmt.guard, inner);
-        }
-    }
-    known_part(reached, inner)
-}
-
-/// A condition without inner variables that implies the given one.
-fn known_part(condition: Value, inner: &HashSet<Value>) -> Value {
-    let unknown = logic::atoms(condition)
-        .into_iter()
-        .filter(|atom| atom.uses_any(|variable| inner.contains(variable)));
-    let either_way = |rest: Value, atom: Value| {
-        rest.replaced(atom, true.into()) & rest.replaced(atom, false.into())
-    };
-    unknown.fold(condition, |rest, atom| {
-        logic::minimise(either_way(rest, atom))
-    })
 }

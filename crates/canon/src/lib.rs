@@ -9,6 +9,7 @@ mod blank_arrays;
 mod bulk;
 mod choices;
 mod chunks;
+mod corners;
 mod cursors;
 mod dealing;
 mod deferred_writes;
@@ -35,7 +36,7 @@ mod tiles;
 mod trips;
 mod updates;
 
-use gridlift_ir::{Block, Decline, Facts, Kind, Region, Stmt, Target, Value};
+use gridlift_ir::{Block, Decline, Facts, Kind, Region, Stmt, Target, Value, any_stmt};
 
 pub use blank_arrays::BlankArrays;
 pub use dealing::{Cursor, Dealing};
@@ -107,6 +108,7 @@ pub fn nest(root: &Stmt, context: &Context, scatters: Scatters) -> Result<Nest, 
 
 /// Makes a nest of a loop with running totals or random numbers, in chunks that do not depend on each other.
 pub fn nest_in_chunks(root: &Stmt, context: &Context) -> Option<Nest> {
+    may_pass_integers(root).then_some(())?;
     let mut nest = counted(root, &context.facts, Totals::Carried).ok()?;
     let passes = chunks::cut(&mut nest)?;
     let mut nest = finished(nest, context.permissions, Scatters::Indirect).ok()?;
@@ -117,6 +119,7 @@ pub fn nest_in_chunks(root: &Stmt, context: &Context) -> Option<Nest> {
 
 /// Makes a nest of a loop that deals elements out through cursors.
 pub fn dealing(root: &Stmt, context: &Context) -> Option<Dealing> {
+    may_pass_integers(root).then_some(())?;
     let mut nest = counted(root, &context.facts, Totals::Reloaded).ok()?;
     nest.pays = Some(chunks::pays(nest.root()?)?);
     let cursor = dealing::find_cursor(&mut nest)?;
@@ -138,6 +141,15 @@ pub fn nest_with_listed_terms(root: &Stmt, context: &Context) -> Result<Nest, De
     };
     let nest = counted(root, &context.facts, Totals::Reloaded)?;
     passes::finish(nest, freedom, &mut |_, _| ())
+}
+
+/// Whether a loop carries or writes anything but floating-point numbers, as it does a total, a seed or a cursor.
+fn may_pass_integers(root: &Stmt) -> bool {
+    let mut carried = root.as_loop().into_iter().flat_map(|own| &own.carried);
+    let writes_integer = |stmt: &Stmt| {
+        stmt.written().is_some() && stmt.access().is_some_and(|(_, ty)| !ty.is_float())
+    };
+    carried.any(|own| !own.current.ty().is_float()) || any_stmt(root.body(), writes_integer)
 }
 
 /// A nest whose outermost loop has a known length, and carries all that it keeps rewriting.

@@ -7,6 +7,7 @@ use gridlift_ir::{
     Block, Carried, Kind, Memory, Place, Stmt, Substitution, Type, Value, any_stmt, logic, walk,
 };
 
+use crate::corners::Corners;
 use crate::reloads::are_apart;
 use crate::{Nest, invariants, tidy};
 
@@ -135,9 +136,8 @@ pub(crate) fn promote_root(nest: &mut Nest) {
         if any_stmt(&nest.body, |stmt| {
             cell.is_accessed_by(stmt) && stmt.written().is_none()
         }) {
-            let touched = invariants::surely_runs(&nest.body, &nest.inner_variables(), &|stmt| {
-                cell.is_accessed_by(stmt)
-            });
+            let touched = Corners::of(&nest.body, nest.inner_variables())
+                .surely_run(&|stmt| cell.is_accessed_by(stmt));
             let Some(guard) = touched else { continue };
             initial = Value::variable(cell.ty)
                 .named(&cell.place.address.base().name().unwrap_or_default());

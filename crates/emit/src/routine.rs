@@ -91,7 +91,10 @@ pub(crate) fn write(module: &mut Module, routine: &Routine) {
         "ret void"
     });
     let body = format!("{}{}", writer.allocations, writer.scopes[0].text);
-    let linkage = if matches!(routine.role, Role::Host | Role::Bookkeeping | Role::Task { .. }) {
+    let linkage = if matches!(
+        routine.role,
+        Role::Host | Role::Bookkeeping | Role::Task { .. }
+    ) {
         "internal "
     } else {
         ""

@@ -158,7 +158,9 @@ impl Scheduled {
     pub fn lifts_call_of(&self, functions: &HashSet<Item>, options: &Options) -> bool {
         let calls_one = |id: LoopId| outer::leads_to(self.survey.outline(id).callees, functions);
         let choose = || self.choose_outer_loops(&mut outer::Context::default(), options);
-        self.characters.keys().any(|&id| calls_one(id))
+        // A region holds a sum in order only to bridge the nests around it.
+        let is_ordered = |id| self.reasons.get(&id).map(|own| own.cause) == Some(Cause::Order);
+        (self.characters.keys()).any(|&id| calls_one(id) && !is_ordered(id))
             || choose().chosen.iter().any(|chosen| calls_one(chosen.id))
     }
 

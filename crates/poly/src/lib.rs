@@ -47,6 +47,7 @@ pub use speculation::{CONFLICT, without_conflicting_stores};
 pub use untiling::analyse_untiled;
 
 use model::Model;
+use schedule::Repetition;
 
 /// The isl operations that one nest may use.
 const OPERATIONS: u64 = 3_000_000;
@@ -71,26 +72,33 @@ pub fn analyse(nest: &Nest, aliasing: Aliasing) -> Result<Analysis, Decline> {
 /// `depth` counts the inspectors that this nest serves.
 fn analyse_at_depth(nest: &Nest, aliasing: Aliasing, depth: u32) -> Outcome<Analysis> {
     let model = Model::of(nest, aliasing)?;
-    analyse_model(model, nest, depth, |model| schedule::run(model, nest))
+    analyse_model(model, nest, depth, |model, repetition| {
+        schedule::run(model, nest, repetition)
+    })
 }
 
 fn analyse_model(
     mut model: Model,
     nest: &Nest,
     depth: u32,
-    find_schedule: impl FnOnce(&mut Model) -> Outcome<schedule::Schedule>,
+    find_schedule: impl FnOnce(&mut Model, Repetition) -> Outcome<schedule::Schedule>,
 ) -> Outcome<Analysis> {
     let footprints = footprint::all(&mut model, nest)?;
     let inspection = inspector::nest_for(&mut model, nest, depth)?;
-    let schedule::Schedule {
-        steps,
-        obstacle,
-        courses,
-    } = find_schedule(&mut model)?;
     // A deep inspector takes long to schedule, and a nest that stays serial would gain nothing from it.
     let is_deep = inspection
         .as_ref()
         .is_some_and(|own| loop_depth(&own.body) > MOST_LOOPS_OF_IDLE_INSPECTOR);
+    let repetition = if is_deep {
+        Repetition::LeftToHost
+    } else {
+        Repetition::InSteps
+    };
+    let schedule::Schedule {
+        steps,
+        obstacle,
+        courses,
+    } = find_schedule(&mut model, repetition)?;
     let (serial, parallel) = Step::weights(&steps);
     if let Some(obstacle) = obstacle.as_ref().filter(|_| is_deep && serial > parallel) {
         return Err(Failure(obstacle.clone()));

@@ -113,8 +113,8 @@ impl Rewritten {
         if !is_sound {
             return Ok(None);
         }
-        let analysis = analyse_model(model, &self.nest, 0, |model| {
-            schedule::run(model, &self.nest)
+        let analysis = analyse_model(model, &self.nest, 0, |model, repetition| {
+            schedule::run(model, &self.nest, repetition)
         })?;
         let can_pass = !analysis.checks.iter().any(|own| own.condition.is_false());
         Ok(can_pass.then_some(analysis))

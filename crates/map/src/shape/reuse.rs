@@ -27,6 +27,39 @@ pub struct Reuse {
     pub inner: Loop,
 }
 
+/// A statement of the present iteration or of an earlier one.
+struct Past<'a> {
+    stmt: &'a Stmt,
+    /// How many iterations ago it ran.
+    age: i64,
+    /// Zero if it is no access.
+    address: Polynomial,
+}
+
+impl<'a> Past<'a> {
+    fn all(body: &'a [Stmt], counter: Value, age: i64) -> Vec<Self> {
+        let mut earlier = Substitution::of([(counter, counter - age)]);
+        let past = |stmt: &'a Stmt| {
+            let address = held(stmt).map(|(place, _)| Polynomial::of(earlier.value(place.address)));
+            Self {
+                stmt,
+                age,
+                address: address.unwrap_or_default(),
+            }
+        };
+        body.iter().map(past).collect()
+    }
+}
+
+/// What a load of a written array will find.
+struct Source {
+    value: Value,
+    /// How many iterations old it is.
+    age: i64,
+    /// The gaps to the stores in between.
+    apart: Vec<Distance>,
+}
+
 /// An access, and the value that memory holds after it.
 fn held(stmt: &Stmt) -> Option<(gridlift_ir::Place, Value)> {
     if let Kind::Load {
@@ -85,14 +118,11 @@ pub fn reuse(mut inner: Loop) -> Reuse {
     let mut gaps = BTreeSet::new();
     let mut first = Block::new();
     let mut known = Substitution::default();
+    let [present, previous] = [0, 1].map(|age| Past::all(&body, counter, age));
     for (position, stmt) in body.iter().enumerate() {
-        let earlier = body[..position]
-            .iter()
-            .rev()
-            .map(|other| (other, 0))
-            .chain(body.iter().rev().map(|other| (other, 1)));
-        let source = find_source(stmt, &body, earlier, (counter, &outer));
-        let (Some((value, age, apart)), Some((_, result))) = (source, held(stmt)) else {
+        let earlier = previous.iter().chain(&present[..position]).rev();
+        let source = find_source(&present[position], &body, earlier, (counter, &outer));
+        let (Some(Source { value, age, apart }), Some((_, result))) = (source, held(stmt)) else {
             inner.body.push(stmt.clone());
             continue;
         };
@@ -129,13 +159,14 @@ pub fn reuse(mut inner: Loop) -> Reuse {
     }
 }
 
-/// The value that a load of a written array will find, how many iterations old it is, and the gaps to the stores in between.
+/// `earlier` starts with the latest statement.
 fn find_source<'a>(
-    load: &Stmt,
+    own: &Past,
     body: &[Stmt],
-    earlier: impl Iterator<Item = (&'a Stmt, i64)>,
+    earlier: impl Iterator<Item = &'a Past<'a>>,
     (counter, outer): (Value, &BTreeSet<Value>),
-) -> Option<(Value, i64, Vec<Distance>)> {
+) -> Option<Source> {
+    let load = own.stmt;
     let (place, result) =
         held(load).filter(|_| load.written().is_none() && load.guard.is_true())?;
     let is_direct = !place
@@ -149,18 +180,19 @@ fn find_source<'a>(
         }))
     .then_some(())?;
     let mut apart = Vec::new();
-    for (other, age) in earlier.filter(|(other, _)| {
-        other
-            .access()
-            .is_some_and(|access| access.0.memory == place.memory)
-    }) {
-        let (theirs, value) = held(other)?;
-        let gap = Polynomial::of(theirs.address.replaced(counter, counter - age))
-            - Polynomial::of(place.address);
-        if gap.is_zero() && other.guard.is_true() && value.ty() == result.ty() {
-            return Some((value, age, apart));
+    let is_same_array = |past: &&Past| {
+        (past.stmt.access()).is_some_and(|(theirs, _)| theirs.memory == place.memory)
+    };
+    for past in earlier.filter(is_same_array) {
+        let Past {
+            stmt: other, age, ..
+        } = *past;
+        let (_, value) = held(other)?;
+        if past.address == own.address && other.guard.is_true() && value.ty() == result.ty() {
+            return Some(Source { value, age, apart });
         }
         if other.written().is_some() {
+            let gap = past.address.clone() - own.address.clone();
             (!gap.is_zero()
                 && gap
                     .atoms()

@@ -40,7 +40,7 @@ fn analyse(nest: &Nest) -> Outcome<Analysis> {
     let pieces = pieces::of_loop(&model, &independence, root);
     let copies = Copies::allot(&mut model, &independence.work_arrays, &pieces, root)?;
     let steps = copies.steps(&model, &pieces);
-    let analysis = analyse_model(model, nest, 0, |_| {
+    let analysis = analyse_model(model, nest, 0, |_, _| {
         Ok(Schedule {
             steps,
             obstacle: None,

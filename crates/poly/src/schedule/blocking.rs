@@ -17,6 +17,8 @@ use crate::{Dimension, Kernel, Outcome, Step};
 /// The pivots in a block. The panels' work grows with it, and the passes over the rest shrink.
 const BLOCK: i64 = 48;
 const MOST_STATEMENTS: usize = 8;
+/// A statement with more accesses is no step of a factorisation, and trying each as the pivot takes long.
+const MOST_ACCESSES: usize = 16;
 /// The axes of a cell.
 const ROW: usize = 0;
 const COLUMN: usize = 1;
@@ -43,10 +45,15 @@ impl Scheduler<'_> {
         cycle: &[usize],
         context: &Context,
     ) -> Outcome<Option<Sequence>> {
-        for sign in [1, -1]
-            .into_iter()
-            .filter(|_| cycle.len() <= MOST_STATEMENTS)
-        {
+        let is_short = |&statement: &usize| {
+            let nodes = self.statements[statement].nodes.iter();
+            let accesses = nodes.filter(|&&id| self.model.nodes[id].access.is_some());
+            accesses.count() <= MOST_ACCESSES
+        };
+        if cycle.len() > MOST_STATEMENTS || !cycle.iter().all(is_short) {
+            return Ok(None);
+        }
+        for sign in [1, -1] {
             let mut choices = Vec::new();
             for &statement in cycle {
                 choices.push(self.possible_roles(statement, sign, context)?);

@@ -37,7 +37,7 @@ use crate::model::variables::{
     self, COUNTERS, OTHER_POINT, POINT, X, ahead_by, compare_each, identity, projection,
 };
 use crate::model::{Model, Scope};
-use crate::{Course, Outcome, Step, decline};
+use crate::{Course, Failure, Outcome, Step, decline};
 
 /// The most statements that are scheduled together.
 const MOST_STATEMENTS: usize = 48;
@@ -66,6 +66,15 @@ impl Sequence {
     }
 }
 
+/// What becomes of a serial loop around parallel ones.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Repetition {
+    /// The schedule repeats their steps.
+    InSteps,
+    /// The nest has no schedule, so that each loop inside becomes a nest with a guard of its own.
+    LeftToHost,
+}
+
 /// What becomes of one cycle.
 enum Placement {
     Parallel(Band),
@@ -77,6 +86,7 @@ struct Scheduler<'a> {
     model: &'a mut Model,
     statements: Vec<Statement>,
     dependences: Vec<Dependence>,
+    repetition: Repetition,
     /// The heaviest statement that stays serial, and the level at which it depends on itself.
     obstacle: Option<(f64, Vec<usize>, usize)>,
 }
@@ -88,12 +98,12 @@ pub(crate) struct Schedule {
     pub courses: Vec<(Value, Course)>,
 }
 
-pub(crate) fn run(model: &mut Model, nest: &Nest) -> Outcome<Schedule> {
-    Scheduler::new(model, nest)?.finish()
+pub(crate) fn run(model: &mut Model, nest: &Nest, repetition: Repetition) -> Outcome<Schedule> {
+    Scheduler::new(model, nest, repetition)?.finish()
 }
 
 impl<'a> Scheduler<'a> {
-    fn new(model: &'a mut Model, nest: &Nest) -> Outcome<Self> {
+    fn new(model: &'a mut Model, nest: &Nest, repetition: Repetition) -> Outcome<Self> {
         let roots = model.roots.clone();
         let keeps_order = nest.folds.iter().any(|fold| !fold.law.commutes());
         let mut divider = Divider {
@@ -123,13 +133,22 @@ impl<'a> Scheduler<'a> {
             model,
             statements,
             dependences,
+            repetition,
             obstacle: None,
         })
     }
 
     fn finish(mut self) -> Outcome<Schedule> {
         let all: Vec<_> = (0..self.statements.len()).collect();
-        let Sequence { steps, orders } = self.steps(&all, &Context::outermost())?;
+        let context = Context::outermost();
+        let placements = self.placements(&all, &context)?;
+        if self.repetition == Repetition::LeftToHost
+            && matches!(placements[..], [Placement::Serial(_)])
+            && let Some(obstacle) = self.explain()?
+        {
+            return Err(Failure(obstacle));
+        }
+        let Sequence { steps, orders } = self.sequence_of(placements, &context)?;
         let units: Vec<_> = self
             .statements
             .iter()
@@ -148,12 +167,7 @@ impl<'a> Scheduler<'a> {
         })
     }
 
-    /// Schedules statements within one iteration of the context's loops, which are around them all.
-    fn steps(&mut self, group: &[usize], context: &Context) -> Outcome<Sequence> {
-        let placements = self.placements(group, context)?;
-        self.sequence_of(placements, context)
-    }
-
+    /// Places statements within one iteration of the context's loops, which are around them all.
     fn placements(&mut self, group: &[usize], context: &Context) -> Outcome<Vec<Placement>> {
         let mut placements: Vec<Placement> = Vec::new();
         for cycle in self.cycles(group, context.depth()) {
@@ -373,6 +387,9 @@ impl<'a> Scheduler<'a> {
 
     /// Keeps the source's next loop, and schedules its body. There are no steps if all of that stays serial.
     fn repeat(&mut self, cycle: &[usize], context: &Context) -> Outcome<Sequence> {
+        if self.repetition == Repetition::LeftToHost {
+            return Ok(Sequence::default());
+        }
         let counter = self.band(cycle, &[COUNTERS.at(context.depth()).into()]);
         let Some((dimension, inside)) = self.enter_loop(&counter, context)? else {
             return Ok(Sequence::default());
