@@ -145,14 +145,22 @@ fn attributes(module: &Module, routine: &Routine) -> String {
         }
         _ => {}
     }
-    let own = match role {
+    let mut own = String::from(match role {
         Role::Task {
             stays_scalar: true, ..
         } => "nounwind noimplicitfloat",
         Role::Bookkeeping => "nounwind noinline optnone",
         _ => "nounwind",
-    };
-    all.iter().fold(own.into(), |text, (key, value)| {
+    });
+    // LLVM would spill to a stack that is aligned to 16 bytes, where a wider vector may come to lie across two pages.
+    if let Role::Task {
+        vector_bytes: bytes @ 32..,
+        ..
+    } = role
+    {
+        own += &format!(" alignstack({bytes})");
+    }
+    all.iter().fold(own, |text, (key, value)| {
         format!("{text} \"{key}\"={}", quoted(value.as_bytes()))
     })
 }

@@ -75,6 +75,8 @@ pub fn emit(subject: Subject, shapes: &Shapes) -> Result<Draft, Decline> {
             .text_attribute("target-features")
             .map_or(String::new(), |known| known + ",");
         function.set_text_attribute("target-features", &(features + "+avx2"));
+        // On a stack that is aligned to less, a spilled vector may come to lie across two pages.
+        function.add_attribute("alignstack", 32);
     }
     Emitter::new(subject, shapes, function).write()?;
     if !function.is_valid() {
