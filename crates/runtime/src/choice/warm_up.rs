@@ -52,6 +52,11 @@ impl WarmUp {
         }
     }
 
+    /// Takes note of original loops that were not timed, but have run within so many seconds.
+    pub fn count_untimed(&self, work: f64, most_seconds: f64) {
+        self.count(most_seconds.min(work / CORE_OPERATIONS_PER_SECOND));
+    }
+
     /// Takes note of time in original loops.
     pub fn count(&self, seconds: f64) {
         let lessen = |left: u64| (left > 0).then(|| left.saturating_sub(nanoseconds(seconds)));
@@ -74,5 +79,15 @@ mod tests {
         let by_size = WarmUp::default();
         assert!(!by_size.holds_back(WarmUp::AMPLE_WORK));
         assert!(!by_size.holds_back(1.0));
+    }
+
+    #[test]
+    fn untimed_loops_count_only_if_both_their_work_and_the_clock_allow() {
+        let warm_up = WarmUp::default();
+        warm_up.count_untimed(WarmUp::AMPLE_WORK, 0.1 * WARM_UP_SECONDS);
+        warm_up.count_untimed(0.1 * WarmUp::AMPLE_WORK, 1.0);
+        assert!(warm_up.holds_back(1.0));
+        warm_up.count_untimed(WarmUp::AMPLE_WORK, 1.0);
+        assert!(!warm_up.holds_back(1.0));
     }
 }

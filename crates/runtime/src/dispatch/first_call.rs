@@ -38,7 +38,7 @@ enum Stage {
 struct FirstCalls {
     count: u32,
     work: f64,
-    /// When the second one came. A program that makes only one need not read the clock.
+    /// When the second one came, or the first if that was long. A program that makes one short call need not read the clock.
     start: Option<Instant>,
 }
 
@@ -61,6 +61,9 @@ pub fn turns_away(call: &Call) -> bool {
     let mode = FloatMode::current();
     FloatMode::DEFAULT.install();
     let next = stage.after(call);
+    if let (Stage::InFirstCalls(earlier), Stage::Over) = (stage, next) {
+        earlier.count_towards_warm_up();
+    }
     mode.install();
     STAGE.set(next);
     next != Stage::Over
@@ -82,7 +85,7 @@ impl Stage {
                 Self::InFirstCalls(FirstCalls {
                     count: 1,
                     work,
-                    start: None,
+                    start: (work >= SLIGHT_WORK).then(Instant::now),
                 })
             }
             Self::InFirstCalls(earlier) if is_short => {
@@ -96,6 +99,12 @@ impl Stage {
 impl FirstCalls {
     fn looks(self) -> u64 {
         (self.work / WORK_PER_LOOK) as u64
+    }
+
+    fn count_towards_warm_up(self) {
+        if let Some(start) = self.start {
+            WarmUp::current().count_untimed(self.work, start.elapsed().as_secs_f64());
+        }
     }
 
     /// These and one more, unless together they are worth the runtime's start.
