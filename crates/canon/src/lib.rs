@@ -146,10 +146,7 @@ pub fn nest_with_listed_terms(root: &Stmt, context: &Context) -> Result<Nest, De
 /// Whether a loop carries or writes anything but floating-point numbers, as it does a total, a seed or a cursor.
 fn may_pass_integers(root: &Stmt) -> bool {
     let mut carried = root.as_loop().into_iter().flat_map(|own| &own.carried);
-    let writes_integer = |stmt: &Stmt| {
-        stmt.written().is_some() && stmt.access().is_some_and(|(_, ty)| !ty.is_float())
-    };
-    carried.any(|own| !own.current.ty().is_float()) || any_stmt(root.body(), writes_integer)
+    carried.any(|own| !own.current.ty().is_float()) || any_stmt(root.body(), Stmt::writes_integer)
 }
 
 /// A nest whose outermost loop has a known length, and carries all that it keeps rewriting.

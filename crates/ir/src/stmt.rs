@@ -341,6 +341,11 @@ impl Stmt {
         }
     }
 
+    /// Whether it stores or updates anything but a floating-point number.
+    pub fn writes_integer(&self) -> bool {
+        self.written().is_some() && self.access().is_some_and(|(_, ty)| !ty.is_float())
+    }
+
     /// The variables that it leaves to the rest of its block.
     pub fn definitions(&self) -> Vec<Value> {
         match &self.kind {

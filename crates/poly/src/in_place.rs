@@ -17,15 +17,14 @@ enum Home {
     Kept(Place, Value),
 }
 
-/// The nest with each such sum in its cell, if it has one within two other loops.
-pub fn with_sums_in_place(nest: &Nest) -> Option<Nest> {
-    let mut third_level = nest
-        .body
-        .iter()
-        .flat_map(Stmt::body)
-        .flat_map(Stmt::body)
-        .filter_map(Stmt::as_loop);
-    third_level.find(|inner| inner.carried.len() == 1)?;
+/// The nest with each such sum in its cell, if it has one within so many other loops.
+pub fn with_sums_in_place(nest: &Nest, loops_around: usize) -> Option<Nest> {
+    let mut level: Vec<&Stmt> = nest.body.iter().collect();
+    for _ in 0..loops_around {
+        level = level.into_iter().flat_map(Stmt::body).collect();
+    }
+    let mut loops = level.into_iter().filter_map(Stmt::as_loop);
+    loops.find(|inner| inner.carried.len() == 1)?;
     gridlift_isl::budget(OPERATIONS);
     let mut model = Model::of(nest, Aliasing::Joined).ok()?;
     let mut changed = nest.clone();

@@ -25,6 +25,7 @@ mod packed_rows;
 mod privatisation;
 mod schedule;
 mod speculation;
+mod sums_apart;
 mod untiling;
 
 use gridlift_canon::Nest;
@@ -44,6 +45,7 @@ pub use listed_terms::analyse_listed_terms;
 pub use packed_rows::GAP_BETWEEN_ROWS;
 pub use privatisation::with_private_scratch;
 pub use speculation::{CONFLICT, without_conflicting_stores};
+pub use sums_apart::with_sums_apart;
 pub use untiling::analyse_untiled;
 
 use model::Model;
@@ -90,19 +92,15 @@ fn analyse_model(
         .as_ref()
         .is_some_and(|own| loop_depth(&own.body) > MOST_LOOPS_OF_IDLE_INSPECTOR);
     let repetition = if is_deep {
-        Repetition::LeftToHost
+        Repetition::IfMostlyParallel
     } else {
-        Repetition::InSteps
+        Repetition::Always
     };
     let schedule::Schedule {
         steps,
         obstacle,
         courses,
     } = find_schedule(&mut model, repetition)?;
-    let (serial, parallel) = Step::weights(&steps);
-    if let Some(obstacle) = obstacle.as_ref().filter(|_| is_deep && serial > parallel) {
-        return Err(Failure(obstacle.clone()));
-    }
     let inspector = inspector::schedule(inspection, depth)?;
     let names = footprint::array_names(&model, &footprints);
     let (checks, inspected_checks) = model.finish_checks();

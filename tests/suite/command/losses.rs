@@ -74,7 +74,7 @@ fn the_original_loops_are_timed_within_the_first_calls() -> Result<()> {
 #[test]
 fn a_triangular_solve_is_turned_away_after_its_first_iterations() -> Result<()> {
     assert_stays_because(
-        &log_of("triangular_solve", "4000000 1")?,
+        &log_of("back_substitution", "4000000 1")?,
         "two iterations may use the same element",
     )
 }

@@ -16,14 +16,15 @@ mod stopgaps;
 mod temporaries;
 mod whole_loops;
 
-use gridlift_canon::{Context, Permissions, Scatters, weight};
+use gridlift_canon::{Context, Nest, Permissions, Scatters, weight};
 use gridlift_ir::text::Printer;
 use gridlift_ir::{
     Callee, Carried, Cause, Decline, Kind, Loop, Region, Stmt, Type, Value, any_stmt,
 };
 use gridlift_poly::{
     Aliasing, Analysis, Course, Step, analyse, analyse_untiled, with_expanded_scalars,
-    with_late_stores, with_private_scratch, with_sums_in_place, without_conflicting_stores,
+    with_late_stores, with_private_scratch, with_sums_apart, with_sums_in_place,
+    without_conflicting_stores,
 };
 
 use crate::shape::contraction::Contraction;
@@ -167,6 +168,13 @@ fn has_contraction(steps: &[Step]) -> bool {
     })
 }
 
+/// Whether a nest goes through blocks of pivots, each of which starts with a corner that takes them one at a time.
+fn is_blocked(steps: &[Step]) -> bool {
+    steps.iter().any(|step| {
+        matches!(step, Step::Repeat(_, inner) if matches!(inner[..], [Step::Repeat(..), Step::Parallel(_), ..]))
+    })
+}
+
 fn serial_share(analysis: &Analysis) -> f64 {
     Weights::of_steps(&analysis.steps).serial_share()
 }
@@ -207,21 +215,28 @@ fn schedule(stmt: &Stmt, context: &Context) -> Result<Analysis, Decline> {
     {
         return Ok(private);
     }
+    let contracted = |reading: Option<Nest>| {
+        let found = analyse(&reading?, Aliasing::Joined).ok()?;
+        has_contraction(&found.steps).then_some(found)
+    };
     if !best
         .as_ref()
         .is_ok_and(|found| has_contraction(&found.steps))
-        && let Some(Ok(blocked)) =
-            with_sums_in_place(&nest).map(|nest| analyse(&nest, Aliasing::Joined))
-        && has_contraction(&blocked.steps)
+        && let Some(found) =
+            contracted(with_sums_in_place(&nest, 2)).or_else(|| contracted(with_sums_apart(&nest)))
     {
-        return Ok(blocked);
+        return Ok(found);
     }
-    let alternatives: [(f64, &dyn Fn() -> Option<Analysis>); 3] = [
+    let alternatives: [(f64, &dyn Fn() -> Option<Analysis>); 4] = [
         (NEGLIGIBLE_SHARE, &|| {
             analyse(&without_conflicting_stores(&nest)?, Aliasing::Joined).ok()
         }),
-        (0.5, &|| analyse(&nest, Aliasing::Split).ok()),
-        (0.5, &|| {
+        (MOSTLY_SERIAL, &|| {
+            let found = analyse(&with_sums_in_place(&nest, 1)?, Aliasing::Joined).ok()?;
+            is_blocked(&found.steps).then_some(found)
+        }),
+        (MOSTLY_SERIAL, &|| analyse(&nest, Aliasing::Split).ok()),
+        (MOSTLY_SERIAL, &|| {
             let scattered = gridlift_canon::nest(stmt, context, Scatters::All).ok()?;
             any_stmt(&scattered.body, |stmt| {
                 matches!(stmt.kind, Kind::Update { atomic: false, .. })

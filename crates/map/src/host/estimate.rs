@@ -11,6 +11,7 @@ use gridlift_poly::{Analysis, Dimension, Footprint, Kernel, Step};
 use super::simulated_time::SimulatedTime;
 use crate::recipes::gpu::WAVEFRONT_TILE;
 use crate::records::Estimate;
+use crate::shape::corner;
 use crate::shape::cost::operations;
 use crate::shape::has_loop;
 use crate::shape::lanes::has_lines_in_lanes;
@@ -264,7 +265,15 @@ impl Meter {
             }
             Step::Repeat(dimension, inner) => {
                 let trips = self.dimension(dimension);
-                self.steps(inner).map(|amount| times(amount, trips))
+                let all = self.steps(inner).map(|amount| times(amount, trips));
+                match corner::kernels(dimension, inner) {
+                    // One thread or one group takes all its rounds.
+                    Some(_) => Estimate {
+                        launches: one,
+                        ..all
+                    },
+                    None => all,
+                }
             }
         };
         steps.iter().map(of_step).fold(Estimate::zero(), sum)

@@ -4,6 +4,7 @@
 //! the corner where they cross, two panels, and the rest. These run in that order, and each cell still takes its updates
 //! in the source's order.
 
+use gridlift_ir::{Stmt, any_stmt};
 use gridlift_isl::{Affine, Compare, Comparison, Condition, Instances, Relation, Tuple};
 
 use super::generate::Context;
@@ -39,7 +40,7 @@ struct Piece {
 }
 
 impl Scheduler<'_> {
-    /// The steps for a cycle of three nested loops, if it can be blocked.
+    /// The steps for a cycle of two or three nested loops, if it can be blocked.
     pub(super) fn blocked(
         &mut self,
         cycle: &[usize],
@@ -53,10 +54,12 @@ impl Scheduler<'_> {
         if cycle.len() > MOST_STATEMENTS || !cycle.iter().all(is_short) {
             return Ok(None);
         }
+        let depths = cycle.iter().map(|&own| self.statements[own].loops.len());
+        let deepest = depths.max().unwrap_or(0);
         for sign in [1, -1] {
             let mut choices = Vec::new();
             for &statement in cycle {
-                choices.push(self.possible_roles(statement, sign, context)?);
+                choices.push(self.possible_roles(statement, sign, deepest, context)?);
             }
             choices.sort_by_key(Vec::len);
             if let Some(roles) = self.choose_roles(Vec::new(), &choices, context.depth())? {
@@ -66,11 +69,17 @@ impl Scheduler<'_> {
         Ok(None)
     }
 
+    /// Two loops only gain from blocks if their sums must keep their order. The plain build adds integers in vectors.
+    pub(super) fn writes_only_reals(&self, cycle: &[usize]) -> bool {
+        !(cycle.iter()).any(|&own| any_stmt(&self.statements[own].body, Stmt::writes_integer))
+    }
+
     /// A pivot is a subscript. In the deepest statements it is one that changes while the written cell stays the same.
     fn possible_roles(
         &mut self,
         statement: usize,
         sign: i64,
+        deepest: usize,
         context: &Context,
     ) -> Outcome<Vec<Roles>> {
         let own = &self.statements[statement];
@@ -123,11 +132,7 @@ impl Scheduler<'_> {
                 kind.push(pivot);
             }
         }
-        moving.extend(
-            fixed
-                .into_iter()
-                .filter(|_| own.loops.len() < context.depth() + 3),
-        );
+        moving.extend(fixed.into_iter().filter(|_| own.loops.len() < deepest));
         Ok(moving
             .into_iter()
             .map(|pivot| Roles {

@@ -48,6 +48,8 @@ const MOST_RESCHEDULED_LOOPS: usize = 4;
 /// And likewise with the statements in a cycle.
 const MOST_RESCHEDULED_STATEMENTS: usize = 6;
 const MOST_EAGER_STATEMENTS: usize = 2;
+/// How often a loop is taken to run, to weigh statements against each other.
+const USUAL_TRIPS: f64 = 64.0;
 
 /// Steps, and the order that they stand for.
 #[derive(Default)]
@@ -66,13 +68,12 @@ impl Sequence {
     }
 }
 
-/// What becomes of a serial loop around parallel ones.
+/// When a serial loop around parallel ones is worth steps of its own. Those take isl long to generate.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Repetition {
-    /// The schedule repeats their steps.
-    InSteps,
-    /// The nest has no schedule, so that each loop inside becomes a nest with a guard of its own.
-    LeftToHost,
+    Always,
+    /// A nest that leaves most of its work serial has no schedule at all.
+    IfMostlyParallel,
 }
 
 /// What becomes of one cycle.
@@ -142,8 +143,8 @@ impl<'a> Scheduler<'a> {
         let all: Vec<_> = (0..self.statements.len()).collect();
         let context = Context::outermost();
         let placements = self.placements(&all, &context)?;
-        if self.repetition == Repetition::LeftToHost
-            && matches!(placements[..], [Placement::Serial(_)])
+        if self.repetition == Repetition::IfMostlyParallel
+            && self.are_mostly_serial(&placements, 0)
             && let Some(obstacle) = self.explain()?
         {
             return Err(Failure(obstacle));
@@ -334,6 +335,11 @@ impl<'a> Scheduler<'a> {
         {
             return Ok(Placement::Parallel(parallel));
         }
+        let may_be_substitution =
+            depth == 0 && deepest == 2 && parallel.rank == 0 && self.writes_only_reals(cycle);
+        if may_be_substitution && let Some(steps) = self.blocked(cycle, context)? {
+            return Ok(Placement::Steps(steps));
+        }
         if let Some(plane) = self.plane_of_antidiagonals(cycle, depth)
             && self.respects(&plane.band, depth, Comparison::AtMost)?
             && self.is_large(&plane.band, context, false)?
@@ -374,7 +380,7 @@ impl<'a> Scheduler<'a> {
             .iter()
             .map(|&statement| weight(&self.statements[statement].body))
             .sum::<f64>()
-            * 64_f64.powi(deepest as i32);
+            * USUAL_TRIPS.powi(deepest as i32);
         if parallel.rank == 0 && known.is_none_or(|known| known.0 < work) {
             self.obstacle = Some((work, cycle.to_vec(), depth));
         }
@@ -387,15 +393,14 @@ impl<'a> Scheduler<'a> {
 
     /// Keeps the source's next loop, and schedules its body. There are no steps if all of that stays serial.
     fn repeat(&mut self, cycle: &[usize], context: &Context) -> Outcome<Sequence> {
-        if self.repetition == Repetition::LeftToHost {
-            return Ok(Sequence::default());
-        }
         let counter = self.band(cycle, &[COUNTERS.at(context.depth()).into()]);
         let Some((dimension, inside)) = self.enter_loop(&counter, context)? else {
             return Ok(Sequence::default());
         };
         let placements = self.placements(cycle, &inside)?;
-        if let [Placement::Serial(_)] = placements[..] {
+        let is_futile = self.repetition == Repetition::IfMostlyParallel
+            && self.are_mostly_serial(&placements, inside.depth());
+        if is_futile || matches!(placements[..], [Placement::Serial(_)]) {
             return Ok(Sequence::default());
         }
         let Sequence { steps, orders } = self.sequence_of(placements, &inside)?;
@@ -403,6 +408,26 @@ impl<'a> Scheduler<'a> {
             Some(Step::Repeat(dimension, steps)),
             Order::Repeat(orders),
         ))
+    }
+
+    /// Whether most of the work inside so many loops stays serial.
+    fn are_mostly_serial(&self, placements: &[Placement], depth: usize) -> bool {
+        let work_of = |group: &[usize]| {
+            let of_statement = |&number: &usize| {
+                let Statement { body, loops, .. } = &self.statements[number];
+                weight(body) * USUAL_TRIPS.powi((loops.len() - depth) as i32)
+            };
+            group.iter().map(of_statement).sum::<f64>()
+        };
+        let excess_of_serial = |placement: &Placement| match placement {
+            Placement::Serial(group) => work_of(group),
+            Placement::Parallel(band) => -work_of(&band.statements),
+            Placement::Steps(inner) => {
+                let (serial, parallel) = Step::weights(&inner.steps);
+                serial - parallel
+            }
+        };
+        placements.iter().map(excess_of_serial).sum::<f64>() > 0.0
     }
 
     fn instance(&self, statement: usize) -> Tuple {

@@ -37,7 +37,7 @@ fn nest(copies: &[(Element, Element)]) -> Nest {
 fn refusal(nest: &Nest, hidden: Option<(usize, usize)>) -> Option<Cause> {
     gridlift_isl::budget(OPERATIONS);
     let schedule = Model::of(nest, Aliasing::Joined).and_then(|mut model| {
-        let mut scheduler = Scheduler::new(&mut model, nest, super::Repetition::InSteps)?;
+        let mut scheduler = Scheduler::new(&mut model, nest, super::Repetition::Always)?;
         scheduler
             .dependences
             .retain(|dependence| Some((dependence.from, dependence.to)) != hidden);
