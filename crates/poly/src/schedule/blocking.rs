@@ -59,7 +59,11 @@ impl Scheduler<'_> {
         for sign in [1, -1] {
             let mut choices = Vec::new();
             for &statement in cycle {
-                choices.push(self.possible_roles(statement, sign, deepest, context)?);
+                let roles = self.possible_roles(statement, sign, deepest, context)?;
+                if roles.is_empty() {
+                    return Ok(None);
+                }
+                choices.push(roles);
             }
             choices.sort_by_key(Vec::len);
             if let Some(roles) = self.choose_roles(Vec::new(), &choices, context.depth())? {
@@ -117,6 +121,9 @@ impl Scheduler<'_> {
         let Some(cell) = cells.last().cloned() else {
             return Ok(Vec::new());
         };
+        if !is_function(&cell)? {
+            return Ok(Vec::new());
+        }
         let mut moving = Vec::<Relation>::new();
         let mut fixed = Vec::new();
         for pivot in subscripts {
@@ -128,7 +135,7 @@ impl Scheduler<'_> {
             let is_known = kind
                 .iter()
                 .any(|known| pivot.is_subset(known).unwrap_or(true));
-            if !is_known && is_function(&pivot)? && is_function(&cell)? {
+            if !is_known && is_function(&pivot)? {
                 kind.push(pivot);
             }
         }
