@@ -154,14 +154,19 @@ impl Scheduled {
         self.candidates().into_iter().filter_map(blocked).collect()
     }
 
-    /// Whether a loop that leads to one of these functions is in a region, or would get a task.
+    /// Whether a loop that leads to one of these functions is in a region, or would get a task that is more than a fallback.
     pub fn lifts_call_of(&self, functions: &HashSet<Item>, options: &Options) -> bool {
         let calls_one = |id: LoopId| outer::leads_to(self.survey.outline(id).callees, functions);
-        let choose = || self.choose_outer_loops(&mut outer::Context::default(), options);
         // A region holds a sum in order only to bridge the nests around it.
         let is_ordered = |id| self.reasons.get(&id).map(|own| own.cause) == Some(Cause::Order);
-        (self.characters.keys()).any(|&id| calls_one(id) && !is_ordered(id))
-            || choose().chosen.iter().any(|chosen| calls_one(chosen.id))
+        if (self.characters.keys()).any(|&id| calls_one(id) && !is_ordered(id)) {
+            return true;
+        }
+        let choice = self.choose_outer_loops(&mut outer::Context::default(), options);
+        let alone = (choice.chosen.iter()).filter(|own| !self.characters.contains_key(&own.id));
+        let preferred =
+            (self.regions.iter()).flat_map(|(_, analysed)| self.replacements(analysed, &choice));
+        alone.chain(preferred).any(|chosen| calls_one(chosen.id))
     }
 
     /// The loops that are neither left out nor have met a fault.
