@@ -10,6 +10,8 @@ const FEWEST_TILES: i64 = 64;
 const TILES_PER_STAGE: i64 = 4;
 /// A pipeline keeps its rows in cache, which makes up for stages that are uneven by less than this.
 const LOPSIDED_PERCENT: u128 = 140;
+/// Fewer sweeps are mostly different kernels, whose estimates and page faults do not even out between the stages.
+const FEWEST_PARALLEL_SWEEPS: usize = 8;
 
 /// Within one beat the stages are independent of each other.
 pub struct Pipeline<'a> {
@@ -53,9 +55,13 @@ impl Pipeline<'_> {
         self.starts.len() - 1
     }
 
-    /// Whether its slowest stage takes clearly longer than all sweeps would, if each in turn had all threads.
+    /// Whether its slowest stage is likely to take clearly longer than all sweeps would, if each in turn had all threads.
     pub fn is_lopsided(&self) -> bool {
         let queue = self.all_rows.queue;
+        let are_parallel = queue.sweeps.iter().all(|sweep| !sweep.extent.is_ordered);
+        if are_parallel && queue.sweeps.len() < FEWEST_PARALLEL_SWEEPS {
+            return true;
+        }
         let work_of = |sweep: &Queued| u128::from(sweep.extent.work);
         let stage_work = |ends: &[usize]| {
             queue.sweeps[ends[0]..ends[1]]

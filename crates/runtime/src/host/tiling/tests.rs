@@ -264,3 +264,14 @@ fn a_pipeline_is_lopsided_only_if_its_heavy_sweep_could_be_shared() {
         assert_eq!(queue.pipeline().is_lopsided(), !is_ordered);
     }
 }
+
+#[test]
+fn a_few_parallel_sweeps_are_no_pipeline_however_even_they_seem() {
+    for (sweeps, is_lopsided) in [(2, true), (8, false)] {
+        let mut queue = Queue::new(crew(2, 1000));
+        for array in 1..=sweeps {
+            assert!(queue.push(unrelated(array, 200, 1000)));
+        }
+        assert_eq!(queue.pipeline().is_lopsided(), is_lopsided);
+    }
+}
