@@ -140,6 +140,7 @@ fn lift_module(module: Module, options: &Options, imports: Option<Imports>) -> b
         // A failure only costs the link its chance to lift more.
         let _ = contained(|| Ok(units::store(module, &bodies, &scheduled, options, folder)));
     }
+    injection::fail_file_if_requested(&functions);
     let was_valid = (!scheduled.is_empty() || options.whole_program) && module.is_valid();
     let mut backup = Backup::of(module);
     let mut context = outer::Context::default();

@@ -1,7 +1,7 @@
 //! `gridlift cc` behaves as clang does.
 
 use anyhow::Result;
-use gridlift_harness::Sandbox;
+use gridlift_harness::{Sandbox, environment};
 
 use crate::{assert_lifts, assert_refuses, built, project};
 
@@ -203,5 +203,24 @@ fn a_mistaken_flag_gets_the_way_out() -> Result<()> {
         )?;
     }
     assert!(sandbox.files(".", "o").is_empty());
+    Ok(())
+}
+
+#[test]
+fn only_the_bookkeeping_of_a_long_plan_is_left_unoptimised() -> Result<()> {
+    let sandbox = Sandbox::new()?;
+    let source = environment::repository("tests/programs/mapping/long_plans.c");
+    sandbox.build_both(
+        &source,
+        "-O2",
+        "--gridlift-targets=cpu --gridlift-emit=stages",
+    )?;
+    let plan = sandbox.text("stages/long_plans.chain.0.5-cpu.txt")?;
+    let has_routine = |name: &str, role: &str| {
+        let mut headings = plan.lines();
+        headings.any(|line| line.starts_with(&format!("routine {name}(")) && line.ends_with(role))
+    };
+    assert!(has_routine("gridlift_0_cpu", "as host {"), "{plan}");
+    assert!(has_routine("gridlift_0_cpu0", "as bookkeeping {"), "{plan}");
     Ok(())
 }

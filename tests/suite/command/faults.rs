@@ -218,3 +218,22 @@ fn invalid_code_gives_way_to_the_plain_compile() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn a_fault_outside_any_region_warns_and_leaves_a_program_that_runs() -> Result<()> {
+    let sandbox = Sandbox::new()?;
+    sandbox.import("tests/projects/flags/loops.c")?;
+    sandbox.job("clang-22 -O2 loops.c -o plain").succeed()?;
+    let build = sandbox.job("gridlift cc -O2 -fverify-intermediate-code loops.c");
+    let complaints = build
+        .env("GRIDLIFT_INJECT_FAULT", "file:fill")
+        .succeed()?
+        .stderr;
+    assert!(
+        complaints.contains("warning: loops.c: lifting has stopped"),
+        "{complaints}"
+    );
+    let run = sandbox.job("./a.out").on("cpu").run()?;
+    assert!(run.log.is_empty());
+    same_output(&run, &sandbox.job("./plain").succeed()?, None)
+}

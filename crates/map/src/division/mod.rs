@@ -9,6 +9,7 @@ mod forwarding;
 mod fusion;
 mod line_buffers;
 mod passes;
+mod readings;
 mod reasons;
 mod rounds;
 mod solvers;
@@ -16,22 +17,17 @@ mod stopgaps;
 mod temporaries;
 mod whole_loops;
 
-use gridlift_canon::{Context, Nest, Permissions, Scatters, weight};
+use gridlift_canon::{Context, Permissions, Scatters, weight};
 use gridlift_ir::text::Printer;
-use gridlift_ir::{
-    Callee, Carried, Cause, Decline, Kind, Loop, Region, Stmt, Type, Value, any_stmt,
-};
-use gridlift_poly::{
-    Aliasing, Analysis, Course, Step, analyse, analyse_untiled, with_expanded_scalars,
-    with_late_stores, with_private_scratch, with_sums_apart, with_sums_in_place,
-    without_conflicting_stores,
-};
+use gridlift_ir::{Callee, Carried, Cause, Kind, Loop, Region, Stmt, Type, Value, any_stmt};
+use gridlift_poly::{Aliasing, Analysis, Course, Step, analyse};
 
 use crate::shape::contraction::Contraction;
 use crate::shape::{has_loop, ragged};
 pub use character::Character;
 pub use fates::{Fate, Member};
 use passes::Passes;
+use readings::schedule;
 pub use solvers::Solvers;
 
 /// The share of a wavefront that counts as serial, so that plain parallelism is preferred.
@@ -139,13 +135,6 @@ fn has_wavefront(steps: &[Step]) -> bool {
     })
 }
 
-/// Whether a loop launches kernels of one dimension only, which are likely to be small.
-fn repeats_lines(steps: &[Step]) -> bool {
-    let is_line =
-        |step: &Step| matches!(step, Step::Parallel(kernel) if kernel.dimensions.len() == 1);
-    steps.iter().any(|step| matches!(step, Step::Repeat(_, inner) if inner.iter().all(is_line) || repeats_lines(inner)))
-}
-
 /// Whether a loop's body is one line of a wavefront that the source spells out. The whole can run in tiles.
 fn is_antidiagonal_of(whole: &Analysis, body: &[Part]) -> bool {
     let [Part::Nest(_, line)] = body else {
@@ -168,13 +157,6 @@ fn has_contraction(steps: &[Step]) -> bool {
     })
 }
 
-/// Whether a nest goes through blocks of pivots, each of which starts with a corner that takes them one at a time.
-fn is_blocked(steps: &[Step]) -> bool {
-    steps.iter().any(|step| {
-        matches!(step, Step::Repeat(_, inner) if matches!(inner[..], [Step::Repeat(..), Step::Parallel(_), ..]))
-    })
-}
-
 fn serial_share(analysis: &Analysis) -> f64 {
     Weights::of_steps(&analysis.steps).serial_share()
 }
@@ -188,90 +170,6 @@ fn is_candidate(stmt: &Stmt) -> bool {
         } => arguments[2].signed().is_none_or(|bytes| bytes > FEW_BYTES),
         _ => stmt.as_loop().is_some(),
     }
-}
-
-/// The best schedule for a statement as a whole. The readings that need more of the guard come later.
-fn schedule(stmt: &Stmt, context: &Context) -> Result<Analysis, Decline> {
-    let nest = gridlift_canon::nest(stmt, context, Scatters::Indirect)?;
-    if let Some(untiled) =
-        analyse_untiled(&nest).filter(|untiled| serial_share(untiled) <= NEGLIGIBLE_SHARE)
-    {
-        return Ok(untiled);
-    }
-    let mut best = analyse(&nest, Aliasing::Joined);
-    let share = |found: &Result<Analysis, Decline>| found.as_ref().map_or(1.0, serial_share);
-    if matches!(&best, Err(decline) if matches!(decline.cause, Cause::Call | Cause::Budget)) {
-        return best;
-    }
-    if let Some(wide) = line_buffers::schedule(stmt, &nest, best.as_ref().ok(), context) {
-        return Ok(wide);
-    }
-    let is_piecemeal =
-        |found: &Analysis| serial_share(found) > NEGLIGIBLE_SHARE || repeats_lines(&found.steps);
-    if best.as_ref().ok().is_none_or(is_piecemeal)
-        && let Some(Ok(private)) =
-            with_private_scratch(&nest).map(|nest| analyse(&nest, Aliasing::Joined))
-        && !is_piecemeal(&private)
-    {
-        return Ok(private);
-    }
-    let contracted = |reading: Option<Nest>| {
-        let found = analyse(&reading?, Aliasing::Joined).ok()?;
-        has_contraction(&found.steps).then_some(found)
-    };
-    if !best
-        .as_ref()
-        .is_ok_and(|found| has_contraction(&found.steps))
-        && let Some(found) =
-            contracted(with_sums_in_place(&nest, 2)).or_else(|| contracted(with_sums_apart(&nest)))
-    {
-        return Ok(found);
-    }
-    let alternatives: [(f64, &dyn Fn() -> Option<Analysis>); 4] = [
-        (NEGLIGIBLE_SHARE, &|| {
-            analyse(&without_conflicting_stores(&nest)?, Aliasing::Joined).ok()
-        }),
-        (MOSTLY_SERIAL, &|| {
-            let found = analyse(&with_sums_in_place(&nest, 1)?, Aliasing::Joined).ok()?;
-            is_blocked(&found.steps).then_some(found)
-        }),
-        (MOSTLY_SERIAL, &|| analyse(&nest, Aliasing::Split).ok()),
-        (MOSTLY_SERIAL, &|| {
-            let scattered = gridlift_canon::nest(stmt, context, Scatters::All).ok()?;
-            any_stmt(&scattered.body, |stmt| {
-                matches!(stmt.kind, Kind::Update { atomic: false, .. })
-            })
-            .then_some(())?;
-            analyse(&scattered, Aliasing::Joined).ok()
-        }),
-    ];
-    for (good_enough, attempt) in alternatives {
-        if share(&best) > good_enough
-            && let Some(other) = attempt().filter(|other| serial_share(other) < share(&best) / 2.0)
-        {
-            best = Ok(other);
-        }
-    }
-    if let Ok(found) = &best
-        && has_wavefront(&found.steps)
-        && let Some(Ok(lean)) =
-            with_late_stores(&found.nest).map(|nest| analyse(&nest, Aliasing::Joined))
-        && serial_share(&lean) <= serial_share(found) + NEGLIGIBLE_SHARE
-    {
-        return Ok(lean);
-    }
-    // A blocked factorisation has narrow panels too, but they are a small part of its work.
-    if let Ok(found) = &best
-        && !has_contraction(&found.steps)
-        && narrow_work(&found.steps) > 0.0
-        && let Some(Ok(wide)) =
-            with_expanded_scalars(&found.nest).map(|nest| analyse(&nest, Aliasing::Joined))
-        && narrow_work(&wide.steps) < narrow_work(&found.steps) / 2.0
-        && serial_share(&wide) <= serial_share(found).max(NEGLIGIBLE_SHARE)
-    {
-        return Ok(wide);
-    }
-    best
 }
 
 /// The work of the loops that write memory within one thread of a line, or within the only thread.

@@ -5,6 +5,7 @@
 //! Neighbours with the same parallel loops are fused again.
 
 mod antidiagonals;
+mod bands;
 mod blocking;
 mod courses;
 mod dependences;
@@ -20,9 +21,7 @@ use std::rc::Rc;
 
 use gridlift_canon::{Nest, weight};
 use gridlift_ir::{Cause, Decline, Value};
-use gridlift_isl::{
-    Affine, Compare, Comparison, Condition, Instances, Relation, Set, Tuple, Variable,
-};
+use gridlift_isl::{Compare, Comparison, Set, Tuple, Variable};
 use petgraph::Direction::Incoming;
 use petgraph::algo::condensation;
 use petgraph::graph::DiGraph;
@@ -33,16 +32,12 @@ use generate::Context;
 use statements::{Divider, Statement};
 
 use crate::legality::{self, Band, Order, Unit};
-use crate::model::variables::{
-    self, COUNTERS, OTHER_POINT, POINT, X, ahead_by, compare_each, identity, projection,
-};
+use crate::model::variables::{COUNTERS, X};
 use crate::model::{Model, Scope};
 use crate::{Course, Failure, Outcome, Step, decline};
 
 /// The most statements that are scheduled together.
 const MOST_STATEMENTS: usize = 48;
-/// Loops with a constant number of iterations below this are not worth running in parallel.
-const FEWEST_POINTS: i64 = 32;
 /// The cost of one operation of isl's scheduler grows quickly with the depth, so the budget alone does not bound it.
 const MOST_RESCHEDULED_LOOPS: usize = 4;
 /// And likewise with the statements in a cycle.
@@ -428,188 +423,6 @@ impl<'a> Scheduler<'a> {
             }
         };
         placements.iter().map(excess_of_serial).sum::<f64>() > 0.0
-    }
-
-    fn instance(&self, statement: usize) -> Tuple {
-        variables::instance(statement, COUNTERS, self.statements[statement].loops.len())
-    }
-
-    /// The statements' iterations within one of the context's.
-    fn domain(&self, group: &[usize], context: &Context) -> Instances {
-        let piece = |&statement: &usize| {
-            let condition = self.statements[statement]
-                .scope
-                .with(context.fixed_counters())
-                .condition();
-            self.instance(statement).such_that(condition)
-        };
-        group.iter().map(piece).collect()
-    }
-
-    fn band(&self, group: &[usize], coordinates: &[Affine]) -> Band {
-        let piece =
-            |&statement: &usize| self.instance(statement).to(Tuple::of(coordinates.to_vec()));
-        Band {
-            statements: group.to_vec(),
-            coordinates: group.iter().map(piece).collect(),
-            rank: coordinates.len(),
-        }
-    }
-
-    fn relation(&self, group: &[usize], depth: usize) -> Relation {
-        self.between(group, depth)
-            .fold(Relation::none(), |all, dependence| {
-                all.union(&dependence.pairs)
-            })
-    }
-
-    fn found_by_isl(&self, cycle: &[usize], context: &Context) -> Outcome<Option<Band>> {
-        let found = self
-            .domain(cycle, context)
-            .outer_band(&self.relation(cycle, context.depth()).coalesce());
-        match found {
-            Ok(band) => Ok(band.map(|(coordinates, rank)| Band {
-                statements: cycle.to_vec(),
-                coordinates,
-                rank,
-            })),
-            // The scheduler gives up on some valid inputs. The source's own order is always left.
-            Err(gridlift_isl::Error::Failed(_)) => Ok(None),
-            Err(spent) => Err(spent.into()),
-        }
-    }
-
-    fn select(&self, band: &Band, members: &[usize]) -> Band {
-        Band {
-            statements: band.statements.clone(),
-            coordinates: band.coordinates.then(&projection(band.rank, members)),
-            rank: members.len(),
-        }
-    }
-
-    /// Whether each coordinate of every dependence's start compares so with that of its end.
-    ///
-    /// Every band passes this test before it is used, wherever it came from.
-    fn respects(&self, band: &Band, depth: usize, comparison: Comparison) -> Outcome<bool> {
-        let condition = Condition::all(compare_each([POINT, OTHER_POINT], comparison, band.rank));
-        let pairs = POINT.tuple(band.rank).to(OTHER_POINT.tuple(band.rank));
-        let allowed = Relation::from(pairs.such_that(condition));
-        for dependence in self.between(&band.statements, depth) {
-            if !band
-                .coordinates
-                .reverse()
-                .then(&dependence.pairs)
-                .then(&band.coordinates)
-                .is_subset(&allowed)?
-            {
-                return Ok(false);
-            }
-        }
-        Ok(true)
-    }
-
-    fn parallel_part(&self, band: &Band, context: &Context) -> Outcome<Band> {
-        let mut members = Vec::new();
-        for member in 0..band.rank {
-            members.extend(
-                self.respects(
-                    &self.select(band, &[member]),
-                    context.depth(),
-                    Comparison::Equal,
-                )?
-                .then_some(member),
-            );
-        }
-        Ok(self.select(band, &members))
-    }
-
-    /// Whether a band has enough points. With `has_inner_loops`, a few points are better left to those.
-    fn is_large(&self, band: &Band, context: &Context, has_inner_loops: bool) -> Outcome<bool> {
-        let points = self
-            .domain(&band.statements, context)
-            .apply(&band.coordinates);
-        if points.is_empty()? {
-            return Ok(true);
-        }
-        let points = points.to_set();
-        let mut count = 1;
-        for member in 0..band.rank {
-            let values = points.coordinate(member).to_instances();
-            let spread = |at_least: i64| ahead_by(at_least - 1).within(&values).is_empty();
-            if !spread(FEWEST_POINTS)? {
-                return Ok(true);
-            }
-            let mut length = 1;
-            while !spread(length * 2)? {
-                length *= 2;
-            }
-            count *= length;
-        }
-        let is_heavy = |&statement: &usize| weight(&self.statements[statement].body) > 1000.0;
-        Ok(count >= FEWEST_POINTS
-            || count > 1 && !has_inner_loops && band.statements.iter().any(is_heavy))
-    }
-
-    /// Whether some coordinate has only one value, as along an edge. The box around such a band and another is mostly empty.
-    fn is_thin(&self, band: &Band, context: &Context) -> Outcome<bool> {
-        let points = self
-            .domain(&band.statements, context)
-            .apply(&band.coordinates);
-        let increases = ahead_by(1);
-        for member in 0..if points.is_empty()? { 0 } else { band.rank } {
-            if increases
-                .within(&points.to_set().coordinate(member).to_instances())
-                .is_empty()?
-            {
-                return Ok(true);
-            }
-        }
-        Ok(false)
-    }
-
-    /// One band for two, if the later needs nothing but the same point of the earlier.
-    fn fused(&self, earlier: &Band, later: &Band, context: &Context) -> Outcome<Option<Band>> {
-        let statements = [&earlier.statements[..], &later.statements].concat();
-        let orders: &[&[usize]] = if later.rank == 2 {
-            &[&[0, 1], &[1, 0]]
-        } else {
-            &[&(0..later.rank).collect::<Vec<_>>()]
-        };
-        let is_linked = self
-            .between(&statements, context.depth())
-            .any(|d| later.statements.contains(&d.to) && earlier.statements.contains(&d.from));
-        let share_loops =
-            self.statements[statements[0]].loops == self.statements[later.statements[0]].loops;
-        for order in orders
-            .iter()
-            .filter(|_| earlier.rank == later.rank && (is_linked || share_loops))
-        {
-            let coordinates = earlier
-                .coordinates
-                .union(&self.select(later, order).coordinates);
-            let both = Band {
-                statements: statements.clone(),
-                coordinates,
-                rank: later.rank,
-            };
-            // Iterations that run together in the source must not be dragged to different points.
-            let depth = self.statements[statements[0]].loops.len();
-            let [from, to] = [statements[0], later.statements[0]]
-                .map(|own| variables::instance(own, COUNTERS, depth));
-            let moves = both
-                .coordinates
-                .reverse()
-                .then(&from.to(to).into())
-                .then(&both.coordinates);
-            if (!share_loops || moves.is_subset(&identity(both.rank))?)
-                && self.respects(&both, context.depth(), Comparison::Equal)?
-                && !self.is_thin(earlier, context)?
-                && !self.is_thin(later, context)?
-            {
-                return Ok(Some(both));
-            }
-        }
-        Ok(None)
     }
 }
 
