@@ -154,7 +154,8 @@ impl Scheduled {
         self.candidates().into_iter().filter_map(blocked).collect()
     }
 
-    /// Whether a loop that leads to one of these functions is in a region, or would get a task that is more than a fallback.
+    /// Whether a loop that leads to one of these functions is in a region, or would get a task that is more than a
+    /// fallback.
     pub fn lifts_call_of(&self, functions: &HashSet<Item>, options: &Options) -> bool {
         let calls_one = |id: LoopId| outer::leads_to(self.survey.outline(id).callees, functions);
         // A region holds a sum in order only to bridge the nests around it.

@@ -9,7 +9,8 @@ use gridlift_summary::{LoopId, NodeId, Operation, Operator, Statement, Summary};
 
 use super::extents;
 
-/// How often a loop is taken to run if neither its bounds nor its arrays tell beforehand. The runtime corrects a guess that is too high.
+/// How often a loop is taken to run if neither its bounds nor its arrays tell beforehand. The runtime corrects a guess
+/// that is too high.
 const GUESSED_TRIPS: i64 = 100;
 /// A counter that doubles or halves is through its range in about this many.
 const GEOMETRIC_TRIPS: i64 = 16;

@@ -81,7 +81,7 @@ fn count_uses(block: &[Stmt]) -> HashMap<Value, usize> {
 }
 
 impl Outliner<'_> {
-    /// The tests that lead to a group stay where they are, so one that is skipped costs no more than before.
+    /// The tests that lead to a group stay where they are, so a group that is skipped costs no call.
     fn set_bookkeeping_apart(&mut self, block: &mut Block) {
         for stmt in block {
             let is_apart = matches!(&stmt.kind, Kind::Group(body)

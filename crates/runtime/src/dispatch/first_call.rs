@@ -38,7 +38,8 @@ enum Stage {
 struct FirstCalls {
     count: u32,
     work: f64,
-    /// When the second one came, or the first if that was long. A program that makes one short call need not read the clock.
+    /// When the second one came, or the first if that was long. A program that makes one short call need not read the
+    /// clock.
     start: Option<Instant>,
 }
 
