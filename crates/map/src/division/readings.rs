@@ -12,6 +12,10 @@ use super::{
     serial_share,
 };
 
+/// The loops around the sum of a matrix product, and around that of a triangular solve with one right-hand side.
+const LOOPS_AROUND_PRODUCT: usize = 2;
+const LOOPS_AROUND_SUBSTITUTION: usize = 1;
+
 /// The best schedule for a statement as a whole. The readings that need more of the guard come later.
 pub(super) fn schedule(stmt: &Stmt, context: &Context) -> Result<Analysis, Decline> {
     let nest = gridlift_canon::nest(stmt, context, Scatters::Indirect)?;
@@ -44,8 +48,8 @@ pub(super) fn schedule(stmt: &Stmt, context: &Context) -> Result<Analysis, Decli
     if !best
         .as_ref()
         .is_ok_and(|found| has_contraction(&found.steps))
-        && let Some(found) =
-            contracted(with_sums_in_place(&nest, 2)).or_else(|| contracted(with_sums_apart(&nest)))
+        && let Some(found) = contracted(with_sums_in_place(&nest, LOOPS_AROUND_PRODUCT))
+            .or_else(|| contracted(with_sums_apart(&nest)))
     {
         return Ok(found);
     }
@@ -54,7 +58,11 @@ pub(super) fn schedule(stmt: &Stmt, context: &Context) -> Result<Analysis, Decli
             analyse(&without_conflicting_stores(&nest)?, Aliasing::Joined).ok()
         }),
         (MOSTLY_SERIAL, &|| {
-            let found = analyse(&with_sums_in_place(&nest, 1)?, Aliasing::Joined).ok()?;
+            let found = analyse(
+                &with_sums_in_place(&nest, LOOPS_AROUND_SUBSTITUTION)?,
+                Aliasing::Joined,
+            )
+            .ok()?;
             is_blocked(&found.steps).then_some(found)
         }),
         (MOSTLY_SERIAL, &|| analyse(&nest, Aliasing::Split).ok()),
