@@ -36,14 +36,12 @@ impl RegionName {
 pub struct Sum {
     pub runs: u64,
     pub seconds: f64,
-    work: f64,
 }
 
 impl Sum {
     fn add(&mut self, runs: &Runs) {
         self.runs += runs.count();
         self.seconds += runs.seconds();
-        self.work += runs.work();
     }
 }
 
@@ -52,8 +50,9 @@ impl Sum {
 pub struct RegionRuns {
     pub on_cores: Sum,
     pub on_gpu: Sum,
-    /// Only those runs of the original loops that the runtime has timed.
-    original: Sum,
+    /// The seconds of those lifted runs whose original loops have been timed too, and what these would have taken.
+    compared_seconds: f64,
+    original_seconds: f64,
     /// The most on the cores.
     pub threads: u32,
     /// The most that a call has had of its operations outside parallel loops.
@@ -66,11 +65,11 @@ pub struct RegionRuns {
 }
 
 impl RegionRuns {
-    /// Adds those of one more process.
+    /// Adds those of one more process, or of an outer loop at the same place.
     pub fn add(&mut self, region: &Region) {
         self.on_cores.add(&region.on_cores);
         self.on_gpu.add(&region.on_gpu);
-        self.original.add(&region.original);
+        self.compare(region);
         self.threads = self.threads.max(region.threads.load(Relaxed));
         self.serial_percent = self.serial_percent.max(region.serial_percent.load(Relaxed));
         if region.on_gpu.count() > 0 {
@@ -79,6 +78,16 @@ impl RegionRuns {
         if !region.reason.is("") && !self.has_failed() {
             self.reason = region.reason.get();
             self.detail = region.detail.get();
+        }
+    }
+
+    /// A region and an outer loop count the same work differently, so each is only compared with its own trials.
+    fn compare(&mut self, region: &Region) {
+        let original_pace = region.original.seconds() / region.original.work();
+        let original_seconds = original_pace * (region.on_cores.work() + region.on_gpu.work());
+        if original_seconds.is_normal() {
+            self.original_seconds += original_seconds;
+            self.compared_seconds += region.on_cores.seconds() + region.on_gpu.seconds();
         }
     }
 
@@ -93,9 +102,7 @@ impl RegionRuns {
 
     /// How many times as long the original loops take for the same work. `None` unless both have been timed.
     pub fn gain(&self) -> Option<f64> {
-        let original_pace = self.original.seconds / self.original.work;
-        let lifted_pace = self.lifted_seconds() / (self.on_cores.work + self.on_gpu.work);
-        Some(original_pace / lifted_pace).filter(|gain| gain.is_normal())
+        Some(self.original_seconds / self.compared_seconds).filter(|gain| gain.is_normal())
     }
 }
 
@@ -128,5 +135,31 @@ impl Deref for SharedBoard {
     fn deref(&self) -> &Board {
         // SAFETY: the mapping is aligned and long enough, any bits are a valid board, and loads need no write access.
         unsafe { &*self.0.as_ptr().cast() }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+
+    fn blank_region() -> Region {
+        // SAFETY: zeros are a valid region.
+        unsafe { std::mem::zeroed() }
+    }
+
+    #[test]
+    fn the_trials_of_an_outer_loop_do_not_change_the_gain_of_its_region() {
+        let region = blank_region();
+        region.original.add(Duration::from_secs(2), 1e6);
+        region.on_cores.add(Duration::from_secs(10), 1e7);
+        let outer_loop = blank_region();
+        outer_loop.original.add(Duration::from_secs(2), 1e8);
+
+        let mut runs = RegionRuns::default();
+        runs.add(&region);
+        runs.add(&outer_loop);
+        assert_eq!(runs.gain(), Some(2.0));
     }
 }
