@@ -27,6 +27,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         "shim/skip.cpp",
         "shim/units.cpp",
         "shim/remarks.cpp",
+        "shim/effort.cpp",
     ]);
     build.compile("gridlift_shim");
     println!("cargo:rerun-if-changed=shim");

@@ -1,7 +1,8 @@
-//! `gridlift-backend`: the device crate as a program. The plugin runs `compile`, and `gridlift opt` runs `opt`.
+//! `gridlift-backend`: the device crate as a program. The plugin runs `serve`, and `gridlift opt` runs `opt`.
 
 mod compile;
 mod opt;
+mod serve;
 
 use std::io::{self, Read, Write};
 use std::path::Path;
@@ -18,6 +19,7 @@ fn main() -> ExitCode {
     let parser = lexopt::Parser::from_args(arguments);
     let result = match command.to_str() {
         Some("compile") => compile::run(parser),
+        Some("serve") => serve::run(),
         Some("opt") => opt::run(parser),
         _ => Err(anyhow::anyhow!(
             "expected the command 'compile' or 'opt'\n\n{}\n\n{}",

@@ -82,7 +82,7 @@ pub(crate) fn write(module: &mut Module, routine: &Routine) {
     match &routine.role {
         Role::Kernel { arrays, .. } => parameters.extend(array_parameters(arrays, &routine.body)),
         Role::Task { .. } => writer.separate_memories(&routine.body),
-        Role::Entry | Role::Host | Role::Bookkeeping => {}
+        Role::Entry | Role::Host | Role::Bookkeeping | Role::Fallback => {}
     }
     writer.block(&routine.body);
     writer.line(if routine.result.is_some() {
@@ -93,7 +93,7 @@ pub(crate) fn write(module: &mut Module, routine: &Routine) {
     let body = format!("{}{}", writer.allocations, writer.scopes[0].text);
     let linkage = if matches!(
         routine.role,
-        Role::Host | Role::Bookkeeping | Role::Task { .. }
+        Role::Host | Role::Bookkeeping | Role::Fallback | Role::Task { .. }
     ) {
         "internal "
     } else {
@@ -148,7 +148,9 @@ fn attributes(module: &Module, routine: &Routine) -> String {
     let mut own = String::from(match role {
         Role::Task {
             stays_scalar: true, ..
-        } => "nounwind noimplicitfloat",
+        } => r#"nounwind noimplicitfloat "gridlift-scheduled""#,
+        Role::Task { .. } => r#"nounwind "gridlift-scheduled""#,
+        Role::Fallback => r#"nounwind noinline "gridlift-fallback""#,
         Role::Bookkeeping => "nounwind noinline optnone",
         _ => "nounwind",
     });

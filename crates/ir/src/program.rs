@@ -89,6 +89,9 @@ pub enum Role {
     /// The same, for a long stretch of guards and calls of the runtime. Each statement runs once for a whole kernel, so
     /// optimising it would cost the compiler far more than it saves the program.
     Bookkeeping,
+    /// The same, for loops as they were written, which only run after a guard or a GPU has failed. They are optimised, but
+    /// are not worth vectors or unrolling.
+    Fallback,
     /// The thread pool, on a processor with vector registers of this many bytes.
     Task {
         /// The width that it was written for.

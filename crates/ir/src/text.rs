@@ -418,6 +418,7 @@ fn role(role: &Role) -> String {
         Role::Entry => "entry".into(),
         Role::Host => "host".into(),
         Role::Bookkeeping => "bookkeeping".into(),
+        Role::Fallback => "fallback".into(),
         Role::Task {
             vector_bytes,
             stays_scalar,

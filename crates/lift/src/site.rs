@@ -122,7 +122,7 @@ impl Site {
     /// more than the number of the exit to take. `leave` is inlined at each exit of the original.
     ///
     /// A function's sites are diverted last first, so that later ones' inputs are still the values they were.
-    pub fn divert(&self, enter: Item, leave: Item) {
+    pub fn divert(&self, enter: Item, leave: Item, runs_everywhere: bool) {
         let diversion = Diversion {
             entry: self.entry,
             entry_is_header: self.entry_is_header,
@@ -132,6 +132,7 @@ impl Site {
             memos: &self.memos,
             waiting: &self.waiting,
             record_bytes: self.region.record_bytes,
+            runs_everywhere,
         };
         diversion.apply(enter, leave);
     }

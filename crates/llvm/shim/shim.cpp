@@ -1,5 +1,7 @@
 // The parts of LLVM that its C interface lacks. `src/shim/mod.rs` declares these functions.
 
+#include "effort.h"
+
 #include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/Analysis/BasicAliasAnalysis.h"
 #include "llvm/Analysis/GlobalsModRef.h"
@@ -82,6 +84,7 @@ struct Site {
   const Waiting *waiting;
   uint64_t waiting_count;
   int64_t record_bytes;
+  bool runs_everywhere;
 };
 
 struct Aliases {
@@ -293,6 +296,7 @@ void postpone(const Site &site, AllocaInst *record, SwitchInst *choice) {
 extern "C" {
 
 void gridlift_shim_register(PassBuilder &builder, Transform restore, Transform transform) {
+  limitOptimisation(builder);
   builder.registerOptimizerEarlyEPCallback(
       [=](ModulePassManager &passes, OptimizationLevel level, ThinOrFullLTOPhase phase) {
         if (phase == ThinOrFullLTOPhase::ThinLTOPostLink)
@@ -393,7 +397,9 @@ char *gridlift_shim_link(Module *module, Linker *linker, const char *text, const
   if (verifyModule(*added, &stream))
     return strdup(faults.c_str());
   {
-    PassBuilder builder;
+    PassInstrumentationCallbacks callbacks;
+    limitCleanUp(callbacks);
+    PassBuilder builder(nullptr, PipelineTuningOptions(), std::nullopt, &callbacks);
     LoopAnalysisManager loops;
     FunctionAnalysisManager functions;
     CGSCCAnalysisManager components;
@@ -433,6 +439,8 @@ void gridlift_shim_divert(const Site &site, Function *enter, Function *leave) {
   CallInst *call = builder.CreateCall(enter, {record});
   SwitchInst *choice = builder.CreateSwitch(call, original);
   jump->eraseFromParent();
+  if (site.runs_everywhere)
+    markOriginal(*choice);
 
   MapVector<Instruction *, SmallVector<Instruction *>> copies;
   SmallVector<std::pair<BasicBlock *, BasicBlock *>> edges;

@@ -18,7 +18,9 @@ mod shape;
 use gridlift_ir::{Block, Program, Region, Routine, Symbols, Value};
 use gridlift_poly::Analysis;
 
-pub use division::{Character, Division, Fate, Member, Part, Solvers};
+use host::outline;
+
+pub use division::{Character, Division, Fate, Member, Part};
 pub use gpu::expand_matrix_tiles;
 pub use gridlift_poly::Course;
 
@@ -59,8 +61,8 @@ pub struct MappedNest {
 }
 
 impl Mapping {
-    fn with_short_routines(mut self, plan: &str) -> Self {
-        host::outline::cut(&mut self.host, plan);
+    fn with_short_routines(mut self, plan: &str, long_plan: usize) -> Self {
+        outline::cut(&mut self.host, plan, long_plan);
         self
     }
 }
@@ -90,7 +92,8 @@ impl Subject<'_> {
             division: &self.division.for_cores(self.region),
             ..*self
         };
-        cpu::map(&subject, vector_bytes).with_short_routines(&self.symbols.cpu_plan())
+        cpu::map(&subject, vector_bytes)
+            .with_short_routines(&self.symbols.cpu_plan(), outline::LONG_CPU_PLAN)
     }
 
     /// Maps the region to a GPU, or says why none can run it.
@@ -102,6 +105,6 @@ impl Subject<'_> {
             },
             exact_math,
         )?;
-        Ok(mapping.with_short_routines(&self.symbols.gpu_plan()))
+        Ok(mapping.with_short_routines(&self.symbols.gpu_plan(), outline::LONG_GPU_PLAN))
     }
 }

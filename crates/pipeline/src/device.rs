@@ -1,17 +1,14 @@
-//! Device code. The back end runs in child processes, so that its errors cannot end the user's compile.
+//! The images that a region needs for each target.
 
-use std::path::Path;
-use std::process::{Child, Command, Stdio};
 use std::rc::Rc;
-use std::{fs, io};
 
 use gridlift_abi::{ImageKind, Region};
 use gridlift_emit::Image;
 use gridlift_ir::{Cause, Decline};
 use gridlift_map::{Mapping, expand_matrix_tiles};
-use gridlift_options::{Options, Target};
+use gridlift_options::Target;
 
-use crate::dump::Dump;
+use crate::Request;
 
 /// The driver compiles PTX for this chip for any later one.
 const OLDEST_NVIDIA_CHIP: &str = "sm_70";
@@ -89,78 +86,32 @@ impl Job {
             (Target::Hip(chip), _) => vec![job(ImageKind::Hsaco, chip, neutral.clone())],
         }
     }
-
-    fn start(&self, options: &Options, folder: &Path) -> io::Result<Child> {
-        let input = folder.join(format!("{}.ll", self.file));
-        fs::write(&input, &*self.text)?;
-        let mut command = Command::new(
-            options
-                .backend
-                .as_ref()
-                .ok_or_else(|| io::Error::other("gridlift-backend is missing"))?,
-        );
-        command
-            .args(["compile", "--target", &self.target])
-            .arg(input)
-            .arg("-o")
-            .arg(folder.join(&self.file));
-        for (flag, path) in [
-            ("--libdevice", &options.libdevice),
-            ("--rocm-bitcode", &options.rocm_bitcode),
-        ] {
-            command.args(
-                path.iter()
-                    .flat_map(|path| [flag.as_ref(), path.as_os_str()]),
-            );
-        }
-        command
-            .stdin(Stdio::null())
-            .stdout(Stdio::null())
-            .stderr(Stdio::piped())
-            .spawn()
-    }
-
-    fn finish(&self, child: Child, folder: &Path) -> io::Result<Image> {
-        let output = child.wait_with_output()?;
-        if !output.status.success() {
-            let message = String::from_utf8_lossy(&output.stderr);
-            return Err(io::Error::other(
-                message
-                    .lines()
-                    .next()
-                    .map_or(output.status.to_string(), str::to_owned),
-            ));
-        }
-        Ok(Image {
-            kind: self.kind,
-            chip: self.chip.clone(),
-            bytes: fs::read(folder.join(&self.file))?,
-        })
-    }
 }
 
 /// Fails only if no target has an image.
-pub fn compile(mapping: &Mapping, options: &Options, dump: &Dump) -> Result<Code, Decline> {
+pub fn compile(mapping: &Mapping, request: Request) -> Result<Code, Decline> {
+    let Request {
+        options,
+        backend,
+        dump,
+        ..
+    } = request;
     let neutral: Rc<str> = gridlift_emit::device(&mapping.device, 8).into();
     dump.write("device.ll", || neutral.as_bytes());
-    let unwritable = |error: io::Error| {
-        Cause::Internal.because(format!("cannot make a temporary folder: {error}"))
-    };
-    let folder = tempfile::tempdir().map_err(unwritable)?;
-
     let jobs = options
         .targets
         .iter()
         .flat_map(|target| Job::all(target, mapping, &neutral));
-    let jobs: Vec<_> = jobs
-        .map(|job| (job.start(options, folder.path()), job))
-        .collect();
     let mut code = Code::default();
-    for (child, job) in jobs {
-        match child.and_then(|child| job.finish(child, folder.path())) {
-            Ok(image) => {
-                dump.write(&job.file, || &image.bytes);
-                code.images.push(image);
+    for job in jobs {
+        match backend.compile(&job.text, &job.target, options) {
+            Ok(bytes) => {
+                dump.write(&job.file, || &bytes);
+                code.images.push(Image {
+                    kind: job.kind,
+                    chip: job.chip,
+                    bytes,
+                });
             }
             Err(error) => code.notes.push(format!("not for {}: {error}", job.target)),
         }

@@ -3,6 +3,7 @@
 //! [`analyse`] finds and schedules a region's nests, and [`compile`] makes its [`Artefacts`]. Neither needs LLVM, so a
 //! region may as well come from a text file as from the plugin.
 
+mod backend;
 mod checking;
 mod containment;
 mod device;
@@ -11,10 +12,11 @@ mod dump;
 use gridlift_canon::Permissions;
 use gridlift_emit::Image;
 use gridlift_ir::{Block, Cause, Decline, Program, Region, Symbols, Value, text, verify};
-use gridlift_map::{Division, Mapping, Solvers, Subject};
+use gridlift_map::{Division, Mapping, Subject};
 use gridlift_options::{Options, Target};
 use gridlift_poly::Analysis;
 
+pub use crate::backend::Backend;
 use crate::checking::checked;
 pub use crate::containment::{bounded, contained};
 pub use crate::dump::Dump;
@@ -35,6 +37,8 @@ pub struct Analysed {
 pub struct Request<'a> {
     /// The targets, and what the back end needs.
     pub options: &'a Options,
+    /// What compiles its kernels.
+    pub backend: &'a Backend,
     /// The sizes of vector for which tasks are written.
     pub vector_bytes: &'a [u32],
     /// Whether outer loops take its calls on the cores.
@@ -114,6 +118,7 @@ pub fn compile(
         yields_cores,
         symbols,
         dump,
+        ..
     } = request;
     let Analysed {
         division,
@@ -150,10 +155,7 @@ pub fn compile(
             artefacts.images = compiled.code.images;
             artefacts.notes = compiled.code.notes;
             solvers = match analysed.is_stopgap {
-                true => Some(Solvers {
-                    on_gpu: division.clone(),
-                    as_written: division.for_replay(),
-                }),
+                true => Some(division.clone()),
                 false => compiled.form.solvers.filter(|_| yields_cores),
             };
             Some(compiled.form.mapping)
@@ -165,8 +167,9 @@ pub fn compile(
         }
     };
     // Where outer loops take the solvers on the cores, the plan for those only has to stand in for a GPU that fails.
-    let [estimated, on_cores] = match &solvers {
-        Some(solvers) => [&solvers.on_gpu, &solvers.as_written],
+    let for_replay = solvers.is_some().then(|| division.for_replay());
+    let [estimated, on_cores] = match solvers.as_ref().zip(for_replay.as_ref()) {
+        Some((solvers, for_replay)) => [solvers, for_replay],
         None if for_gpu.is_some() => [for_device.division, division],
         None => [division; 2],
     }
@@ -199,7 +202,8 @@ pub fn map_to_gpu(
 /// How a region runs on a GPU.
 struct GpuForm {
     mapping: Mapping,
-    solvers: Option<Solvers>,
+    /// The division that it has mapped, if that has distributed any solver.
+    solvers: Option<Division>,
 }
 
 /// The same, with the kernels as the drivers load them.
@@ -209,13 +213,11 @@ struct CompiledForGpu {
 }
 
 fn checked_for_gpu(subject: &Subject, exact_math: bool, dump: &Dump) -> Result<GpuForm, Decline> {
-    let solvers = subject.division.solvers();
+    let solvers = subject.division.with_solvers();
     let mut on_gpu = *subject;
     if let Some(solvers) = &solvers {
-        on_gpu.division = &solvers.on_gpu;
-        dump.write("6-gpu.guard", || {
-            solvers.on_gpu.print(Analysis::print_guard)
-        });
+        on_gpu.division = solvers;
+        dump.write("6-gpu.guard", || solvers.print(Analysis::print_guard));
     }
     let mapping = on_gpu
         .for_gpu(exact_math)
@@ -228,7 +230,7 @@ fn checked_for_gpu(subject: &Subject, exact_math: bool, dump: &Dump) -> Result<G
 
 fn compile_for_gpu(subject: &Subject, request: Request) -> Result<CompiledForGpu, Decline> {
     let form = checked_for_gpu(subject, request.options.exact_math, request.dump)?;
-    let code = device::compile(&form.mapping, request.options, request.dump)?;
+    let code = device::compile(&form.mapping, request)?;
     Ok(CompiledForGpu { form, code })
 }
 

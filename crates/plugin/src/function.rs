@@ -8,7 +8,7 @@ use gridlift_lift::{BlockOwners, Extent, HeapChanges, IdleLoop, LoopId, Survey};
 use gridlift_llvm::Item;
 use gridlift_map::Character;
 use gridlift_options::{BlockedLoop, Options, Target};
-use gridlift_pipeline::{Dump, bounded, contained};
+use gridlift_pipeline::{Backend, Dump, bounded, contained};
 
 use crate::location::{self, file_of};
 use crate::outer::{self, Choice, Chosen, Pending, Standing};
@@ -303,6 +303,7 @@ impl Scheduled {
         mut self,
         context: &mut outer::Context,
         options: &Options,
+        backend: &Backend,
         wants_stopgaps: bool,
         lifted: &mut Lifted,
         verdicts: &mut Verdicts,
@@ -341,7 +342,7 @@ impl Scheduled {
                     preferred: Vec::new(),
                     suits_large_launches: false,
                 };
-                match bounded(|| stages::compile(analysed, place, cores, options)) {
+                match bounded(|| stages::compile(analysed, place, cores, options, backend)) {
                     Ok(region) => {
                         stopgaps.push(extent.loops[0]);
                         lifted.regions.push(region);
@@ -373,7 +374,7 @@ impl Scheduled {
             };
             let compiled = bounded(|| {
                 stages::surround(&mut analysed, survey, &extent, &owners);
-                stages::compile(analysed, place, cores, options)
+                stages::compile(analysed, place, cores, options, backend)
             });
             match compiled {
                 Ok(region) => {

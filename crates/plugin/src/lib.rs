@@ -25,7 +25,7 @@ use gridlift_lift::guards::{self, Scope};
 use gridlift_lift::outer::remove_unused_declarations;
 use gridlift_llvm::{Backup, Imports, Item, Linker, Module, Shortcut, is_linking, keep_aliases};
 use gridlift_options::{Options, Relift, Target};
-use gridlift_pipeline::contained;
+use gridlift_pipeline::{Backend, contained};
 
 use function::Lifted;
 use outer::Pending;
@@ -153,15 +153,18 @@ fn lift_module(module: Module, options: &Options, imports: Option<Imports>) -> b
     let wants_stopgaps = options.targets.contains(&Target::Cpu)
         && options.targets.len() > 1
         && (options.whole_program || scheduled.iter().any(function::Scheduled::has_regions));
+    let backend = Backend::default();
     for function in scheduled {
         function.compile(
             &mut context,
             options,
+            &backend,
             wants_stopgaps,
             &mut lifted,
             &mut verdicts,
         );
     }
+    drop(backend);
     remove_unused_declarations(module, functions.len());
     if !lifted.needs_runtime() && lifted.idle_loops.is_empty() && !options.whole_program {
         verdicts.store(options);

@@ -10,7 +10,7 @@ use gridlift_lift::{BlockOwners, Extent, Position, Site, Survey};
 use gridlift_llvm::{Item, Linker};
 use gridlift_map::Division;
 use gridlift_options::{Options, VERDICT_SECTION, Verdict};
-use gridlift_pipeline::{Artefacts, Dump, Request};
+use gridlift_pipeline::{Artefacts, Backend, Dump, Request};
 
 use crate::{host, injection, location};
 
@@ -54,6 +54,8 @@ pub struct Compiled {
     symbols: Symbols,
     artefacts: Artefacts,
     flags: u32,
+    /// Whether it is more than a stopgap, and has code for a GPU.
+    runs_everywhere: bool,
     dump: Dump,
 }
 
@@ -103,6 +105,7 @@ pub fn compile(
     place: RegionStart,
     cores: Cores,
     options: &Options,
+    backend: &Backend,
 ) -> Result<Compiled, Decline> {
     let Analysed { site, stages } = analysed;
     let RegionStart {
@@ -119,6 +122,7 @@ pub fn compile(
     let dump = Dump::new(options, &verdict, number);
     let request = Request {
         options,
+        backend,
         vector_bytes: cores.vector_bytes,
         yields_cores: !cores.preferred.is_empty() && !cores.suits_large_launches,
         symbols: &symbols,
@@ -141,6 +145,7 @@ pub fn compile(
         verdict,
         site,
         symbols,
+        runs_everywhere: artefacts.on_gpu.is_some() && !stages.is_stopgap,
         artefacts,
         flags,
         dump,
@@ -225,7 +230,7 @@ impl Compiled {
         linker.link(&text, CLEAN_UP)?;
         let [enter, leave] = [symbols.enter(), symbols.leave()]
             .map(|name| linker.module.function(&name).ok_or("an entry is missing"));
-        self.site.divert(enter?, leave?);
+        self.site.divert(enter?, leave?, self.runs_everywhere);
         Ok(())
     }
 }

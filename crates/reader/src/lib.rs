@@ -144,6 +144,7 @@ fn role(node: Node) -> Result<Role> {
         Rule::entry => Role::Entry,
         Rule::host => Role::Host,
         Rule::bookkeeping => Role::Bookkeeping,
+        Rule::fallback => Role::Fallback,
         Rule::task => Role::Task {
             vector_bytes: number(&parts.next())?,
             stays_scalar: parts.has(Rule::stays_scalar),

@@ -1,6 +1,6 @@
 //! `gridlift cc` behaves as clang does.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use gridlift_harness::{Sandbox, environment};
 
 use crate::{assert_lifts, assert_refuses, built, project};
@@ -222,5 +222,44 @@ fn only_the_bookkeeping_of_a_long_plan_is_left_unoptimised() -> Result<()> {
     };
     assert!(has_routine("gridlift_0_cpu", "as host {"), "{plan}");
     assert!(has_routine("gridlift_0_cpu0", "as bookkeeping {"), "{plan}");
+    Ok(())
+}
+
+#[test]
+fn only_copies_of_a_loop_that_seldom_run_go_without_vectors() -> Result<()> {
+    let sandbox = Sandbox::new()?;
+    sandbox.write(
+        "steps.c",
+        "void note(void);
+        void steps(int count, int n, float *a, float *b) {
+          for (int step = 0; step < count; step++) {
+            for (int i = 0; i < n; i++)
+              a[i] *= b[i];
+            note();
+          }
+        }",
+    )?;
+    sandbox
+        .job("gridlift cc -O2 -S -emit-llvm steps.c")
+        .succeed()?;
+    let module = sandbox.text("steps.ll")?;
+    let multiplies = |name: &str, ty: &str| {
+        let mut functions = module.split("\ndefine ").skip(1);
+        let is_named = |function: &&str| {
+            function
+                .lines()
+                .next()
+                .is_some_and(|head| head.contains(name))
+        };
+        let function = functions
+            .find(is_named)
+            .with_context(|| format!("no {name} in {module}"))?;
+        anyhow::Ok(function.contains(&format!("fmul {ty}")))
+    };
+    assert!(multiplies("@steps(", "<4 x float>")?);
+    for fallback in ["@gridlift_0_cpu_fallback0(", "@steps.fallback("] {
+        assert!(multiplies(fallback, "float")?, "{fallback}");
+        assert!(!multiplies(fallback, "<")?, "{fallback}");
+    }
     Ok(())
 }

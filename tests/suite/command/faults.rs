@@ -99,11 +99,10 @@ fn kernels_are_compiled_once_and_a_bad_cache_costs_only_time() -> Result<()> {
     Ok(())
 }
 
-#[test]
-fn a_back_end_that_crashes_costs_only_the_devices() -> Result<()> {
-    let sandbox = built("main.c", "--gridlift-targets=cpu")?;
+/// Installs the command in `bin`, with a shell script in place of its back end.
+fn replace_back_end(sandbox: &Sandbox, script: &str) -> Result<()> {
     let built = environment::release_folder();
-    sandbox.write("bin/gridlift-backend", "#!/bin/sh\nkill -SEGV $$\n")?;
+    sandbox.write("bin/gridlift-backend", format!("#!/bin/sh\n{script}\n"))?;
     fs::set_permissions(
         sandbox.path("bin/gridlift-backend"),
         Permissions::from_mode(0o755),
@@ -113,7 +112,46 @@ fn a_back_end_that_crashes_costs_only_the_devices() -> Result<()> {
         .args(["gridlift", "libgridlift_plugin.so"].map(|part| built.join(part)))
         .arg("bin")
         .succeed()?;
-    symlink("gridlift", sandbox.path("bin/gridlift-ld"))?;
+    Ok(symlink("gridlift", sandbox.path("bin/gridlift-ld"))?)
+}
+
+#[test]
+fn one_back_end_serves_a_whole_file_and_is_started_again_after_a_crash() -> Result<()> {
+    let sandbox = Sandbox::new()?;
+    let script = r#"echo started >> starts
+        [ -e crashed ] && exec "$REAL_BACK_END" "$@"
+        touch crashed; echo "it ran out of memory" >&2; exit 1"#;
+    replace_back_end(&sandbox, script)?;
+    let function = |name| {
+        format!("void {name}(int n, float *a) {{ for (int i = 0; i < n; i++) a[i] *= 3; }}\n")
+    };
+    sandbox.write(
+        "three.c",
+        ["first", "second", "third"].map(function).concat(),
+    )?;
+
+    let remarks = sandbox
+        .job("./bin/gridlift cc -O2 -c --gridlift-targets=cpu,cuda -Rpass=gridlift three.c")
+        .env(
+            "REAL_BACK_END",
+            environment::release_folder().join("gridlift-backend"),
+        )
+        .succeed()?
+        .stderr;
+    assert_eq!(
+        remarks.matches("it ran out of memory").count(),
+        1,
+        "{remarks}"
+    );
+    assert_eq!(remarks.matches("and to a GPU").count(), 2, "{remarks}");
+    assert_eq!(sandbox.text("starts")?.lines().count(), 2);
+    Ok(())
+}
+
+#[test]
+fn a_back_end_that_crashes_costs_only_the_devices() -> Result<()> {
+    let sandbox = built("main.c", "--gridlift-targets=cpu")?;
+    replace_back_end(&sandbox, "kill -SEGV $$")?;
 
     let remarks = sandbox
         .job("./bin/gridlift cc -O2 -Werror -Rpass=gridlift main.c smooth.c")

@@ -21,7 +21,7 @@ use gridlift_emit::{Descriptor, Processor};
 use gridlift_ir::text::{self, Printer};
 use gridlift_ir::{Program, Region, Role, Symbols};
 use gridlift_options::{Options, Target};
-use gridlift_pipeline::{Dump, Request};
+use gridlift_pipeline::{Backend, Dump, Request};
 use gridlift_poly::Analysis;
 
 const SYMBOLS: Symbols = Symbols { number: 0 };
@@ -113,6 +113,7 @@ fn after_stage(mut region: Region, stage: &str) -> Result<String> {
         };
         let request = Request {
             options: &options,
+            backend: &Backend::default(),
             vector_bytes: &VECTOR_BYTES,
             yields_cores: false,
             symbols: &SYMBOLS,

@@ -131,6 +131,7 @@ impl Body {
             .into_iter()
             .for_each(|leaving| writer.leave(leaving, shares_stack));
         loops.merge_copies();
+        self.function.set_originals_apart(&self.blocks());
     }
 
     /// A call that may throw ends its block, and the next block may have other ways in. No block may be added once the

@@ -1,4 +1,4 @@
-//! The functions of `shim/guards.cpp`: copies of functions and loops, and the boxes of memory that loops touch.
+//! The functions of `shim/guards.cpp` and `shim/effort.cpp`: copies of functions and loops, and the boxes of memory that loops touch.
 
 use std::ffi::{c_char, c_void};
 use std::iter::successors;
@@ -68,6 +68,7 @@ unsafe extern "C" {
         count: usize,
         made: *mut Crossing,
     ) -> Block;
+    fn gridlift_shim_set_originals_apart(function: Item, blocks: *const Block, count: usize);
     fn gridlift_shim_open_loops(function: Item) -> *mut c_void;
     fn gridlift_shim_close_loops(loops: *mut c_void);
     fn gridlift_shim_loop_of(loops: *mut c_void, block: Block) -> Block;
@@ -221,6 +222,11 @@ queries!(Item {
         let mut crossings = vec![Crossing { first: self, second: self }; headers.len() + 1];
         let first_block = gridlift_shim_double_body(self, headers.as_ptr(), headers.len(), crossings.as_mut_ptr());
         SecondBody { first_block, crossings }
+    }
+    /// Moves the original loops of regions that [run everywhere](crate::Diversion::runs_everywhere) out of these blocks
+    /// of a function, into functions that are optimised less.
+    pub fn set_originals_apart(self, blocks: &[Block]) {
+        gridlift_shim_set_originals_apart(self, blocks.as_ptr(), blocks.len())
     }
     /// Adds a function and its twin to the table that the linker gathers from a section.
     pub fn list_twin(self, twin: Item, section: &str) {

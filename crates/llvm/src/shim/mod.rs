@@ -104,6 +104,8 @@ pub struct Diversion<'a> {
     pub waiting: &'a [RawWaiting],
     /// The size of the record.
     pub record_bytes: i64,
+    /// Whether both the cores and a GPU have code for it, so that guarded code seldom needs the original.
+    pub runs_everywhere: bool,
 }
 
 #[repr(C)]
@@ -130,6 +132,7 @@ struct Site {
     memos: Slice<RawMemo>,
     waiting: Slice<Waiting>,
     record_bytes: i64,
+    runs_everywhere: bool,
 }
 
 unsafe extern "C" {
@@ -240,6 +243,7 @@ impl Diversion<'_> {
             memos: Slice::of(self.memos),
             waiting: Slice::of(&waiting),
             record_bytes: self.record_bytes,
+            runs_everywhere: self.runs_everywhere,
         };
         // SAFETY: the slices outlive the call, and their layout is the shim's.
         unsafe { gridlift_shim_divert(&site, enter, leave) }

@@ -75,14 +75,14 @@ pub fn map(subject: &Subject, vector_bytes: &[u32]) -> Mapping {
             | flags::of_estimate(subject)
             | flags::of_inspectors(&subject.division.parts),
     };
-    let (plan, nests) = plan::write(&mut cpu, subject, services, symbols.cpu_plan());
-    cpu.tasks.push(plan);
+    let plan = plan::write(&mut cpu, subject, services, symbols.cpu_plan());
+    cpu.tasks.extend(plan.routines);
     Mapping {
         host: cpu.tasks,
         descriptions: cpu.descriptions,
         schedules: cpu.schedules.finish(),
         flags: cpu.flags,
-        nests,
+        nests: plan.nests,
         ..Mapping::default()
     }
 }

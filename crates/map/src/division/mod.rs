@@ -28,7 +28,6 @@ pub use character::Character;
 pub use fates::{Fate, Member};
 use passes::Passes;
 use readings::schedule;
-pub use solvers::Solvers;
 
 /// The share of a wavefront that counts as serial, so that plain parallelism is preferred.
 const WAVEFRONT_PENALTY: f64 = 0.1;

@@ -10,58 +10,29 @@ use super::{Division, Part};
 /// A loop with a smaller constant length would leave most threads of each sub-group idle.
 const FEWEST_ITERATIONS: i64 = 16;
 
-/// The two forms of a region that has such loops.
-pub struct Solvers {
-    /// Each is one nest.
-    pub on_gpu: Division,
-    /// Each is as it was written. This serves the cores if outer loops take their calls.
-    pub as_written: Division,
-}
-
-/// The two forms of some parts.
-#[derive(Default)]
-struct Forms {
-    on_gpu: Vec<Part>,
-    as_written: Vec<Part>,
-    differ: bool,
-}
-
 impl Division {
-    /// `None` if the region has no such loop.
-    pub fn solvers(&self) -> Option<Solvers> {
-        let forms = forms_of(&self.parts, &self.context);
-        let with_parts = |parts| Self {
+    /// The form in which each such loop is one nest. `None` if the region has none.
+    pub fn with_solvers(&self) -> Option<Self> {
+        let mut parts = self.parts.clone();
+        distribute(&mut parts, &self.context).then(|| Self {
             parts,
             ..self.clone()
-        };
-        forms.differ.then(|| Solvers {
-            on_gpu: with_parts(forms.on_gpu),
-            as_written: with_parts(forms.as_written),
         })
     }
 }
 
-fn forms_of(parts: &[Part], context: &Context) -> Forms {
-    let mut forms = Forms::default();
+/// Returns whether any part has changed.
+fn distribute(parts: &mut [Part], context: &Context) -> bool {
+    let mut has_changed = false;
     for part in parts {
-        let stmt = part.stmt().clone();
         if let Some(analysis) = distributed(part, context) {
-            forms
-                .on_gpu
-                .push(Part::Nest(stmt.clone(), Box::new(analysis)));
-            forms.as_written.push(Part::Plain(stmt));
-            forms.differ = true;
+            *part = Part::Nest(part.stmt().clone(), Box::new(analysis));
+            has_changed = true;
         } else if let Part::Loop(_, inner) = part {
-            let inside = forms_of(inner, context);
-            forms.on_gpu.push(Part::Loop(stmt.clone(), inside.on_gpu));
-            forms.as_written.push(Part::Loop(stmt, inside.as_written));
-            forms.differ |= inside.differ;
-        } else {
-            forms.on_gpu.push(part.clone());
-            forms.as_written.push(part.clone());
+            has_changed |= distribute(inner, context);
         }
     }
-    forms
+    has_changed
 }
 
 fn distributed(part: &Part, context: &Context) -> Option<Analysis> {

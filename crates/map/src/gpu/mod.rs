@@ -83,10 +83,10 @@ pub fn map(subject: &Subject, exact_math: bool) -> Result<Mapping, String> {
         refusal: None,
         compared_quotients: Vec::new(),
     };
-    let (plan, nests) = plan::write(&mut gpu, subject, services, symbols.gpu_plan());
+    let plan = plan::write(&mut gpu, subject, services, symbols.gpu_plan());
     let mut mapping = Mapping {
-        host: vec![plan],
-        nests,
+        host: plan.routines,
+        nests: plan.nests,
         schedules: gpu.schedules.finish(),
         ..gpu.mapping
     };

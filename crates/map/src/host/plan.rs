@@ -11,7 +11,7 @@ use super::entry::{exit_cell, load_inputs};
 use super::services::{Declared, Services};
 use super::slices::Slices;
 use super::small_nests::SmallNests;
-use super::{in_place, narrow};
+use super::{in_place, narrow, outline};
 use crate::shape::folds::States;
 use crate::{MappedNest, Part, Subject};
 
@@ -102,18 +102,26 @@ struct Planner<'a, P> {
     /// If the order of failing calls cannot matter, all nests raise this word, and the host only waits for it at the end.
     shared_errno: Option<Value>,
     mapped: Vec<MappedNest>,
+    fallbacks: Vec<Routine>,
     /// Slices gain nothing in a loop, whose data stays on the device.
     is_in_loop: bool,
     are_all_sliced: bool,
 }
 
-/// Returns the plan, and the part of it that runs each nest.
+/// A region's code for one platform, without its tasks or kernels.
+pub struct Plan {
+    /// The one that the runtime calls comes last.
+    pub routines: Vec<Routine>,
+    /// The part of it that runs each nest.
+    pub nests: Vec<MappedNest>,
+}
+
 pub fn write<P: Platform>(
     platform: &mut P,
     subject: &Subject,
     services: Services,
     name: String,
-) -> (Routine, Vec<MappedNest>) {
+) -> Plan {
     let mut b = Builder::default();
     let frame = Value::variable(Type::PTR);
     load_inputs(&mut b, subject.region, frame);
@@ -147,6 +155,7 @@ pub fn write<P: Platform>(
         inspectors: 0,
         shared_errno: None,
         mapped: Vec::new(),
+        fallbacks: Vec::new(),
         is_in_loop: false,
         are_all_sliced: true,
     };
@@ -159,6 +168,7 @@ pub fn write<P: Platform>(
     parts.extend(planner.parts(&subject.division.prelude));
     parts.extend(planner.parts(&subject.division.parts));
     let mut mapped = planner.mapped;
+    let mut routines = planner.fallbacks;
     if planner.are_all_sliced {
         platform.note_streaming();
     }
@@ -169,16 +179,21 @@ pub fn write<P: Platform>(
     b.extend(prologue.into_iter().chain(parts));
     let mut body = b.finish();
     gridlift_ir::remove_dead(&mut body, &[]);
-    (
-        Routine {
-            name,
-            role: Role::Host,
-            parameters: vec![services.run, frame],
-            result: Some(Type::BOOL),
-            body,
+    routines.push(Routine {
+        name,
+        role: if subject.division.only_replays {
+            Role::Fallback
+        } else {
+            Role::Host
         },
-        mapped,
-    )
+        parameters: vec![services.run, frame],
+        result: Some(Type::BOOL),
+        body,
+    });
+    Plan {
+        routines,
+        nests: mapped,
+    }
 }
 
 impl<P: Platform> Planner<'_, P> {
@@ -289,22 +304,26 @@ impl<P: Platform> Planner<'_, P> {
                     b.get(self.has_written) | is_optional
                 };
                 b.when(!must_go_on, |b| b.leave(false.into()));
-                if !P::IS_TRANSACTION {
+                if P::IS_TRANSACTION {
+                    return;
+                }
+                let as_written = Builder::build(|b| {
                     let mut renaming = Substitution::default();
-                    self.plain(
-                        b,
-                        renaming.copy(&[Stmt {
-                            guard: true.into(),
-                            ..original.clone()
-                        }]),
-                    );
-                    keep(
-                        b,
-                        carried
-                            .iter()
-                            .map(|carried| renaming.value(carried.result))
-                            .collect(),
-                    );
+                    let unguarded = Stmt {
+                        guard: true.into(),
+                        ..original.clone()
+                    };
+                    self.plain(b, renaming.copy(&[unguarded]));
+                    let results = carried.iter().map(|carried| renaming.value(carried.result));
+                    keep(b, results.collect());
+                });
+                if is_optional.is_false() {
+                    let plan = self.subject.symbols.cpu_plan();
+                    let name = format!("{plan}_fallback{}", self.fallbacks.len());
+                    self.fallbacks
+                        .push(outline::as_fallback(b, name, as_written));
+                } else {
+                    b.extend(as_written);
                 }
             });
         });

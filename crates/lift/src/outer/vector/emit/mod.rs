@@ -69,6 +69,7 @@ pub fn emit(subject: Subject, shapes: &Shapes) -> Result<Draft, Decline> {
     let name = format!("{}.vector", task.function().name());
     let draft = Draft::new(task.host, &name, Some(module.integer_type(8)), &parameters);
     let function = draft.function();
+    function.set_text_attribute("gridlift-scheduled", "");
     // AVX2 brings no fused multiply-add with it, so nothing rounds otherwise.
     if function.is_for_x86() {
         let features = function
