@@ -3,15 +3,14 @@
 use std::cell::RefCell;
 use std::ffi::OsString;
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, PipeReader, PipeWriter, Write};
+use std::io::{self, BufRead, BufReader, PipeReader, PipeWriter, Read, Seek, Write};
+use std::path::Path;
 use std::process::{Child, Command};
 
 use gridlift_options::Options;
-use tempfile::TempDir;
 
 const INPUT_FILE: &str = "kernels.ll";
 const OUTPUT_FILE: &str = "code";
-const ERRORS_FILE: &str = "errors";
 
 /// Starts the process for the first kernels, and again after a crash. Dropping it ends the process.
 #[derive(Default)]
@@ -24,20 +23,22 @@ struct Process {
     /// While this end is open, a request to a process that has died raises no `SIGPIPE` in the compiler.
     _request_reader: PipeReader,
     answers: BufReader<PipeReader>,
-    folder: TempDir,
+    /// What it prints before a crash.
+    errors: File,
 }
 
 impl Backend {
-    /// Compiles the text of a module for a target such as `cuda:sm_70`.
+    /// Compiles the text of a module for a target such as `cuda:sm_70`, through files in `folder`.
     pub(crate) fn compile(
         &self,
         text: &str,
         target: &str,
         options: &Options,
+        folder: &Path,
     ) -> io::Result<Vec<u8>> {
         let mut process = self.0.take().map_or_else(|| Process::start(options), Ok)?;
-        let input = process.folder.path().join(INPUT_FILE);
-        let output = process.folder.path().join(OUTPUT_FILE);
+        let input = folder.join(INPUT_FILE);
+        let output = folder.join(OUTPUT_FILE);
         fs::write(&input, text)?;
         let mut arguments: Vec<OsString> = vec![input.into(), "--target".into(), target.into()];
         for (flag, path) in [
@@ -60,21 +61,21 @@ impl Process {
     fn start(options: &Options) -> io::Result<Self> {
         let program = (options.backend.as_ref())
             .ok_or_else(|| io::Error::other("gridlift-backend is missing"))?;
-        let folder = tempfile::tempdir()?;
+        let errors = tempfile::tempfile()?;
         let (request_reader, requests) = io::pipe()?;
         let (answers, answer_writer) = io::pipe()?;
         let child = Command::new(program)
             .arg("serve")
             .stdin(request_reader.try_clone()?)
             .stdout(answer_writer)
-            .stderr(File::create(folder.path().join(ERRORS_FILE))?)
+            .stderr(errors.try_clone()?)
             .spawn()?;
         Ok(Self {
             child,
             requests,
             _request_reader: request_reader,
             answers: BufReader::new(answers),
-            folder,
+            errors,
         })
     }
 
@@ -86,10 +87,13 @@ impl Process {
             return Ok(serde_json::from_str(&answer)?);
         }
         let status = self.child.wait()?;
-        let errors = fs::read(self.folder.path().join(ERRORS_FILE))?;
-        Err(io::Error::other(match errors.is_empty() {
-            true => status.to_string(),
-            false => first_line(&String::from_utf8_lossy(&errors)),
+        let mut errors = Vec::new();
+        self.errors.rewind()?;
+        self.errors.read_to_end(&mut errors)?;
+        Err(io::Error::other(if errors.is_empty() {
+            status.to_string()
+        } else {
+            first_line(&String::from_utf8_lossy(&errors))
         }))
     }
 }

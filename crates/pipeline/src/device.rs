@@ -98,13 +98,16 @@ pub fn compile(mapping: &Mapping, request: Request) -> Result<Code, Decline> {
     } = request;
     let neutral: Rc<str> = gridlift_emit::device(&mapping.device, 8).into();
     dump.write("device.ll", || neutral.as_bytes());
+    let folder = tempfile::tempdir().map_err(|error| {
+        Cause::Internal.because(format!("cannot make a temporary folder: {error}"))
+    })?;
     let jobs = options
         .targets
         .iter()
         .flat_map(|target| Job::all(target, mapping, &neutral));
     let mut code = Code::default();
     for job in jobs {
-        match backend.compile(&job.text, &job.target, options) {
+        match backend.compile(&job.text, &job.target, options, folder.path()) {
             Ok(bytes) => {
                 dump.write(&job.file, || &bytes);
                 code.images.push(Image {

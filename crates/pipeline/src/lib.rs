@@ -154,9 +154,10 @@ pub fn compile(
         Some(Ok(compiled)) => {
             artefacts.images = compiled.code.images;
             artefacts.notes = compiled.code.notes;
-            solvers = match analysed.is_stopgap {
-                true => Some(division.clone()),
-                false => compiled.form.solvers.filter(|_| yields_cores),
+            solvers = if analysed.is_stopgap {
+                Some(division.clone())
+            } else {
+                compiled.form.solvers.filter(|_| yields_cores)
             };
             Some(compiled.form.mapping)
         }
