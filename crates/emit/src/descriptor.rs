@@ -26,8 +26,10 @@ pub struct Descriptor<'a> {
     pub device: &'a Program,
     /// The kernels, compiled.
     pub images: &'a [Image],
-    /// A section's name and text, which the object keeps for tools.
-    pub notes: (&'a str, &'a str),
+    /// Text that the object keeps for tools.
+    pub notes: &'a str,
+    /// The section for that.
+    pub notes_section: &'a str,
 }
 
 /// Device code.
@@ -126,9 +128,9 @@ impl Descriptor<'_> {
         ));
         // The last field is not the runtime's. It keeps the notes for as long as the linker keeps the region.
         let notes = global(&self.symbols.part("notes"));
-        let (section, text) = self.notes;
-        let length = text.len();
-        let text = quoted(text.as_bytes());
+        let section = self.notes_section;
+        let length = self.notes.len();
+        let text = quoted(self.notes.as_bytes());
         module.define(format!(
             "{notes} = private constant [{length} x i8] c{text}, section \"{section}\", align 1"
         ));

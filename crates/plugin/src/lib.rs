@@ -6,6 +6,7 @@ mod function;
 mod hints;
 mod host;
 mod injection;
+mod lifted;
 mod location;
 mod metering;
 mod outer;
@@ -14,7 +15,6 @@ mod stopgaps;
 mod units;
 mod verdicts;
 
-use std::cell::LazyCell;
 use std::error::Error;
 use std::ffi::{c_char, c_void};
 
@@ -23,12 +23,10 @@ use gridlift_ir::{Cause, ValueScope};
 use gridlift_lift::align_short_loops;
 use gridlift_lift::guards::{self, Scope};
 use gridlift_lift::outer::remove_unused_declarations;
-use gridlift_llvm::{Backup, Imports, Item, Linker, Module, Shortcut, is_linking, keep_aliases};
+use gridlift_llvm::{Backup, Imports, Item, Module, Shortcut, is_linking, keep_aliases};
 use gridlift_options::{Options, Relift, Target};
-use gridlift_pipeline::{Backend, contained};
+use gridlift_pipeline::contained;
 
-use function::Lifted;
-use outer::Pending;
 use verdicts::Verdicts;
 
 const PLUGIN_API_VERSION: u32 = 2;
@@ -143,28 +141,8 @@ fn lift_module(module: Module, options: &Options, imports: Option<Imports>) -> b
     injection::fail_file_if_requested(&functions);
     let was_valid = (!scheduled.is_empty() || options.whole_program) && module.is_valid();
     let mut backup = Backup::of(module);
-    let mut context = outer::Context::default();
-    scheduled
-        .iter()
-        .for_each(|function| function.announce(&mut context));
     let mut verdicts = Verdicts::new(options);
-    let mut lifted = Lifted::default();
-    // Without other regions around it, a stopgap would bridge nothing.
-    let wants_stopgaps = options.targets.contains(&Target::Cpu)
-        && options.targets.len() > 1
-        && (options.whole_program || scheduled.iter().any(function::Scheduled::has_regions));
-    let backend = Backend::default();
-    for function in scheduled {
-        function.compile(
-            &mut context,
-            options,
-            &backend,
-            wants_stopgaps,
-            &mut lifted,
-            &mut verdicts,
-        );
-    }
-    drop(backend);
+    let lifted = function::compile_all(scheduled, options, &mut verdicts);
     remove_unused_declarations(module, functions.len());
     if !lifted.needs_runtime() && lifted.idle_loops.is_empty() && !options.whole_program {
         verdicts.store(options);
@@ -176,17 +154,7 @@ fn lift_module(module: Module, options: &Options, imports: Option<Imports>) -> b
         return is_linking();
     }
 
-    lifted
-        .regions
-        .iter()
-        .for_each(|region| backup.save_function_of(region.location.branch));
-    lifted
-        .outer_loops
-        .iter()
-        .for_each(|pending| backup.save_function_of(pending.chosen.location.branch));
-    for idle in &lifted.idle_loops {
-        backup.save_function_of(idle.instruction());
-    }
+    lifted.back_up(&mut backup);
     if !lifted.needs_runtime() {
         verdicts.store(options);
     }
@@ -200,8 +168,10 @@ fn lift_module(module: Module, options: &Options, imports: Option<Imports>) -> b
         .copied()
         .filter_map(Shortcut::prepare)
         .collect();
-    hosts.iter().for_each(|&host| lifted.keep_conditions(host));
-    install(module, lifted, &mut verdicts);
+    for &host in hosts.iter() {
+        lifted.keep_conditions(host);
+    }
+    lifted.install(module, &mut verdicts);
     // Guards must take these calls for what they are in the object, which is calls into other files.
     drop(imports);
     let roots = contained(|| Ok(add_guards(module, &bodies, options, &mut backup)));
@@ -253,54 +223,4 @@ fn add_guards(
         Scope::Module
     };
     guards::add(module, functions, scope, backup)
-}
-
-/// Puts all changes in place. Where that fails for a region or an outer loop, it takes the verdict back.
-fn install(module: Module, lifted: Lifted, verdicts: &mut Verdicts) {
-    let Lifted {
-        regions,
-        mut outer_loops,
-        idle_loops,
-    } = lifted;
-    outer_loops
-        .iter_mut()
-        .for_each(|pending| pending.chosen.hold_inputs());
-    let linker = LazyCell::new(|| Linker::new(module));
-    // The object keeps all verdicts with the first region or outer loop that gets into it.
-    let mut notes = verdicts.lines();
-    for region in regions.iter().rev() {
-        match contained(|| {
-            region
-                .install(&linker, &notes)
-                .map_err(|fault| Cause::Internal.because(fault))
-        }) {
-            Ok(()) => notes.clear(),
-            Err(fault) => verdicts.withdraw(&region.verdict, &fault),
-        }
-    }
-    for Pending {
-        chosen, standing, ..
-    } in outer_loops
-    {
-        let verdict = chosen.verdict.clone();
-        let outcome = contained(|| {
-            chosen.install(standing, &notes);
-            Ok(())
-        });
-        match outcome {
-            Ok(()) => notes.clear(),
-            Err(fault) => verdicts.withdraw(&verdict, &fault),
-        }
-    }
-    for idle in idle_loops {
-        let function = idle.function();
-        idle.install();
-        align_short_loops(function);
-    }
-    let doomed = regions
-        .iter()
-        .find(|region| injection::is_requested("invalid", &region.verdict.function));
-    doomed
-        .into_iter()
-        .for_each(|region| region.function.spoil());
 }

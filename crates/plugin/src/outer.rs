@@ -104,6 +104,20 @@ pub fn leads_to(mut pending: Vec<Item>, functions: &HashSet<Item>) -> bool {
     false
 }
 
+/// The choice in one function, as far as it has got.
+struct Chooser<'a> {
+    context: &'a mut Context,
+    function: Item,
+    survey: &'a Survey,
+    candidates: &'a [LoopId],
+    characters: &'a HashMap<LoopId, Character>,
+    /// The loops that hold a nest with a shape, and those that hold any region.
+    around_shapes: HashSet<LoopId>,
+    around_regions: HashSet<LoopId>,
+    options: &'a Options,
+    choice: Choice,
+}
+
 impl Context {
     /// `characters` has the loops of the function's regions.
     pub fn choose(
@@ -120,123 +134,145 @@ impl Context {
                 .filter(|&(_, &character)| is_wanted(character));
             wanted.flat_map(|(&id, _)| lineage(survey, id)).collect()
         };
-        let holds_shape = around(|character| character == Character::Shaped);
-        let holds_region = around(|_| true);
-        let mut choice = Choice::default();
+        let mut chooser = Chooser {
+            context: self,
+            function,
+            survey,
+            candidates,
+            characters,
+            around_shapes: around(|character| character == Character::Shaped),
+            around_regions: around(|_| true),
+            options,
+            choice: Choice::default(),
+        };
         for &id in candidates {
-            let place = location::about(function, survey.location(id));
-            let is_taken = matches!(
-                characters.get(&id),
-                Some(Character::Plain | Character::Skewed | Character::Shaped)
-            );
-            let is_marked = !is_taken && self.hints.marks(&place.file, place.line);
-            let levels = lineage(survey, id)
-                .filter(|around| choice.chosen.iter().any(|own| own.id == *around))
-                .count();
-            let is_scheduled = matches!(
-                characters.get(&id),
-                Some(Character::Plain | Character::Skewed)
-            );
-            let Outline {
-                weight,
-                has_inner_loop,
-                callees,
-            } = survey.outline(id);
-            let least_weight = if levels > 0 || is_scheduled {
-                LEAST_WEIGHT_AS_FALLBACK
-            } else {
-                LEAST_WEIGHT
-            };
-            let is_light = !has_inner_loop && callees.is_empty() && weight < least_weight;
-            // A loop that only holds regions is mostly a time loop, and then no help when one of those fails its guard.
-            let is_served = |own: &Chosen| !own.holds_only_regions || !has_inner_loop;
-            let is_covered = lineage(survey, id).any(|around| {
-                choice
-                    .chosen
-                    .iter()
-                    .any(|own| own.id == around && is_served(own))
-            });
-            let has_enough = levels >= MOST_LEVELS
-                || is_covered && is_scheduled
-                || levels as u64 * weight > MOST_REPEATED_WEIGHT;
-            if !is_marked && (is_light || has_enough) {
-                continue;
-            }
-            let holds_contraction =
-                holds_shape.contains(&id) || leads_to(callees.clone(), &self.shaped);
-            if !is_marked && holds_contraction {
-                continue;
-            }
-            let name = format!("gridlift.outer{}", self.count);
-            let is_in_vector_task = lineage(survey, id).any(|around| {
-                choice
-                    .chosen
-                    .iter()
-                    .any(|own| own.id == around && own.outer.has_vector_task())
-            });
-            let vectors = if is_in_vector_task {
-                Vectors::IfSmall
-            } else {
-                Vectors::Always
-            };
-            // Such rows are hardly ever long enough, and a test in front of each takes registers from it.
-            let is_light_row = !is_marked
-                && !has_inner_loop
-                && callees.is_empty()
-                && weight < LEAST_WEIGHT_AS_FALLBACK
-                && survey.has_length_from_table(id);
-            let make_task = || match OuterLoop::of(survey, id, &self.callees, &name, vectors)? {
-                outer if is_light_row && outer.has_ordered_part => Err(Cause::Small.because(
-                    "it is one row of many, and too light to share with its updates in order",
-                )),
-                outer => Ok(outer),
-            };
-            match contained(make_task) {
-                Ok(outer) => {
-                    let location = survey.location(id);
-                    let verdict = verdict_on(&outer, place);
-                    let dump = Dump::new(options, &verdict, self.count);
-                    dump.write("outer.txt", || outer.summary.to_string());
-                    dump.write("outer-task.txt", || outer.task_text());
-                    dump.write("outer-vector-task.txt", || outer.vector_task_text());
-                    self.count += 1;
-                    let mut inner_loops = candidates
-                        .iter()
-                        .filter(|&&inner| survey.parent(inner) == Some(id));
-                    let holds_only_regions = !characters.contains_key(&id)
-                        && has_inner_loop
-                        && callees.is_empty()
-                        && inner_loops
-                            .all(|inner| characters.get(inner) == Some(&Character::Plain));
-                    let holds_regions = !characters.contains_key(&id)
-                        && (holds_region.contains(&id) || leads_to(callees, &self.scheduled));
-                    choice.chosen.push(Chosen {
-                        function,
-                        id,
-                        location,
-                        verdict,
-                        is_outermost: levels == 0,
-                        is_marked,
-                        holds_contraction,
-                        holds_regions,
-                        holds_only_regions,
-                        holds_inexact_maths: options.reorder
-                            || outer.may_round_otherwise
-                            || outer.calls_inexact_maths,
-                        outer,
-                    });
-                }
-                Err(decline) => {
-                    Dump::new(options, &place, choice.reasons.len())
-                        .write(&format!("line{}.no-outer.txt", place.line), || {
-                            format!("{decline}\n")
-                        });
-                    choice.reasons.insert(id, decline);
-                }
-            }
+            chooser.consider(id);
         }
-        choice
+        chooser.choice
     }
+}
+
+impl Chooser<'_> {
+    fn consider(&mut self, id: LoopId) {
+        let location = self.survey.location(id);
+        let place = location::about(self.function, location);
+        let outline = self.survey.outline(id);
+        let is_taken =
+            self.is_scheduled(id) || self.characters.get(&id) == Some(&Character::Shaped);
+        let is_marked = !is_taken && self.context.hints.marks(&place.file, place.line);
+        if !is_marked && !self.is_worth_a_task(id, &outline) {
+            return;
+        }
+        let holds_contraction = self.around_shapes.contains(&id)
+            || leads_to(outline.callees.clone(), &self.context.shaped);
+        if !is_marked && holds_contraction {
+            return;
+        }
+        let outer = match contained(|| self.make_task(id, &outline, is_marked)) {
+            Ok(outer) => outer,
+            Err(decline) => {
+                let dump = Dump::new(self.options, &place, self.choice.reasons.len());
+                dump.write(&format!("line{}.no-outer.txt", place.line), || {
+                    format!("{decline}\n")
+                });
+                self.choice.reasons.insert(id, decline);
+                return;
+            }
+        };
+        let verdict = verdict_on(&outer, place);
+        let dump = Dump::new(self.options, &verdict, self.context.count);
+        dump.write("outer.txt", || outer.summary.to_string());
+        dump.write("outer-task.txt", || outer.task_text());
+        dump.write("outer-vector-task.txt", || outer.vector_task_text());
+        self.context.count += 1;
+
+        let is_outside_regions = !self.characters.contains_key(&id);
+        let holds_only_regions = is_outside_regions && self.holds_only_plain_nests(id, &outline);
+        let holds_regions = is_outside_regions
+            && (self.around_regions.contains(&id)
+                || leads_to(outline.callees, &self.context.scheduled));
+        let is_outermost = self.tasks_around(id).next().is_none();
+        self.choice.chosen.push(Chosen {
+            function: self.function,
+            id,
+            location,
+            verdict,
+            is_outermost,
+            is_marked,
+            holds_contraction,
+            holds_regions,
+            holds_only_regions,
+            holds_inexact_maths: self.options.reorder
+                || outer.may_round_otherwise
+                || outer.calls_inexact_maths,
+            outer,
+        });
+    }
+
+    /// Whether a region already shares the loop out at little cost.
+    fn is_scheduled(&self, id: LoopId) -> bool {
+        matches!(
+            self.characters.get(&id),
+            Some(Character::Plain | Character::Skewed)
+        )
+    }
+
+    fn tasks_around(&self, id: LoopId) -> impl Iterator<Item = &Chosen> {
+        let task_of = |around| self.choice.chosen.iter().find(|own| own.id == around);
+        lineage(self.survey, id).filter_map(task_of)
+    }
+
+    fn is_worth_a_task(&self, id: LoopId, outline: &Outline) -> bool {
+        let levels = self.tasks_around(id).count();
+        let least_weight = if levels > 0 || self.is_scheduled(id) {
+            LEAST_WEIGHT_AS_FALLBACK
+        } else {
+            LEAST_WEIGHT
+        };
+        // A loop that only holds regions is mostly a time loop, and then no help when one of those fails its guard.
+        let covers = |own: &Chosen| !own.holds_only_regions || !outline.has_inner_loop;
+        let has_enough = levels >= MOST_LEVELS
+            || self.is_scheduled(id) && self.tasks_around(id).any(covers)
+            || levels as u64 * outline.weight > MOST_REPEATED_WEIGHT;
+        !is_lighter_than(least_weight, outline) && !has_enough
+    }
+
+    fn make_task(
+        &self,
+        id: LoopId,
+        outline: &Outline,
+        is_marked: bool,
+    ) -> Result<OuterLoop, Decline> {
+        let name = format!("gridlift.outer{}", self.context.count);
+        let vectors = if self.tasks_around(id).any(|own| own.outer.has_vector_task()) {
+            Vectors::IfSmall
+        } else {
+            Vectors::Always
+        };
+        let outer = OuterLoop::of(self.survey, id, &self.context.callees, &name, vectors)?;
+        // Such rows are hardly ever long enough, and a test in front of each takes registers from it.
+        let is_light_row = !is_marked
+            && is_lighter_than(LEAST_WEIGHT_AS_FALLBACK, outline)
+            && self.survey.has_length_from_table(id);
+        if is_light_row && outer.has_ordered_part {
+            return Err(Cause::Small.because(
+                "it is one row of many, and too light to share with its updates in order",
+            ));
+        }
+        Ok(outer)
+    }
+
+    fn holds_only_plain_nests(&self, id: LoopId, outline: &Outline) -> bool {
+        let mut inner_loops =
+            (self.candidates.iter()).filter(|&&inner| self.survey.parent(inner) == Some(id));
+        outline.has_inner_loop
+            && outline.callees.is_empty()
+            && inner_loops.all(|inner| self.characters.get(inner) == Some(&Character::Plain))
+    }
+}
+
+fn is_lighter_than(weight: u64, outline: &Outline) -> bool {
+    !outline.has_inner_loop && outline.callees.is_empty() && outline.weight < weight
 }
 
 fn verdict_on(outer: &OuterLoop, place: Verdict) -> Verdict {

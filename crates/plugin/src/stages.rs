@@ -6,9 +6,9 @@ use gridlift_abi::Region;
 use gridlift_canon::Permissions;
 use gridlift_emit::Descriptor;
 use gridlift_ir::{Decline, Symbols};
-use gridlift_lift::{BlockOwners, Extent, Position, Site, Survey};
+use gridlift_lift::{BlockOwners, Extent, LoopId, Position, Site, Survey};
 use gridlift_llvm::{Item, Linker};
-use gridlift_map::Division;
+use gridlift_map::{Character, Division};
 use gridlift_options::{Options, VERDICT_SECTION, Verdict};
 use gridlift_pipeline::{Artefacts, Backend, Dump, Request};
 
@@ -21,6 +21,7 @@ const CLEAN_UP: &CStr =
 
 /// A region whose nests are scheduled.
 pub struct Analysed {
+    pub extent: Extent,
     pub site: Site,
     stages: gridlift_pipeline::Analysed,
 }
@@ -64,6 +65,18 @@ impl Analysed {
         &self.stages.division
     }
 
+    /// What its schedule makes of each of its own loops.
+    pub fn characters(&self) -> impl Iterator<Item = (LoopId, Character)> {
+        let all = self.division().characters().into_iter();
+        all.filter_map(|(counter, character)| Some((*self.site.loops.get(&counter)?, character)))
+    }
+
+    /// Whether it holds a large contraction, perhaps in a callee.
+    pub fn has_shape(&self) -> bool {
+        let mut all = self.division().characters().into_iter();
+        all.any(|(_, character)| character == Character::Shaped)
+    }
+
     /// Whether only a GPU is to run it.
     pub fn is_stopgap(&self) -> bool {
         self.stages.is_stopgap
@@ -78,12 +91,24 @@ pub fn analyse(
 ) -> Result<Analysed, Decline> {
     let mut site = survey.lift(extent, owners)?;
     let stages = gridlift_pipeline::analyse(&mut site.region, permissions(options))?;
-    Ok(Analysed { site, stages })
+    Ok(Analysed {
+        extent: extent.clone(),
+        site,
+        stages,
+    })
 }
 
-pub fn analyse_stopgap(mut site: Site, options: &Options) -> Result<Analysed, Decline> {
+pub fn analyse_stopgap(
+    extent: Extent,
+    mut site: Site,
+    options: &Options,
+) -> Result<Analysed, Decline> {
     let stages = gridlift_pipeline::analyse_stopgap(&mut site.region, permissions(options))?;
-    Ok(Analysed { site, stages })
+    Ok(Analysed {
+        extent,
+        site,
+        stages,
+    })
 }
 
 fn permissions(options: &Options) -> Permissions {
@@ -92,8 +117,8 @@ fn permissions(options: &Options) -> Permissions {
     }
 }
 
-pub fn surround(analysed: &mut Analysed, survey: &Survey, extent: &Extent, owners: &BlockOwners) {
-    survey.surround(&mut analysed.site, extent, owners);
+pub fn surround(analysed: &mut Analysed, survey: &Survey, owners: &BlockOwners) {
+    survey.surround(&mut analysed.site, &analysed.extent, owners);
     analysed
         .stages
         .division
@@ -107,7 +132,7 @@ pub fn compile(
     options: &Options,
     backend: &Backend,
 ) -> Result<Compiled, Decline> {
-    let Analysed { site, stages } = analysed;
+    let Analysed { site, stages, .. } = analysed;
     let RegionStart {
         function,
         location,
@@ -213,7 +238,6 @@ impl Compiled {
         let function = &verdict.function;
         let file = &verdict.file;
         let line = verdict.line;
-        let notes = (VERDICT_SECTION, notes);
         let descriptor = Descriptor {
             symbols,
             function,
@@ -224,6 +248,7 @@ impl Compiled {
             device,
             images,
             notes,
+            notes_section: VERDICT_SECTION,
         };
         let text = gridlift_emit::host(host, &descriptor, &host::processor(self.function));
         self.dump.write("host.ll", || &text);

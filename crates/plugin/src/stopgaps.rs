@@ -16,24 +16,20 @@ use crate::stages::{self, Analysed};
 pub struct Settled<'a> {
     pub function: Item,
     pub survey: &'a Survey,
-    pub regions: &'a [(Extent, Analysed)],
+    pub regions: &'a [Analysed],
     /// Why the scheduler has left a loop alone.
     pub reason: &'a dyn Fn(LoopId) -> Option<Decline>,
 }
 
 /// Looks among `candidates`, in which outer loops come first.
-pub fn choose(
-    settled: &Settled,
-    candidates: &[LoopId],
-    options: &Options,
-) -> Vec<(Extent, Analysed)> {
+pub fn choose(settled: &Settled, candidates: &[LoopId], options: &Options) -> Vec<Analysed> {
     let Settled {
         survey, regions, ..
     } = *settled;
-    let mut found: Vec<(Extent, Analysed)> = Vec::new();
+    let mut found: Vec<Analysed> = Vec::new();
     for &id in candidates {
         let all = || regions.iter().chain(&found);
-        let roots: HashSet<LoopId> = all().flat_map(|(extent, _)| extent.loops.clone()).collect();
+        let roots: HashSet<LoopId> = all().flat_map(|own| own.extent.loops.clone()).collect();
         let meets_region = lineage(survey, id).any(|around| roots.contains(&around))
             || roots
                 .iter()
@@ -42,18 +38,18 @@ pub fn choose(
             continue;
         }
         let extent = survey.extent_of(id);
-        let mut extents: Vec<Extent> = all().map(|(extent, _)| extent.clone()).collect();
+        let mut extents: Vec<Extent> = all().map(|own| own.extent.clone()).collect();
         extents.push(extent.clone());
         let owners = survey.owners(&extents);
-        if !all().all(|(_, analysed)| analysed.site.suits(&owners)) {
+        if !all().all(|own| own.site.suits(&owners)) {
             continue;
         }
         let Ok(site) = bounded(|| survey.lift_without_calls(&extent, &owners)) else {
             continue;
         };
         let as_lifted = site.region.clone();
-        match bounded(|| stages::analyse_stopgap(site, options)) {
-            Ok(analysed) => found.push((extent, analysed)),
+        match bounded(|| stages::analyse_stopgap(extent, site, options)) {
+            Ok(analysed) => found.push(analysed),
             Err(decline) => {
                 let place = location::about(settled.function, survey.location(id));
                 let name = format!("line{}.no-stopgap.txt", place.line);
@@ -70,7 +66,7 @@ impl Settled<'_> {
     /// more likely to be short and frequent.
     fn is_step_sized(&self, id: LoopId) -> bool {
         self.survey.parent(id).is_none_or(|parent| {
-            let mut roots = self.regions.iter().flat_map(|(extent, _)| &extent.loops);
+            let mut roots = self.regions.iter().flat_map(|own| &own.extent.loops);
             roots.any(|&root| lineage(self.survey, root).any(|around| around == parent))
                 || self.survey.outline(id).has_inner_loop
                 || !self.survey.outline(parent).callees.is_empty()

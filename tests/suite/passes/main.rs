@@ -152,7 +152,8 @@ fn host_module(program: &Program) -> String {
         host: program,
         device: &Program::default(),
         images: &[],
-        notes: ("", ""),
+        notes: "",
+        notes_section: "",
     };
     let module = gridlift_emit::host(
         program,
