@@ -56,6 +56,8 @@ pub fn run(mut parser: lexopt::Parser) -> Result<()> {
     module.verify().map_err(|detail| {
         anyhow!("the passes left invalid IR, which is a fault in Gridlift: {detail}")
     })?;
-    remarks.iter().for_each(|remark| eprintln!("{remark}"));
+    for remark in remarks.iter() {
+        eprintln!("{remark}");
+    }
     crate::write(&output, module.to_string().as_bytes())
 }

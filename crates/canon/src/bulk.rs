@@ -82,12 +82,12 @@ fn reroll_in(block: &mut Block, elements: &HashMap<Value, Type>) {
             let values: Vec<_> = (0..few)
                 .map(|index| (source(&mut builder, index.into()), index))
                 .collect();
-            values.into_iter().for_each(|(value, index)| {
+            for (value, index) in values.into_iter() {
                 builder.push(Kind::Store {
                     place: place(to, index.into()),
                     value,
-                })
-            });
+                });
+            }
         } else {
             if *callee == Callee::Copy && to.base() == from.base() {
                 let ahead = to.base_and_offset().1 - from.base_and_offset().1;

@@ -54,8 +54,9 @@ pub(crate) fn hoist(nest: &mut Nest, reach: Reach) {
                 let sure = corners
                     .get_or_insert_with(|| Corners::of(&nest.body, inner.clone()))
                     .surely_run(&reads_it);
-                sure.into_iter()
-                    .for_each(|guard| nest.require(guard, "a loop is too short"));
+                for guard in sure.into_iter() {
+                    nest.require(guard, "a loop is too short");
+                }
                 let is_wanted = reach == Reach::Possible && steers(&nest.body, result);
                 (sure.is_some() || is_wanted).then(|| preload(nest, result, place, sure))
             });

@@ -59,9 +59,9 @@ fn replace_in(block: &mut Block, needed: &mut [Value]) {
         let escapes = needed.iter().any(|value| value.uses(array));
         if !escapes && let Some(mut rewritten) = without_array(block, array) {
             *block = rewritten.block;
-            needed
-                .iter_mut()
-                .for_each(|value| *value = rewritten.elements.value(*value));
+            for value in needed.iter_mut() {
+                *value = rewritten.elements.value(*value);
+            }
         }
     }
 }

@@ -9,9 +9,9 @@ use gridlift_ir::{Block, Kind, Op, Substitution, Target, Value, logic, remove_de
 pub fn tidy(block: &mut Block, needed: &mut [Value]) {
     let mut tidier = Tidier::default();
     tidier.block(block, true.into());
-    needed
-        .iter_mut()
-        .for_each(|value| *value = tidier.value(*value));
+    for value in needed.iter_mut() {
+        *value = tidier.value(*value);
+    }
     remove_dead(block, needed);
 }
 

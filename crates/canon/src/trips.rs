@@ -15,9 +15,9 @@ const HUGE: i64 = 1 << 56;
 pub(crate) fn count_all(block: &mut Block, needed: &mut [Value], known: impl Fn(Value) -> bool) {
     let mut results = Substitution::default();
     count_in(block, &mut results, &known);
-    needed
-        .iter_mut()
-        .for_each(|value| *value = results.value(*value));
+    for value in needed.iter_mut() {
+        *value = results.value(*value);
+    }
     tidy(block, needed);
 }
 
@@ -31,7 +31,7 @@ fn count_in(block: &mut Block, results: &mut Substitution, known: &impl Fn(Value
         stmt.change_values(&mut |value| results.value(value));
         if let Kind::Loop(inner) = &mut stmt.kind {
             inductions::replace_in(inner);
-            if let Some((limit, sound, rest)) = trip_count(inner, known) {
+            if let Some(TripCount { limit, sound, rest }) = trip_count(inner, known) {
                 // The assumption is made wherever the loop may run, as finding out where it does would take an inspector.
                 let is_known = |test: &Value| !test.uses_any(|&variable| !known(variable));
                 block.push(assumption(
@@ -76,9 +76,10 @@ fn steps_to_bound(inner: &Loop) -> Option<Value> {
         .map_or(inner.repeat, |[equal]| equal)
         .operation()?;
     let is_negated = inner.repeat.operands_of::<1>(Op::Not).is_some();
-    let (&[a, b], varying) = (&*operands, inner.varying()) else {
+    let &[a, b] = &*operands else {
         return None;
     };
+    let varying = inner.varying();
     let (moving, bound) = if op == Op::Eq && b.uses(inner.counter) {
         (b, a)
     } else {
@@ -88,10 +89,8 @@ fn steps_to_bound(inner: &Loop) -> Option<Value> {
         .repeat
         .uses_any(|variable| *variable != inner.counter && varying.contains(variable));
     (is_steady && moving.ty().is_integer() && !bound.uses(inner.counter)).then_some(())?;
-    let step = Polynomial::of(moving)
-        .linear_in(inner.counter)?
-        .0
-        .as_constant()?;
+    let (slope, _) = Polynomial::of(moving).linear_in(inner.counter)?;
+    let step = slope.as_constant()?;
     let start = moving.replaced(inner.counter, 0.into());
     match (op, is_negated, step) {
         (Op::Eq, true, 1) => Some(bound - start),
@@ -134,9 +133,24 @@ fn close_results(inner: &mut Loop, guard: Value, results: &mut Substitution) {
     });
 }
 
-/// The most iterations, which is at least 1, the condition under which that is right, and the tests that may end the
-/// loop sooner.
-fn trip_count(inner: &Loop, known: &impl Fn(Value) -> bool) -> Option<(Value, Value, Value)> {
+/// How long a loop runs.
+struct TripCount {
+    /// The most iterations, which is at least 1.
+    limit: Value,
+    /// The condition under which that is right.
+    sound: Value,
+    /// The tests that may end the loop sooner.
+    rest: Value,
+}
+
+/// The first iteration in which a test is false.
+struct LastIteration {
+    last: Value,
+    /// The condition under which that is right.
+    sound: Value,
+}
+
+fn trip_count(inner: &Loop, known: &impl Fn(Value) -> bool) -> Option<TripCount> {
     let varying = inner.varying();
     let unknown = |&variable: &Value| {
         variable != inner.counter && (varying.contains(&variable) || !known(variable))
@@ -153,9 +167,9 @@ fn trip_count(inner: &Loop, known: &impl Fn(Value) -> bool) -> Option<(Value, Va
             .filter(|test| !test.uses_any(unknown))
             .and_then(|test| last_iteration(test, inner.counter))
         {
-            Some((last, condition)) => {
-                lasts.push(last);
-                sound = sound & condition;
+            Some(found) => {
+                lasts.push(found.last);
+                sound = sound & found.sound;
             }
             None => rest = rest & test,
         }
@@ -168,17 +182,19 @@ fn trip_count(inner: &Loop, known: &impl Fn(Value) -> bool) -> Option<(Value, Va
         }
     };
     let limit = lasts.into_iter().reduce(min)? + 1;
-    Some((
-        inner.limit.map_or(limit, |known| known.min(limit)),
+    Some(TripCount {
+        limit: inner.limit.map_or(limit, |known| known.min(limit)),
         sound,
         rest,
-    ))
+    })
 }
 
-/// The first iteration in which `test` is false, and the condition under which that is right.
-fn last_iteration(test: Value, counter: Value) -> Option<(Value, Value)> {
+fn last_iteration(test: Value, counter: Value) -> Option<LastIteration> {
     if !test.uses(counter) {
-        return Some((test.select(HUGE.into(), 0), true.into()));
+        return Some(LastIteration {
+            last: test.select(HUGE.into(), 0),
+            sound: true.into(),
+        });
     }
     let (negated, comparison) = test
         .operands_of(Op::Not)
@@ -196,19 +212,20 @@ fn last_iteration(test: Value, counter: Value) -> Option<(Value, Value)> {
     }
 }
 
-fn until_equal(a: Value, b: Value, counter: Value) -> Option<(Value, Value)> {
+fn until_equal(a: Value, b: Value, counter: Value) -> Option<LastIteration> {
     let Some((slope, gap)) = Polynomial::of(a - b).linear_in(counter) else {
         // One side is widened, so it steps evenly only while it stays in its own range.
-        let (a, b) = (a.ty() == Type::I64)
-            .then(|| Line::of(a, true, counter).zip(Line::of(b, true, counter)))??;
-        let last = (b.start - a.start)
-            * (a.slope - b.slope)
-                .signed()
-                .filter(|step| matches!(step, 1 | -1))?;
-        return Some((
-            last,
-            !last.less(0) & a.stays_in_range(last) & b.stays_in_range(last),
-        ));
+        if a.ty() != Type::I64 {
+            return None;
+        }
+        let a = Line::of(a, true, counter)?;
+        let b = Line::of(b, true, counter)?;
+        let closing = (a.slope - b.slope)
+            .signed()
+            .filter(|step| matches!(step, 1 | -1))?;
+        let last = (b.start - a.start) * closing;
+        let sound = !last.less(0) & a.stays_in_range(last) & b.stays_in_range(last);
+        return Some(LastIteration { last, sound });
     };
     let Some(step) = slope
         .as_constant()
@@ -217,23 +234,24 @@ fn until_equal(a: Value, b: Value, counter: Value) -> Option<(Value, Value)> {
         let step = slope.to_value(a.ty()).resized(Type::I64);
         let distance = (-gap).to_value(a.ty()).resized(Type::I64);
         let last = distance.binary(Op::SDiv, step);
-        return Some((
-            last,
-            !step.equals(0) & (last * step).equals(distance) & in_range(last, 0, HUGE),
-        ));
+        let sound = !step.equals(0) & (last * step).equals(distance) & in_range(last, 0, HUGE);
+        return Some(LastIteration { last, sound });
     };
     let distance = gap * Polynomial::from(-step.signum());
     let step = step.abs();
     let (quotient, rest) = distance.divided_by_monomial(&[], step);
     if a.ty() == Type::I64 && rest.is_zero() {
         let last = quotient.to_value(Type::I64);
-        return Some((last, in_range(last, 0, HUGE / step)));
+        return Some(LastIteration {
+            last,
+            sound: in_range(last, 0, HUGE / step),
+        });
     }
     let distance = distance.to_value(a.ty()).cast(Op::ZExt, Type::I64);
-    Some((
-        distance / step,
-        (distance % step).equals(0) & in_range(distance, 0, HUGE),
-    ))
+    Some(LastIteration {
+        last: distance / step,
+        sound: (distance % step).equals(0) & in_range(distance, 0, HUGE),
+    })
 }
 
 /// For `a < b + slack`.
@@ -243,20 +261,18 @@ fn while_less(
     signed: bool,
     slack: i64,
     counter: Value,
-) -> Option<(Value, Value)> {
+) -> Option<LastIteration> {
     let a = Line::of(a, signed, counter)?;
     let b = Line::of(b, signed, counter)?;
     let closing = a.slope - b.slope;
     let gap = Polynomial::of(b.start - a.start + slack).to_value(Type::I64);
     // A loop that tests at its end is entered only if the test held one step earlier, unless it is a `do` loop.
     let last = (gap + (closing - 1)).div_floor(closing);
-    Some((
-        last,
-        !last.less(0)
-            & in_range(closing, 1, 1 << 32)
-            & a.stays_in_range(last)
-            & b.stays_in_range(last),
-    ))
+    let sound = !last.less(0)
+        & in_range(closing, 1, 1 << 32)
+        & a.stays_in_range(last)
+        & b.stays_in_range(last);
+    Some(LastIteration { last, sound })
 }
 
 fn in_range(value: Value, least: i64, greatest: i64) -> Value {
@@ -267,7 +283,8 @@ fn in_range(value: Value, least: i64, greatest: i64) -> Value {
 struct Line {
     start: Value,
     slope: Value,
-    range: (i64, i64),
+    least: i64,
+    greatest: i64,
 }
 
 impl Line {
@@ -277,7 +294,7 @@ impl Line {
         {
             let line = Self::of(narrow[0], op == Op::SExt, counter)?;
             return Some(Self {
-                range: (if signed { line.range.0 } else { 0 }, line.range.1),
+                least: if signed { line.least } else { 0 },
                 ..line
             });
         }
@@ -286,21 +303,24 @@ impl Line {
         let start = value
             .replaced(counter, 0.into())
             .cast(if signed { Op::SExt } else { Op::ZExt }, Type::I64);
-        let (least, greatest) = ty.signed_range();
-        let range = match (ty == Type::I64, signed) {
+        let (least_signed, greatest_signed) = ty.signed_range();
+        let (least, greatest) = match (ty == Type::I64, signed) {
             (true, _) => (if signed { -HUGE } else { 0 }, HUGE),
-            (false, true) => (least, greatest),
-            (false, false) => (0, 2 * greatest + 1),
+            (false, true) => (least_signed, greatest_signed),
+            (false, false) => (0, 2 * greatest_signed + 1),
         };
         Some(Self {
             start,
             slope: slope.to_value(ty).resized(Type::I64),
-            range,
+            least,
+            greatest,
         })
     }
 
     fn stays_in_range(&self, last: Value) -> Value {
-        let (least, greatest) = self.range;
+        let Self {
+            least, greatest, ..
+        } = *self;
         in_range(self.start, least, greatest)
             & in_range(self.start + self.slope * last, least, greatest)
     }

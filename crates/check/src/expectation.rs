@@ -71,12 +71,12 @@ pub fn inputs_of(analysis: &Analysis) -> BTreeSet<Value> {
                 std::slice::from_ref(rounds),
             ),
         };
-        dimensions
-            .iter()
-            .for_each(|dimension| found.extend(dimension.count.variables().iter()));
-        dimensions
-            .iter()
-            .for_each(|dimension| _ = found.remove(&dimension.index));
+        for dimension in dimensions.iter() {
+            found.extend(dimension.count.variables().iter());
+        }
+        for dimension in dimensions.iter() {
+            found.remove(&dimension.index);
+        }
         found
     }
     let mut values = footprints::values(&analysis.footprints);
@@ -106,9 +106,9 @@ pub fn inputs_of(analysis: &Analysis) -> BTreeSet<Value> {
             .flat_map(of_step)
             .chain(analysis.inspector.iter().flat_map(|own| inputs_of(own))),
     );
-    results_of_inspector(analysis)
-        .iter()
-        .for_each(|result| _ = found.remove(result));
+    for result in results_of_inspector(analysis).iter() {
+        found.remove(result);
+    }
     found
 }
 

@@ -1,7 +1,9 @@
 //! Pure operations as instructions. None may trap or give poison, as they are moved freely.
 
+use std::iter;
+
 use gridlift_abi::ENTRY_SYMBOL;
-use gridlift_ir::{FloatOrder, Node, Op, Scalar, Type, Value};
+use gridlift_ir::{FloatOrder, Node, Op, Scalar, Tie, Type, Value};
 
 use crate::extremes::{self, End};
 use crate::halves;
@@ -15,6 +17,24 @@ fn half_type(like: Type) -> String {
     } else {
         "half".into()
     }
+}
+
+/// Picks lanes from two vectors. Those of the second are numbered after those of the first.
+fn shuffle(operands: &str, picks: impl Iterator<Item = u16>) -> String {
+    let picks: Vec<_> = picks.map(|lane| format!("i32 {lane}")).collect();
+    format!(
+        "shufflevector {operands}, <{} x i32> <{}>",
+        picks.len(),
+        picks.join(", ")
+    )
+}
+
+/// The constant in which each lane holds its own number.
+fn iota(ty: Type) -> String {
+    let lanes: Vec<_> = (0..ty.lanes)
+        .map(|lane| format!("i{} {lane}", ty.bits()))
+        .collect();
+    format!("<{}>", lanes.join(", "))
 }
 
 impl Writer<'_> {
@@ -87,39 +107,17 @@ impl Writer<'_> {
                 format!("freeze {result} {}", self.instruction(&binary(word)))
             }
             Op::SDiv | Op::SRem | Op::UDiv | Op::URem => {
-                format!(
-                    "{word} {}, {}",
-                    typed[0],
-                    self.safe_divisor(op, operands, &typed)
-                )
+                let divisor = self.safe_divisor(op, operands, &typed);
+                format!("{word} {}, {divisor}", typed[0])
             }
             Op::SMin | Op::SMax | Op::UMin | Op::UMax => intrinsic(&format!("llvm.{word}")),
             Op::Eq | Op::SLt | Op::ULt => binary(&format!("icmp {word}")),
             Op::Not => format!("xor {all}, {}", self.value(Value::constant(ty, -1))),
             Op::Select => format!("select {all}"),
-            Op::ShiftIn => {
-                let picks = [ty.lanes]
-                    .into_iter()
-                    .chain(0..ty.lanes - 1)
-                    .map(|lane| format!("i32 {lane}"));
-                format!(
-                    "shufflevector {all}, <{} x i32> <{}>",
-                    ty.lanes,
-                    picks.collect::<Vec<_>>().join(", ")
-                )
-            }
+            Op::ShiftIn => shuffle(&all, iter::once(ty.lanes).chain(0..ty.lanes - 1)),
             Op::Interleave(half) => {
-                let picks = (0..ty.lanes).map(|lane| {
-                    format!(
-                        "i32 {}",
-                        lane % 2 * ty.lanes + half * ty.lanes / 2 + lane / 2
-                    )
-                });
-                format!(
-                    "shufflevector {all}, <{} x i32> <{}>",
-                    ty.lanes,
-                    picks.collect::<Vec<_>>().join(", ")
-                )
+                let pick = |lane| lane % 2 * ty.lanes + half * ty.lanes / 2 + lane / 2;
+                shuffle(&all, (0..ty.lanes).map(pick))
             }
             Op::Opaque => {
                 format!("call {result} asm \"\", \"=r,0\"({all}) nounwind willreturn memory(none)")
@@ -127,36 +125,20 @@ impl Writer<'_> {
             Op::FAdd(_) => binary("fadd"),
             Op::FSub(_) => binary("fsub"),
             Op::FMul(_) if self.fences_products => {
-                format!(
-                    "call {result} @llvm.arithmetic.fence({result} {})",
-                    self.instruction(&binary("fmul"))
-                )
+                let product = self.instruction(&binary("fmul"));
+                format!("call {result} @llvm.arithmetic.fence({result} {product})")
             }
             Op::FMul(_) => binary("fmul"),
             Op::Fma(_) => intrinsic("llvm.fma"),
             Op::FNeg => format!("fneg {all}"),
-            Op::FMin(tie) | Op::FMax(tie) => {
-                let end = if matches!(op, Op::FMin(_)) {
-                    End::Least
-                } else {
-                    End::Greatest
-                };
-                return self.value(extremes::expanded(
-                    end,
-                    tie,
-                    [operands[0], operands[1]],
-                    self.module.side,
-                ));
-            }
+            Op::FMin(tie) => return self.extreme(End::Least, tie, operands),
+            Op::FMax(tie) => return self.extreme(End::Greatest, tie, operands),
             Op::FCmp(outcomes) => {
                 binary(&format!("fcmp {}", Op::FLOAT_TESTS[usize::from(outcomes)]))
             }
             Op::SExt | Op::ZExt | Op::Trunc => convert(word),
-            Op::FResize => convert(if ty.scalar == Scalar::F64 {
-                "fpext"
-            } else {
-                "fptrunc"
-            }),
+            Op::FResize if ty.scalar == Scalar::F64 => convert("fpext"),
+            Op::FResize => convert("fptrunc"),
             Op::FromHalf if self.module.side == Side::Device => {
                 return self.value(halves::widened(operands[0]));
             }
@@ -164,58 +146,24 @@ impl Writer<'_> {
                 return self.value(halves::narrowed(operands[0]));
             }
             Op::FromHalf => {
-                let half = half_type(ty);
-                format!(
-                    "fpext {half} {} to {result}",
-                    self.instruction(&format!("bitcast {all} to {half}"))
-                )
+                self.convert_twice(&all, ["bitcast", "fpext"], [&half_type(ty), &result])
             }
             Op::ToHalf => {
-                let half = half_type(ty);
-                format!(
-                    "bitcast {half} {} to {result}",
-                    self.instruction(&format!("fptrunc {all} to {half}"))
-                )
+                self.convert_twice(&all, ["fptrunc", "bitcast"], [&half_type(ty), &result])
             }
             Op::SIToF | Op::UIToF => convert(word),
             Op::FToSI | Op::FToUI => {
                 format!("freeze {result} {}", self.instruction(&convert(word)))
             }
-            Op::Bitcast => match (self.module.side, operands[0].ty().scalar, ty.scalar) {
-                // LLVM converts pointers only from and to integers.
-                (Side::Host, Scalar::Ptr, Scalar::F64) | (Side::Host, Scalar::F64, Scalar::Ptr) => {
-                    let bits = self.module.ty(Type::I64.with_lanes(ty.lanes));
-                    let [first, second] = match ty.scalar {
-                        Scalar::Ptr => ["bitcast", "inttoptr"],
-                        _ => ["ptrtoint", "bitcast"],
-                    };
-                    let integer = self.instruction(&format!("{first} {all} to {bits}"));
-                    format!("{second} {bits} {integer} to {result}")
-                }
-                (Side::Host, Scalar::Ptr, _) => convert("ptrtoint"),
-                (Side::Host, _, Scalar::Ptr) => convert("inttoptr"),
-                _ => convert("bitcast"),
-            },
+            Op::Bitcast => self.bitcast(&all, operands[0].ty(), ty),
             Op::Offset if self.module.side == Side::Host => format!("getelementptr i8, {all}"),
             Op::Offset => binary("add"),
             Op::Intrinsic(name @ ("llvm.ctlz" | "llvm.cttz")) => {
                 format!("call {result} @{name}({}, i1 false)", typed[0])
             }
             Op::Intrinsic(name) => intrinsic(name),
-            Op::Splat => {
-                let first =
-                    self.instruction(&format!("insertelement {result} poison, {all}, i32 0"));
-                format!(
-                    "shufflevector {result} {first}, {result} poison, <{} x i32> zeroinitializer",
-                    ty.lanes
-                )
-            }
-            Op::Iota => {
-                let lanes: Vec<_> = (0..ty.lanes)
-                    .map(|lane| format!("i{} {lane}", ty.bits()))
-                    .collect();
-                return format!("<{}>", lanes.join(", "));
-            }
+            Op::Splat => self.splat(&all, ty),
+            Op::Iota => return iota(ty),
             Op::Lane(lane) => format!("extractelement {all}, i32 {lane}"),
             Op::Any => intrinsic("llvm.vector.reduce.or"),
             Op::GroupId(dimension) => {
@@ -224,6 +172,48 @@ impl Writer<'_> {
             Op::LocalId => format!("zext i32 {} to {result}", self.id("local", 0)),
         };
         self.instruction(&text)
+    }
+
+    fn extreme(&mut self, end: End, tie: Tie, operands: &[Value]) -> String {
+        let expanded = extremes::expanded(end, tie, [operands[0], operands[1]], self.module.side);
+        self.value(expanded)
+    }
+
+    /// The text of the second of two conversions, each with its own instruction and type.
+    fn convert_twice(
+        &mut self,
+        operand: &str,
+        [first, second]: [&str; 2],
+        [between, result]: [&str; 2],
+    ) -> String {
+        let halfway = self.instruction(&format!("{first} {operand} to {between}"));
+        format!("{second} {between} {halfway} to {result}")
+    }
+
+    fn bitcast(&mut self, operand: &str, from: Type, to: Type) -> String {
+        let result = self.module.ty(to);
+        let bits = self.module.ty(Type::I64.with_lanes(to.lanes));
+        let convert = |word: &str| format!("{word} {operand} to {result}");
+        // LLVM converts pointers only from and to integers.
+        match (from.scalar, to.scalar) {
+            _ if self.module.side == Side::Device => convert("bitcast"),
+            (Scalar::Ptr, Scalar::F64) => {
+                self.convert_twice(operand, ["ptrtoint", "bitcast"], [&bits, &result])
+            }
+            (Scalar::F64, Scalar::Ptr) => {
+                self.convert_twice(operand, ["bitcast", "inttoptr"], [&bits, &result])
+            }
+            (Scalar::Ptr, _) => convert("ptrtoint"),
+            (_, Scalar::Ptr) => convert("inttoptr"),
+            _ => convert("bitcast"),
+        }
+    }
+
+    fn splat(&mut self, operand: &str, ty: Type) -> String {
+        let vector = self.module.ty(ty);
+        let first = self.instruction(&format!("insertelement {vector} poison, {operand}, i32 0"));
+        let lanes = ty.lanes;
+        format!("shufflevector {vector} {first}, {vector} poison, <{lanes} x i32> zeroinitializer")
     }
 
     fn id(&mut self, kind: &str, dimension: u8) -> String {

@@ -270,7 +270,9 @@ impl Writer<'_> {
     fn block(&mut self, block: &[Stmt]) {
         for run in block.chunk_by(|a, b| a.guard == b.guard) {
             if run[0].guard.is_true() || run[0].guard.ty().is_vector() {
-                run.iter().for_each(|stmt| self.stmt(stmt));
+                for stmt in run.iter() {
+                    self.stmt(stmt);
+                }
             } else {
                 self.guarded(run);
             }
@@ -282,7 +284,9 @@ impl Writer<'_> {
         let id = self.fresh();
         let defined: Vec<_> = run.iter().flat_map(Stmt::definitions).collect();
         let (text, names) = self.scoped(false, |this| {
-            run.iter().for_each(|stmt| this.stmt(stmt));
+            for stmt in run.iter() {
+                this.stmt(stmt);
+            }
             defined
                 .iter()
                 .map(|variable| this.known.get(variable).map(|known| known.0.clone()))

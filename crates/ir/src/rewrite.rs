@@ -103,7 +103,9 @@ impl Stmt {
                 arguments: values, ..
             }
             | Kind::Exit { values, .. } => {
-                values.iter_mut().for_each(|value| *value = change(*value));
+                for value in values.iter_mut() {
+                    *value = change(*value);
+                }
             }
             Kind::Loop(inner) => {
                 inner.limit = inner.limit.map(&mut *change);
@@ -216,9 +218,9 @@ fn mark(block: &[Stmt], live: &mut FxHashSet<Value>) {
                 .filter(|c| live.contains(&c.current) || live.contains(&c.result));
             values.extend(kept.flat_map(|carried| [carried.initial, carried.next]));
         }
-        values
-            .iter()
-            .for_each(|value| live.extend(value.variables().iter()));
+        for value in values.iter() {
+            live.extend(value.variables().iter());
+        }
         mark(stmt.body(), live);
     }
 }

@@ -113,7 +113,9 @@ impl Printer {
 
     /// Prints statements.
     pub fn block(&mut self, block: &[Stmt]) {
-        block.iter().for_each(|stmt| self.stmt(stmt));
+        for stmt in block.iter() {
+            self.stmt(stmt);
+        }
     }
 
     /// The text of a value. Long parts are printed first, on lines of their own.

@@ -38,9 +38,9 @@ impl Survey {
         );
         site.region.surroundings.prelude_may_set_sizes =
             prelude::may_set_sizes(flow, extent, &calls, aliases);
-        calls
-            .iter()
-            .for_each(|waiting| site.add_to_prelude(flow, waiting));
+        for waiting in calls.iter() {
+            site.add_to_prelude(flow, waiting);
+        }
         for input in pointers {
             // Another region would make the array without noting its size.
             let is_made_outside = |private: &Private| !owners.holds(private.allocation);
@@ -75,13 +75,14 @@ impl Site {
             offset: self.region.record_bytes,
             detours,
         });
-        let (callee, source, align) = match call.calls("llvm.memset") {
-            true => (Callee::Fill, Type::I8, call.argument_alignment(0)),
-            false => (
+        let (callee, source, align) = if call.calls("llvm.memset") {
+            (Callee::Fill, Type::I8, call.argument_alignment(0))
+        } else {
+            (
                 Callee::Copy,
                 Type::PTR,
                 call.argument_alignment(0).min(call.argument_alignment(1)),
-            ),
+            )
         };
         let to = self
             .memo(call, 0, Type::PTR)

@@ -227,61 +227,19 @@ impl Survey {
             if taken.contains(&start) || !opens {
                 continue;
             }
-            let mut inside: BTreeSet<usize> = if is_loop {
-                flow.members(start)
-            } else {
-                vec![start]
-            }
-            .into_iter()
-            .collect();
-            let mut joined = Vec::new();
-            let mut size = if is_loop { self.size(start) } else { 0 };
-            let mut onward: BTreeSet<usize> = inside
-                .iter()
-                .flat_map(|&block| &flow.successors[block])
-                .copied()
-                .collect();
-            while let Some(node) = onward.pop_first() {
-                let is_free = start < node
+            let start = Start {
+                node: start,
+                is_loop,
+            };
+            let may_join = |node: usize| {
+                start.node < node
                     && node <= last_loop
                     && flow.parent[node] == level
                     && !taken.contains(&node)
-                    && !walls.contains(&node);
-                let is_entered = || {
-                    flow.predecessors[node]
-                        .iter()
-                        .all(|&from| from >= node || inside.contains(&from))
-                };
-                // A loop that needs the host would keep the rest of its region off a GPU.
-                let first_loop = is_loop
-                    .then_some(&start)
-                    .into_iter()
-                    .chain(&joined)
-                    .find(|node| loops.contains(node));
-                let is_alike = || {
-                    !loops.contains(&node)
-                        || first_loop
-                            .is_none_or(|&first| self.needs_host(first) == self.needs_host(node))
-                };
-                if is_free
-                    && is_entered()
-                    && is_alike()
-                    && fits(node)
-                    && size + self.size(node) <= MOST_INSTRUCTIONS
-                {
-                    let members = flow.members(node);
-                    onward.extend(
-                        members
-                            .iter()
-                            .flat_map(|&block| &flow.successors[block])
-                            .filter(|&&next| next > node),
-                    );
-                    inside.extend(members);
-                    joined.push(node);
-                    size += self.size(node);
-                }
-            }
-            if let Some(extent) = self.trim((start, is_loop), &joined, &loops) {
+                    && !walls.contains(&node)
+            };
+            let joined = self.grow(start, &loops, |node| may_join(node) && fits(node));
+            if let Some(extent) = self.trim(start, &joined, &loops) {
                 taken.extend(extent.blocks.iter().copied().chain([extent.entry]));
                 found.push(extent);
             }
@@ -294,16 +252,47 @@ impl Survey {
         }
     }
 
-    /// Keeps what lies between the last point that all loops follow and the ends of the loops.
-    fn trim(
-        &self,
-        (start, is_loop): (usize, bool),
-        joined: &[usize],
-        level_loops: &[usize],
-    ) -> Option<Extent> {
+    /// The nodes after `start` that can only be reached through it, as far as they `may_join` one region.
+    fn grow(&self, start: Start, loops: &[usize], may_join: impl Fn(usize) -> bool) -> Vec<usize> {
         let flow = &self.flow;
-        let nodes: Vec<usize> = is_loop
-            .then_some(start)
+        let mut inside = match start.as_loop() {
+            Some(header) => BTreeSet::from_iter(flow.members(header)),
+            None => BTreeSet::from([start.node]),
+        };
+        let mut first_loop = start.as_loop();
+        let mut size = first_loop.map_or(0, |header| self.size(header));
+        let successors = inside.iter().flat_map(|&block| &flow.successors[block]);
+        let mut onward: BTreeSet<usize> = successors.copied().collect();
+        let mut joined = Vec::new();
+        while let Some(node) = onward.pop_first() {
+            let is_loop = loops.contains(&node);
+            let mut predecessors = flow.predecessors[node].iter();
+            let is_entered = predecessors.all(|&from| from >= node || inside.contains(&from));
+            // A loop that needs the host would keep the rest of its region off a GPU.
+            let is_alike =
+                |first: usize| !is_loop || self.needs_host(first) == self.needs_host(node);
+            if is_entered
+                && may_join(node)
+                && first_loop.is_none_or(is_alike)
+                && size + self.size(node) <= MOST_INSTRUCTIONS
+            {
+                let members = flow.members(node);
+                let successors = members.iter().flat_map(|&block| &flow.successors[block]);
+                onward.extend(successors.filter(|&&next| next > node));
+                inside.extend(members);
+                joined.push(node);
+                first_loop = first_loop.or(is_loop.then_some(node));
+                size += self.size(node);
+            }
+        }
+        joined
+    }
+
+    /// Keeps what lies between the last point that all loops follow and the ends of the loops.
+    fn trim(&self, start: Start, joined: &[usize], level_loops: &[usize]) -> Option<Extent> {
+        let flow = &self.flow;
+        let nodes: Vec<usize> = start
+            .as_loop()
             .into_iter()
             .chain(joined.iter().copied())
             .collect();
@@ -342,5 +331,19 @@ impl Survey {
             blocks,
             loops: loops.into_iter().map(LoopId).collect(),
         })
+    }
+}
+
+/// The first node of a stretch.
+#[derive(Clone, Copy)]
+struct Start {
+    node: usize,
+    /// Whether it stands for the whole loop that it heads, and not only for its own branch.
+    is_loop: bool,
+}
+
+impl Start {
+    fn as_loop(self) -> Option<usize> {
+        self.is_loop.then_some(self.node)
     }
 }

@@ -89,35 +89,58 @@ pub struct Dimension {
     pub count: Value,
 }
 
+/// Rough measures of work.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Weights {
+    /// On one thread.
+    pub serial: f64,
+    /// On many.
+    pub parallel: f64,
+}
+
+impl Weights {
+    /// Adds other work that is repeated so often.
+    pub fn add(&mut self, other: Self, times: f64) {
+        self.serial += other.serial * times;
+        self.parallel += other.parallel * times;
+    }
+
+    /// The part that is on one thread. It is 1 if there is no work.
+    pub fn serial_share(self) -> f64 {
+        if self.parallel > 0.0 {
+            self.serial / (self.serial + self.parallel)
+        } else {
+            1.0
+        }
+    }
+}
+
 impl Step {
-    /// Rough measures of the work on one thread, and on many.
-    pub fn weights(steps: &[Self]) -> (f64, f64) {
+    /// Those of some steps together.
+    pub fn weights(steps: &[Self]) -> Weights {
         let trips = |dimension: &Dimension| {
             dimension
                 .count
                 .signed()
                 .map_or(64.0, |count| count.min(64) as f64)
         };
-        let of_step = |step: &Self| match step {
-            Self::Serial(block) => (weight(block), 0.0),
-            Self::Parallel(kernel) | Self::Wavefront(kernel) => (
-                0.0,
-                weight(&kernel.body) * kernel.dimensions.iter().map(trips).product::<f64>(),
-            ),
-            Self::Repeat(dimension, steps) => {
-                let (serial, parallel) = Self::weights(steps);
-                (serial * trips(dimension), parallel * trips(dimension))
+        let mut sum = Weights::default();
+        for step in steps {
+            match step {
+                Self::Serial(block) => sum.serial += weight(block),
+                Self::Parallel(kernel) | Self::Wavefront(kernel) => {
+                    let points: f64 = kernel.dimensions.iter().map(trips).product();
+                    sum.parallel += weight(&kernel.body) * points;
+                }
+                Self::Repeat(dimension, steps) => sum.add(Self::weights(steps), trips(dimension)),
             }
-        };
-        steps
-            .iter()
-            .map(of_step)
-            .fold((0.0, 0.0), |sum, part| (sum.0 + part.0, sum.1 + part.1))
+        }
+        sum
     }
 
     /// Whether nearly all the work is on many threads.
     pub fn are_mostly_parallel(steps: &[Self]) -> bool {
-        let (serial, parallel) = Self::weights(steps);
+        let Weights { serial, parallel } = Self::weights(steps);
         parallel > 0.0 && serial * 8.0 <= parallel
     }
 

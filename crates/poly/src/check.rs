@@ -10,3 +10,11 @@ pub struct Check {
     /// What it means if it does not.
     pub otherwise: &'static str,
 }
+
+/// The checks of one nest.
+#[derive(Default)]
+pub(crate) struct Checks {
+    /// Those that need no inspector.
+    pub direct: Vec<Check>,
+    pub inspected: Vec<Check>,
+}

@@ -186,12 +186,10 @@ fn bounds(model: &mut Model, members: &[usize]) -> Outcome<Bounds> {
         // The points of a stencil differ by constants, and need only their outermost.
         let mut ends: BTreeMap<(Value, bool, Polynomial), i64> = BTreeMap::new();
         for &id in members {
-            let (scope, Some(access)) = (
-                model.nodes[id].scope.clone(),
-                model.nodes[id].access.clone(),
-            ) else {
+            let Some(access) = model.nodes[id].access.clone() else {
                 continue;
             };
+            let scope = model.nodes[id].scope.clone();
             let subscript = &access.subscripts[dimension];
             let mut is_present = model.has_iterations(&scope)?;
             for irregular in &access.subscripts {
@@ -451,12 +449,10 @@ fn fills_box(model: &mut Model, members: &[usize]) -> Outcome<bool> {
     let mut certain = None::<Set>;
     let mut rank = 0;
     for &id in members {
-        let (scope, Some(access)) = (
-            model.nodes[id].scope.clone(),
-            model.nodes[id].access.clone(),
-        ) else {
+        let Some(access) = model.nodes[id].access.clone() else {
             continue;
         };
+        let scope = model.nodes[id].scope.clone();
         if members.len() > MOST_EXACT_ACCESSES
             || !access
                 .subscripts

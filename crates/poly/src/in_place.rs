@@ -48,8 +48,9 @@ fn home(model: &mut Model, id: usize) -> Outcome<Option<(Value, Home)>> {
     let (Some(inner), Some(parent)) = (node.stmt.as_loop(), node.parent) else {
         return Ok(None);
     };
-    let (&[sum], true) = (&inner.carried[..], inner.repeat.is_true()) else {
-        return Ok(None);
+    let sum = match inner.carried[..] {
+        [sum] if inner.repeat.is_true() => sum,
+        _ => return Ok(None),
     };
     let (earlier, later): (Vec<_>, Vec<_>) = model.nodes[parent]
         .children

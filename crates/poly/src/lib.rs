@@ -31,7 +31,7 @@ mod untiling;
 use gridlift_canon::Nest;
 use gridlift_ir::{Cause, Decline, Stmt};
 
-pub use analysis::{Analysis, Course, Dimension, Kernel, Step, Survey};
+pub use analysis::{Analysis, Course, Dimension, Kernel, Step, Survey, Weights};
 pub use check::Check;
 pub use dealing::analyse_dealing;
 pub use deferred_writes::analyse_deferred;
@@ -103,12 +103,12 @@ fn analyse_model(
     } = find_schedule(&mut model, repetition)?;
     let inspector = inspector::schedule(inspection, depth)?;
     let names = footprint::array_names(&model, &footprints);
-    let (checks, inspected_checks) = model.finish_checks();
+    let checks = model.finish_checks();
     Ok(Analysis {
         nest: nest.clone(),
-        checks,
+        checks: checks.direct,
         inspector,
-        inspected_checks,
+        inspected_checks: checks.inspected,
         survey: None,
         names,
         footprints,

@@ -90,7 +90,7 @@ fn privatise(nest: &Nest, stands_still: impl Fn(Value) -> bool) -> Outcome<Optio
     changed.require(logic::all(are_long), "a loop is too short");
     model
         .finish_checks()
-        .0
+        .direct
         .into_iter()
         .for_each(|check| changed.require(check.condition, check.otherwise));
     Ok((!found.is_empty()).then_some(changed))

@@ -7,7 +7,7 @@
 use std::collections::HashMap;
 
 use gridlift_canon::Nest;
-use gridlift_ir::{Kind, Op, Stmt, Target, logic, walk};
+use gridlift_ir::{Kind, Op, Stmt, Target, Value, logic, walk};
 use gridlift_isl::{Compare, Relation, Set, Tuple};
 
 use crate::model::Model;
@@ -27,7 +27,7 @@ fn speculate(nest: &Nest) -> Outcome<Option<Nest>> {
     let mut stores = Vec::new();
     let mut loads = HashMap::new();
     walk(&nest.body, &mut |stmt| match stmt.kind {
-        Kind::Load { result, place } => drop(loads.insert(result, place.address)),
+        Kind::Load { result, place } => _ = loads.insert(result, place.address),
         _ => stores.extend(stmt.written().map(|_| stmt)),
     });
     let [
@@ -53,6 +53,33 @@ fn speculate(nest: &Nest) -> Outcome<Option<Nest>> {
     if changes.is_true() {
         return Ok(None);
     }
+    let Some(conditions) = conflict_conditions(nest)? else {
+        return Ok(None);
+    };
+    let mut changed = nest.clone();
+    gridlift_ir::walk_mut(&mut changed.body, &mut |stmt| {
+        let Some(body) = stmt.body_mut() else { return };
+        let Some(position) = body.iter().position(|inner| inner.written().is_some()) else {
+            return;
+        };
+        let exit = Kind::Exit {
+            target: Target::Broken(CONFLICT),
+            values: Vec::new(),
+        };
+        body[position].guard = !logic::any(conditions.iter().copied()) & guard;
+        body.splice(
+            position..position,
+            conditions
+                .iter()
+                .map(|&condition| Stmt::new(condition & changes, exit.clone())),
+        );
+    });
+    Ok((!conditions.is_empty()).then_some(changed))
+}
+
+/// For each access that the nest's one store may conflict with, the test for the iterations in which it does. `None` if
+/// those are not few.
+fn conflict_conditions(nest: &Nest) -> Outcome<Option<Vec<Value>>> {
     let mut model = Model::of(nest, Aliasing::Joined)?;
     let Some(id) = model
         .nodes
@@ -63,7 +90,8 @@ fn speculate(nest: &Nest) -> Outcome<Option<Nest>> {
     };
     let store = model.nodes[id].clone();
     let nodes = model.nodes.clone();
-    let (Some(written), depth) = (&store.access, store.scope.depth) else {
+    let depth = store.scope.depth;
+    let Some(written) = &store.access else {
         return Ok(None);
     };
     let loops = model.loops_around(id);
@@ -111,25 +139,7 @@ fn speculate(nest: &Nest) -> Outcome<Option<Nest>> {
         let test = conflict.intersect(&here).has_points(&here.parameters())?;
         conditions.push(model.notation.truth(&test, &HashMap::new()));
     }
-    let mut changed = nest.clone();
-    gridlift_ir::walk_mut(&mut changed.body, &mut |stmt| {
-        let Some(body) = stmt.body_mut() else { return };
-        let Some(position) = body.iter().position(|inner| inner.written().is_some()) else {
-            return;
-        };
-        let exit = Kind::Exit {
-            target: Target::Broken(CONFLICT),
-            values: Vec::new(),
-        };
-        body[position].guard = !logic::any(conditions.iter().copied()) & guard;
-        body.splice(
-            position..position,
-            conditions
-                .iter()
-                .map(|&condition| Stmt::new(condition & changes, exit.clone())),
-        );
-    });
-    Ok((!conditions.is_empty()).then_some(changed))
+    Ok(Some(conditions))
 }
 
 fn picks_an_operand(op: Op) -> bool {

@@ -141,7 +141,9 @@ mod tests {
     fn more_regions_than_a_thread_has_places_for_all_get_their_calls() {
         let bypasses: Vec<_> = (0..3 * OWN_COUNTS).map(|_| Bypass::default()).collect();
         let estimate = of_work(2e4);
-        bypasses.iter().for_each(|bypass| bypass.open(&estimate, 2));
+        for bypass in bypasses.iter() {
+            bypass.open(&estimate, 2);
+        }
         for expected in [true, true, false] {
             assert!(
                 bypasses

@@ -165,7 +165,10 @@ impl Dispatch<'_> {
             original::hook(self.call);
             match Witness::call(self.call) {
                 Ok(None) => return false,
-                Ok(called) => (witness, self.written) = (called, Some(Written::new())),
+                Ok(called) => {
+                    witness = called;
+                    self.written = Some(Written::new());
+                }
                 Err(error) => warning::warn(&format!(
                     "{}: cannot verify: {error}",
                     verify::place_of(self.call)
@@ -277,9 +280,9 @@ impl Dispatch<'_> {
                     }
                 }
             }
-            entry
-                .iter_mut()
-                .for_each(|entry| entry.add_original(time.unwrap_or_default()));
+            for entry in entry.iter_mut() {
+                entry.add_original(time.unwrap_or_default());
+            }
             entry.into_iter().for_each(guards::log_run);
         });
     }

@@ -29,9 +29,10 @@ fn function(nest: &Nest) -> String {
                 .filter(|_| nest.model_of(number) == number)
                 .map(|side| format!(", int {side}")),
         );
-        parameters += &match array.nested && !sides.is_empty() {
-            true => format!(", {element} {name}[][{}]", sides.join("][")),
-            false => format!(", {element} *{name}"),
+        parameters += &if array.nested && !sides.is_empty() {
+            format!(", {element} {name}[][{}]", sides.join("]["))
+        } else {
+            format!(", {element} *{name}")
         };
     }
     let body = Printer {

@@ -281,6 +281,72 @@ fn causes(run: &Run) -> BTreeSet<&str> {
         .collect()
 }
 
+fn applies_to(wanted: &Expectation, device: &str) -> bool {
+    match wanted {
+        Expectation::LiftsOnCpu(_)
+        | Expectation::DeclinesOnCpu(_)
+        | Expectation::LiftsBesideSetUp
+        | Expectation::Shares(_)
+        | Expectation::InLanes(_)
+        | Expectation::FallsBackOnCpu { .. } => device == "cpu",
+        Expectation::LiftsOnOpencl(_)
+        | Expectation::FallsBack { .. }
+        | Expectation::Launches { .. }
+        | Expectation::Moves { .. }
+        | Expectation::ComesHome(_) => device != "cpu",
+        _ => true,
+    }
+}
+
+fn check_shares(function: &str, run: &Run, sandbox: &Sandbox) -> Result<()> {
+    let verdicts = sandbox.text("verdicts")?;
+    let is_outer = |line: &str| line.contains(function) && line.contains("are shared out");
+    ensure!(
+        verdicts.lines().any(is_outer),
+        "{function} has no outer loop"
+    );
+    let regions = run.regions(function);
+    let why: Vec<_> = regions
+        .iter()
+        .filter_map(|record| record.detail.as_deref())
+        .collect();
+    ensure!(
+        regions.iter().any(|record| record.threads > 1),
+        "{function} stays on one thread: {why:?}"
+    );
+    Ok(())
+}
+
+fn check_falls_back(function: &str, reason: &str, run: &Run) -> Result<()> {
+    let regions = run.regions(function);
+    let reasons: Vec<_> = regions
+        .iter()
+        .filter_map(|record| record.reason.as_deref())
+        .collect();
+    ensure!(
+        reasons.contains(&reason),
+        "{function} gives the reasons {reasons:?}, not {reason}"
+    );
+    Ok(())
+}
+
+fn check_mapping(function: &str, text: &str, sandbox: &Sandbox) -> Result<()> {
+    let verdicts: Vec<Value> = sandbox
+        .text("verdicts")?
+        .lines()
+        .map(serde_json::from_str)
+        .collect::<Result<_, _>>()?;
+    let own = verdicts
+        .iter()
+        .filter(|verdict| verdict["function"] == function);
+    let mappings: String = own.map(|verdict| verdict["mappings"].to_string()).collect();
+    ensure!(
+        mappings.contains(text),
+        "{function} is not mapped as '{text}', but as {mappings}"
+    );
+    Ok(())
+}
+
 fn check(
     wanted: &Expectation,
     run: &Run,
@@ -288,18 +354,7 @@ fn check(
     (remarks, sandbox): (&str, &Sandbox),
 ) -> Result<()> {
     match wanted {
-        Expectation::LiftsOnCpu(_)
-        | Expectation::DeclinesOnCpu(_)
-        | Expectation::LiftsBesideSetUp
-        | Expectation::Shares(_)
-        | Expectation::InLanes(_)
-        | Expectation::FallsBackOnCpu { .. }
-            if device != "cpu" => {}
-        Expectation::LiftsOnOpencl(_)
-        | Expectation::FallsBack { .. }
-        | Expectation::Launches { .. }
-        | Expectation::Moves { .. }
-            if device == "cpu" => {}
+        _ if !applies_to(wanted, device) => {}
         Expectation::Lifts(function)
         | Expectation::LiftsOnCpu(function)
         | Expectation::LiftsOnOpencl(function) => {
@@ -323,24 +378,7 @@ fn check(
                 "no timed loop is lifted"
             );
         }
-        Expectation::Shares(function) => {
-            let verdicts = sandbox.text("verdicts")?;
-            let is_outer =
-                |line: &str| line.contains(function.as_str()) && line.contains("are shared out");
-            ensure!(
-                verdicts.lines().any(is_outer),
-                "{function} has no outer loop"
-            );
-            let regions = run.regions(function);
-            let why: Vec<_> = regions
-                .iter()
-                .filter_map(|record| record.detail.as_deref())
-                .collect();
-            ensure!(
-                regions.iter().any(|record| record.threads > 1),
-                "{function} stays on one thread: {why:?}"
-            );
-        }
+        Expectation::Shares(function) => check_shares(function, run, sandbox)?,
         Expectation::InLanes(function) => {
             ensure!(
                 run.regions(function)
@@ -350,30 +388,12 @@ fn check(
             );
         }
         Expectation::FallsBackOnCpu { function, reason } => {
-            let reasons: Vec<_> = run
-                .regions(function)
-                .iter()
-                .filter_map(|record| record.reason.as_deref())
-                .collect();
-            ensure!(
-                reasons.contains(reason),
-                "{function} gives the reasons {reasons:?}, not {reason}"
-            );
+            check_falls_back(function, reason, run)?
         }
         Expectation::Declines(function) | Expectation::DeclinesOnCpu(function) => {
             ensure!(run.regions(function).is_empty(), "{function} has a region")
         }
-        Expectation::FallsBack { function, reason } => {
-            let reasons: Vec<_> = run
-                .regions(function)
-                .iter()
-                .filter_map(|record| record.reason.as_ref())
-                .collect();
-            ensure!(
-                reasons.contains(&reason),
-                "{function} gives the reasons {reasons:?}, not {reason}"
-            );
-        }
+        Expectation::FallsBack { function, reason } => check_falls_back(function, reason, run)?,
         Expectation::Runs { function, count } => {
             let runs = run.regions(function).len();
             ensure!(
@@ -403,24 +423,10 @@ fn check(
                 "{function} moves {moved} bytes, not {bytes}"
             );
         }
-        Expectation::Mapped { function, text } => {
-            let verdicts: Vec<Value> = sandbox
-                .text("verdicts")?
-                .lines()
-                .map(serde_json::from_str)
-                .collect::<Result<_, _>>()?;
-            let own = verdicts
-                .iter()
-                .filter(|verdict| verdict["function"] == **function);
-            let mappings: String = own.map(|verdict| verdict["mappings"].to_string()).collect();
-            ensure!(
-                mappings.contains(text),
-                "{function} is not mapped as '{text}', but as {mappings}"
-            );
-        }
+        Expectation::Mapped { function, text } => check_mapping(function, text, sandbox)?,
         Expectation::ComesHome(cause) => {
             ensure!(
-                device == "cpu" || causes(run).contains(cause.as_str()),
+                causes(run).contains(cause.as_str()),
                 "data comes home for {:?}, not {cause}",
                 causes(run)
             );

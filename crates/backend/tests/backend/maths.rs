@@ -41,6 +41,53 @@ fn word(function: usize, slot: usize) -> usize {
     (function * SLOTS + slot) * POINTS
 }
 
+/// Defines the address of a function's slot in a buffer.
+fn place(name: &str, buffer: &str, function: usize, slot: usize) -> String {
+    let offset = word(function, slot);
+    format!("%.{name}{slot} = getelementptr i64, ptr addrspace(1) %my.{buffer}, i64 {offset}")
+}
+
+/// The lines that store what the instruction `source` gives.
+fn store_result(function: usize, slot: usize, ty: &str, source: &str) -> String {
+    let mut lines = String::new();
+    let (cast, to) = match ty {
+        "i32" => ("sext", "i64"),
+        "float" => ("fpext", "double"),
+        "x86_fp80" => ("fptrunc", "double"),
+        _ => ("bitcast", ty),
+    };
+    writeln!(
+        lines,
+        "%.r{slot} = {source}\n%.w{slot} = {cast} {ty} %.r{slot} to {to}"
+    )
+    .unwrap();
+    writeln!(
+        lines,
+        "{}\nstore {to} %.w{slot}, ptr addrspace(1) %.o{slot}",
+        place("o", "out", function, slot)
+    )
+    .unwrap();
+    if ty == "x86_fp80" && slot == 0 {
+        writeln!(
+            lines,
+            "%.high = fpext double %.w0 to {ty}\n%.rest = fsub {ty} %.r0, %.high"
+        )
+        .unwrap();
+        writeln!(
+            lines,
+            "%.ratio = fdiv {ty} %.rest, %.high\n%.low = fptrunc {ty} %.ratio to double"
+        )
+        .unwrap();
+        writeln!(
+            lines,
+            "{}\nstore double %.low, ptr addrspace(1) %.o2",
+            place("o", "out", function, 2)
+        )
+        .unwrap();
+    }
+    lines
+}
+
 /// Calls each function on its own inputs, and stores results as `double` or `i64`. The `reference` computes in
 /// `long double`, and stores a function's first result rounded, and in the third slot the rest as a ratio to that.
 fn module(functions: &[Function], precision: Precision, reference: bool) -> String {
@@ -57,12 +104,6 @@ fn module(functions: &[Function], precision: Precision, reference: bool) -> Stri
         let mut arguments = Vec::new();
         let mut types = Vec::new();
         let mut results = Vec::new();
-        let place = |name, buffer, slot| {
-            format!(
-                "%.{name}{slot} = getelementptr i64, ptr addrspace(1) %my.{buffer}, i64 {}",
-                word(index, slot)
-            )
-        };
         for (slot, &operand) in function.parameters().iter().enumerate() {
             let stored = llvm_type(operand, narrow);
             let passed = llvm_type(operand, wide);
@@ -74,7 +115,7 @@ fn module(functions: &[Function], precision: Precision, reference: bool) -> Stri
                 writeln!(
                     lines,
                     "{}\n%.n{slot} = load {stored}, ptr addrspace(1) %.i{slot}",
-                    place("i", "in", slot)
+                    place("i", "in", index, slot)
                 )
                 .unwrap();
                 writeln!(lines, "%.a{slot} = {cast} {stored} %.n{slot} to {passed}").unwrap();
@@ -103,41 +144,7 @@ fn module(functions: &[Function], precision: Precision, reference: bool) -> Stri
             results.insert(0, (returned, call))
         }
         for (slot, (ty, source)) in results.into_iter().enumerate() {
-            let (cast, to) = match ty {
-                "i32" => ("sext", "i64"),
-                "float" => ("fpext", "double"),
-                "x86_fp80" => ("fptrunc", "double"),
-                _ => ("bitcast", ty),
-            };
-            writeln!(
-                lines,
-                "%.r{slot} = {source}\n%.w{slot} = {cast} {ty} %.r{slot} to {to}"
-            )
-            .unwrap();
-            writeln!(
-                lines,
-                "{}\nstore {to} %.w{slot}, ptr addrspace(1) %.o{slot}",
-                place("o", "out", slot)
-            )
-            .unwrap();
-            if ty == "x86_fp80" && slot == 0 {
-                writeln!(
-                    lines,
-                    "%.high = fpext double %.w0 to {ty}\n%.rest = fsub {ty} %.r0, %.high"
-                )
-                .unwrap();
-                writeln!(
-                    lines,
-                    "%.ratio = fdiv {ty} %.rest, %.high\n%.low = fptrunc {ty} %.ratio to double"
-                )
-                .unwrap();
-                writeln!(
-                    lines,
-                    "{}\nstore double %.low, ptr addrspace(1) %.o2",
-                    place("o", "out", 2)
-                )
-                .unwrap();
-            }
+            lines += &store_result(index, slot, ty, &source);
         }
         body += &lines.replace("%.", &format!("%f{index}."));
     }

@@ -78,22 +78,8 @@ fn reads_bitcode_crlf_a_bom_and_any_path() {
 }
 
 #[test]
-fn bad_input_is_named() {
-    let calls = |name: &str, ty: &str| {
-        format!(
-            r#"declare {ty} @{name}({ty})
-            define void @kernel(ptr addrspace(1) %p) "gridlift-kernel"="32" {{
-              %x = load {ty}, ptr addrspace(1) %p
-              %y = call {ty} @{name}({ty} %x)
-              store {ty} %y, ptr addrspace(1) %p
-              ret void
-            }}"#
-        )
-    };
-    let unknown = calls("mystery", "i32");
-    let long_double = calls("expl", "x86_fp80");
-    let exp = calls("exp", "double");
-    for (arguments, input, message) in [
+fn bad_input_to_a_pass_is_named() {
+    assert_refuses(&[
         (
             "opt --passes=ids -",
             "int main() {}",
@@ -148,6 +134,26 @@ fn bad_input_is_named() {
         ),
         ("opt -", MODULE, "a list of passes and an input are needed"),
         ("opt --pases=ids -", MODULE, "invalid option '--pases'"),
+    ]);
+}
+
+#[test]
+fn bad_input_to_a_target_is_named() {
+    let calls = |name: &str, ty: &str| {
+        format!(
+            r#"declare {ty} @{name}({ty})
+            define void @kernel(ptr addrspace(1) %p) "gridlift-kernel"="32" {{
+              %x = load {ty}, ptr addrspace(1) %p
+              %y = call {ty} @{name}({ty} %x)
+              store {ty} %y, ptr addrspace(1) %p
+              ret void
+            }}"#
+        )
+    };
+    let unknown = calls("mystery", "i32");
+    let long_double = calls("expl", "x86_fp80");
+    let exp = calls("exp", "double");
+    assert_refuses(&[
         (
             "compile --target metal - -o -",
             "",
@@ -178,7 +184,12 @@ fn bad_input_is_named() {
             &exp,
             "maths library 'Cargo.toml': it is not bitcode",
         ),
-    ] {
+    ]);
+}
+
+/// Each case has the arguments, the input, and a part of the error.
+fn assert_refuses(cases: &[(&str, &str, &str)]) {
+    for &(arguments, input, message) in cases {
         let output = feed(backend().args(arguments.split(' ')), input.as_bytes());
         let said = text(output.stderr);
         assert!(

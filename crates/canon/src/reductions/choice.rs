@@ -13,6 +13,15 @@ const MOST_SIDE_CONDITIONS: usize = 4;
 /// The outcomes of a test where the candidate is less, equal or greater, is a NaN, meets a NaN, and both.
 type Outcomes = [bool; 6];
 
+/// What a test does with the candidates for the best key.
+struct Behaviour {
+    /// Whether there is a candidate at all.
+    active: Value,
+    outcomes: Outcomes,
+    /// Whether the candidate replaces the holder, if there is one.
+    wins: Value,
+}
+
 pub(super) fn step(before: &[Value], after: &[Value]) -> Option<Step> {
     let holder = before[0];
     let (key_test, key) = replacement(after[0], holder)?;
@@ -28,15 +37,19 @@ pub(super) fn step(before: &[Value], after: &[Value]) -> Option<Step> {
     (operands.iter().all(is_fresh) && tests.iter().all(|&other| other == test)).then_some(())?;
 
     let candidate = Value::variable(holder.ty());
-    let (active, outcomes, wins) = behaviour(test, key, holder, candidate)?;
-    let (key_active, mut key_outcomes, _) = behaviour(key_test, key, holder, candidate)?;
+    let Behaviour {
+        active,
+        outcomes,
+        wins,
+    } = behaviour(test, key, holder, candidate)?;
+    let mut of_key = behaviour(key_test, key, holder, candidate)?;
     if holder.ty().is_integer() {
-        key_outcomes[1] = outcomes[1];
+        of_key.outcomes[1] = outcomes[1];
     }
     let [less, _, greater, new_nan, old_nan, both] = outcomes;
     let nan_restarts = new_nan && old_nan;
     let is_order = less != greater && (new_nan && !old_nan || both == new_nan);
-    (is_order && key_outcomes == outcomes && key_active == active && is_fresh(&active))
+    (is_order && of_key.outcomes == outcomes && of_key.active == active && is_fresh(&active))
         .then_some(())?;
     let (least, greatest) = extremes(wins, holder.ty())?;
     let law = Law::Best(Choice {
@@ -93,13 +106,7 @@ fn replacement(new: Value, old: Value) -> Option<(Value, Value)> {
     }
 }
 
-/// Splits a test into whether there is a candidate, and how a candidate fares.
-fn behaviour(
-    test: Value,
-    key: Value,
-    holder: Value,
-    candidate: Value,
-) -> Option<(Value, Outcomes, Value)> {
+fn behaviour(test: Value, key: Value, holder: Value, candidate: Value) -> Option<Behaviour> {
     let compares_keys = |atom: Value| {
         let is_key = |operand: &Value| *operand == key || *operand == holder;
         atom.operation().is_some_and(|(op, operands)| match op {
@@ -115,8 +122,7 @@ fn behaviour(
         .filter(|&atom| !compares_keys(atom))
         .collect();
     (sides.len() <= MOST_SIDE_CONDITIONS).then_some(())?;
-    let mut active = Value::from(false);
-    let mut found = None;
+    let mut found: Option<Behaviour> = None;
     for case in 0..1_u32 << sides.len() {
         let truths = || {
             sides
@@ -127,11 +133,22 @@ fn behaviour(
         let wins = Substitution::of(truths().chain([(key, candidate)])).value(test);
         let seen = outcomes(wins, candidate, holder)?;
         if seen != [false; 6] {
-            (found.get_or_insert((seen, wins)).0 == seen).then_some(())?;
-            active = active | logic::all(truths().map(|(side, truth)| side.equals(truth)));
+            let so_far = found.get_or_insert(Behaviour {
+                active: false.into(),
+                outcomes: seen,
+                wins,
+            });
+            if so_far.outcomes != seen {
+                return None;
+            }
+            so_far.active =
+                so_far.active | logic::all(truths().map(|(side, truth)| side.equals(truth)));
         }
     }
-    found.map(|(seen, wins)| (logic::minimise(active), seen, wins))
+    found.map(|found| Behaviour {
+        active: logic::minimise(found.active),
+        ..found
+    })
 }
 
 pub(super) fn outcomes(wins: Value, candidate: Value, holder: Value) -> Option<Outcomes> {

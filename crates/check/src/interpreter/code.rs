@@ -335,7 +335,9 @@ impl Translator {
         {
             let guard = run[0].guard;
             if guard.is_true() || guard.ty().is_vector() || run[0].as_loop().is_some() {
-                run.iter().for_each(|stmt| self.stmt(stmt));
+                for stmt in run.iter() {
+                    self.stmt(stmt);
+                }
                 continue;
             }
             let guard = self.value(guard).0;

@@ -313,9 +313,10 @@ impl Memory {
             stored: Some(ty.scalar),
             ..old
         };
-        let (Some(thread), owner) = (thread, page.owner) else {
+        let Some(thread) = thread else {
             return Ok(());
         };
+        let owner = page.owner;
         match page.watch(address, ty, self.clock) {
             Some((marks, clock)) if self.forgives_idle_stores && is_known && bits == old.bits => {
                 marks.rely(clock, thread)

@@ -277,9 +277,9 @@ impl Activation<'_> {
             &some
         };
         if active.len() < self.threads {
-            defined
-                .iter()
-                .for_each(|slot| self.words[slot.range()].fill(0));
+            for slot in defined.iter() {
+                self.words[slot.range()].fill(0);
+            }
             self.machine.fuel -= (defined.len() * (2 + self.threads / 4)) as i64;
         }
         if active.is_empty() {
@@ -337,17 +337,15 @@ impl Activation<'_> {
             INSTRUCTION_COST * repeat.carried.len() as i64 + self.spare.len() as i64 / 2;
         let mut rest = &self.spare[..];
         for carried in &repeat.carried {
-            let (current, next);
-            (current, (next, rest)) = (
-                &mut self.words[carried.current.range()],
-                rest.split_at(carried.current.width),
-            );
+            let current = &mut self.words[carried.current.range()];
+            let next = &rest[..carried.current.width];
+            rest = &rest[carried.current.width..];
             if active.len() == self.threads {
                 current.copy_from_slice(next);
             } else {
-                active
-                    .iter()
-                    .for_each(|&thread| current[thread as usize] = next[thread as usize]);
+                for &thread in active.iter() {
+                    current[thread as usize] = next[thread as usize];
+                }
             }
         }
     }

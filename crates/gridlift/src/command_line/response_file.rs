@@ -61,9 +61,9 @@ fn expand(argument: OsString, open: &mut Vec<OsString>, words: &mut Vec<OsString
     match read(&argument).filter(|_| open.len() < DEEPEST_NESTING && !open.contains(&argument)) {
         Some(text) => {
             open.push(argument);
-            split(&text)
-                .into_iter()
-                .for_each(|word| expand(word, open, words));
+            for word in split(&text).into_iter() {
+                expand(word, open, words);
+            }
             open.pop();
         }
         None => words.push(argument),

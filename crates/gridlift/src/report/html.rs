@@ -111,8 +111,9 @@ fn time_line(runs: &[Record]) -> Markup {
         .map(|run| run.start + run.seconds - start)
         .fold(f64::MIN_POSITIVE, f64::max);
     let mut processes = BTreeMap::<_, Vec<_>>::new();
-    runs.iter()
-        .for_each(|run| processes.entry(run.pid).or_default().push(run));
+    for run in runs.iter() {
+        processes.entry(run.pid).or_default().push(run);
+    }
     html! {
         h2 { "The longest runs, over " (duration(length)) }
         p.legend { @for name in PHASES { span class=(name) {} (name) } }

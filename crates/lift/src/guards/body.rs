@@ -125,11 +125,13 @@ impl Body {
             .into_iter()
             .filter(|instruction| instruction.is(LLVMRet))
             .collect();
-        single.iter().for_each(|step| writer.step(step));
+        for step in single.iter() {
+            writer.step(step);
+        }
         writer.renew_parameters(self.first_block.instructions()[0]);
-        returns
-            .into_iter()
-            .for_each(|leaving| writer.leave(leaving, shares_stack));
+        for leaving in returns.into_iter() {
+            writer.leave(leaving, shares_stack);
+        }
         loops.merge_copies();
         self.function.set_originals_apart(&self.blocks());
     }
@@ -192,9 +194,9 @@ fn divide(
 
     let mut sizes: HashMap<Block, usize> = HashMap::new();
     for &block in blocks {
-        nest_of(block)
-            .into_iter()
-            .for_each(|header| *sizes.entry(header).or_default() += block.instructions().len());
+        for header in nest_of(block).into_iter() {
+            *sizes.entry(header).or_default() += block.instructions().len();
+        }
     }
     let mut nests: Vec<Nest> = Vec::new();
     let mut positions: HashMap<Block, Option<usize>> = HashMap::new();
@@ -303,7 +305,9 @@ impl Writer<'_> {
             Effect::Bulk(_) => self.bulk(instruction),
             Effect::Library(ref needs) => {
                 let point = self.point(instruction, instruction, Action::Access);
-                needs.iter().for_each(|&need| point.need(need));
+                for &need in needs.iter() {
+                    point.need(need);
+                }
                 for &need in needs.iter().filter(|need| need.has_sequel()) {
                     let after = instruction.continuation();
                     self.point(after, instruction, Action::Access).sequel(need);

@@ -97,7 +97,9 @@ impl Reader {
             .filter_map(|call| Some((descriptor_field(call, STATE_FIELD)?, has_gpu_plan(call))))
             .collect();
         let mut privacy = Privacy::default();
-        states.iter().for_each(|&(state, _)| privacy.exempt(state));
+        for &(state, _) in states.iter() {
+            privacy.exempt(state);
+        }
         Self {
             module,
             privacy,

@@ -13,7 +13,7 @@ use gridlift_abi::{ENTRY_SYMBOL, Estimate, Region, RegionState};
 use gridlift_llvm::IntPredicate::LLVMIntEQ;
 use gridlift_llvm::Linkage::LLVMExternalWeakLinkage;
 use gridlift_llvm::Opcode::*;
-use gridlift_llvm::{Block, Builder, Global, Item};
+use gridlift_llvm::{Block, Builder, Global, Item, Module};
 
 use super::estimate;
 use super::frame::{Promoted, WORD};
@@ -26,6 +26,56 @@ use crate::flow::Flow;
 struct Descriptor {
     region: Item,
     state: Item,
+}
+
+/// The blocks and the variables on the way through the runtime.
+struct Detour {
+    /// It leads into the original loop.
+    start: Block,
+    /// For a call that is too small.
+    skipped: Block,
+    call: Block,
+    /// For a call of which the runtime has run all or a part.
+    ran: Block,
+    frame: Item,
+    estimate: Item,
+}
+
+impl Detour {
+    fn call_runtime(&self, inputs: &HashMap<usize, Item>, work: Item, descriptor: &Descriptor) {
+        let builder = Builder::at_end(self.call);
+        let module = builder.module;
+        for (&offset, &value) in inputs.iter().collect::<BTreeMap<_, _>>() {
+            let is_narrow = value.ty().integer_bits().is_some_and(|bits| bits < 64);
+            let value = if is_narrow {
+                builder.resize(value, module.integer_type(64), false)
+            } else {
+                value
+            };
+            builder.store(value, builder.field(self.frame, offset));
+        }
+        let blank = module.words_type(size_of::<Estimate>() / WORD).zero();
+        builder.store(blank, self.estimate);
+        let parallel_work = builder.field(self.estimate, offset_of!(Estimate, parallel_work));
+        builder.store(work, parallel_work);
+        let arguments = [descriptor.region, self.frame, self.estimate];
+        let has_run = builder.call(
+            runtime_entry(module),
+            Some(module.integer_type(1)),
+            &arguments,
+        );
+        builder.branch(has_run.cold(), self.ran, self.start);
+    }
+}
+
+fn runtime_entry(module: Module) -> Item {
+    let parameters = [module.pointer_type(); 3];
+    module.declare(
+        ENTRY_SYMBOL,
+        Some(module.integer_type(1)),
+        &parameters,
+        LLVMExternalWeakLinkage,
+    )
 }
 
 impl OuterLoop {
@@ -87,125 +137,52 @@ impl OuterLoop {
             .then(|| WayBack::open(entry, self.header, latch));
         let before = way_back.as_ref().map_or(entry, |way| way.before);
         let start = self.header.interpose(&[before]);
-        let [call, ran] = ["gridlift.call", "gridlift.ran"].map(|name| host.add_block(name));
-
+        let [call, ran, large, alone, skipped] = ["call", "ran", "large", "alone", "skipped"]
+            .map(|name| host.add_block(&format!("gridlift.{name}")));
         let top = Builder::before(host.entry_block().expect("it has a body").instructions()[0]);
-        let frame = top.reserve(module.words_type(self.frame.bytes / WORD));
-        let estimate = top.reserve(module.words_type(size_of::<Estimate>() / WORD));
+        let detour = Detour {
+            start,
+            skipped,
+            call,
+            ran,
+            frame: top.reserve(module.words_type(self.frame.bytes / WORD)),
+            estimate: top.reserve(module.words_type(size_of::<Estimate>() / WORD)),
+        };
+        let frame = detour.frame;
 
         before.terminator().erase();
         let builder = Builder::at_end(before);
-        let mut inputs: HashMap<usize, Item> = HashMap::new();
-        for field in &self.frame.inputs {
-            inputs.insert(
-                field.offset,
-                self.release_input(field.value, start, &builder),
-            );
-        }
-        for field in &self.frame.variables {
-            let initial = field.value.operand(way_from(field.value, start));
-            inputs.insert(
-                field.offset,
-                if initial.integer().is_some() {
-                    initial
-                } else {
-                    builder.freeze(initial)
-                },
-            );
-        }
-        for Promoted { scalar, offset } in &self.frame.scalars {
-            let initial = builder.load_unaligned(scalar.ty, scalar.address(&builder));
-            inputs.insert(*offset, builder.freeze(initial));
-        }
+        let inputs = self.inputs_at(start, &builder);
         let size = estimate::estimate(&builder, &self.summary, &inputs);
         let descriptor = self.describe(description, can_finish, &size);
         let work = builder.cast(LLVMSIToFP, size.work, module.double_type());
         let threshold = builder.field(descriptor.state, offset_of!(RegionState, least_work));
         let least_work = builder.load(work.ty(), threshold);
-        let pointer = module.pointer_type();
-        let runtime = module.declare(
-            ENTRY_SYMBOL,
-            Some(module.integer_type(1)),
-            &[pointer; 3],
-            LLVMExternalWeakLinkage,
-        );
-        let [large, alone, skipped] = ["gridlift.large", "gridlift.alone", "gridlift.skipped"]
-            .map(|name| host.add_block(name));
         builder.branch(builder.is_less_real(work, least_work), skipped, large);
         let builder = Builder::at_end(large);
-        builder.branch(builder.is_null(runtime), alone, call);
+        builder.branch(builder.is_null(runtime_entry(module)), alone, call);
         // Without a runtime, no later call gets this far.
         let builder = Builder::at_end(alone);
         builder.store(builder.word(f64::INFINITY.to_bits() as i64), threshold);
         builder.jump(skipped);
         Builder::at_end(skipped).jump(start);
 
-        let builder = Builder::at_end(call);
         if let Some(way_back) = &way_back {
-            builder.store(way_back.last_pause, frame);
+            Builder::at_end(call).store(way_back.last_pause, frame);
         }
-        for (&offset, &value) in inputs.iter().collect::<BTreeMap<_, _>>() {
-            let is_narrow = value.ty().integer_bits().is_some_and(|bits| bits < 64);
-            let value = if is_narrow {
-                builder.resize(value, module.integer_type(64), false)
-            } else {
-                value
-            };
-            builder.store(value, builder.field(frame, offset));
-        }
-        builder.store(
-            module.words_type(size_of::<Estimate>() / WORD).zero(),
-            estimate,
-        );
-        builder.store(
-            work,
-            builder.field(estimate, offset_of!(Estimate, parallel_work)),
-        );
-        builder.branch(
-            builder
-                .call(
-                    runtime,
-                    Some(module.integer_type(1)),
-                    &[descriptor.region, frame, estimate],
-                )
-                .cold(),
-            ran,
-            start,
-        );
-
-        let builder = Builder::at_end(ran);
+        detour.call_runtime(&inputs, work, &descriptor);
         for promoted in &self.frame.scalars {
-            store_back(promoted, inputs[&promoted.offset], frame, &builder);
+            store_back(
+                promoted,
+                inputs[&promoted.offset],
+                frame,
+                &Builder::at_end(ran),
+            );
         }
-        let finished = source
-            .exit
-            .filter(|_| can_finish)
-            .map(|_| host.add_block("gridlift.finished"));
+        let finished = can_finish.then(|| host.add_block("gridlift.finished"));
         match finished {
-            Some(finished) if !self.may_stop_early => _ = builder.jump(finished),
-            _ => {
-                let resume = Builder::before(start.terminator());
-                for field in &self.frame.variables {
-                    let way = way_from(field.value, start);
-                    let first = resume.phi(field.value.ty());
-                    [skipped, call]
-                        .into_iter()
-                        .for_each(|from| first.add_incoming(from, field.value.operand(way)));
-                    first.add_incoming(
-                        ran,
-                        builder.load(field.value.ty(), builder.field(frame, field.offset)),
-                    );
-                    field.value.set_operand(way, first);
-                }
-                match finished {
-                    Some(finished) => {
-                        let answer = builder.load(module.integer_type(64), frame);
-                        let ended = builder.word(gridlift_abi::OuterLoop::FINISHED as i64);
-                        builder.branch(builder.compare(LLVMIntEQ, answer, ended), finished, start)
-                    }
-                    None => builder.jump(start),
-                };
-            }
+            Some(finished) if !self.may_stop_early => _ = Builder::at_end(ran).jump(finished),
+            _ => self.resume(&detour, finished),
         }
 
         if let Some(way_back) = way_back {
@@ -220,48 +197,95 @@ impl OuterLoop {
             let onward = latch.successors()[exit].interpose(&[latch]);
             tell_runtime(onward.interpose(&[latch]), &descriptor);
             if let Some(finished) = finished {
-                let builder = Builder::at_end(finished);
-                let offset_of = |value: Item| {
-                    self.frame
-                        .results
-                        .iter()
-                        .find(|f| f.value == value)
-                        .map_or(0, |f| f.offset)
-                };
-                let copies: Vec<Item> = results
-                    .iter()
-                    .map(|&v| builder.load(v.ty(), builder.field(frame, offset_of(v))))
-                    .collect();
-                builder.jump(onward);
-                for (value, copy) in results.into_iter().zip(copies) {
-                    // The header's phis may start from a result of the loop's run before.
-                    let may_see_copy = |user: &Item| {
-                        !source.holds(*user)
-                            || user.block() == Some(self.header) && user.is(LLVMPHI)
-                    };
-                    value.merge(
-                        copy,
-                        &value
-                            .users()
-                            .into_iter()
-                            .filter(may_see_copy)
-                            .collect::<Vec<_>>(),
-                    );
-                }
+                self.hand_on_results(&source, results, frame, [finished, onward]);
             }
         }
         host.drop_promises();
-        let vector_task = self.vector_task.ok().map(|task| task.draft);
-        [
+        let drafts = [
             Some(self.task),
-            vector_task,
+            self.vector_task.ok().map(|task| task.draft),
             self.companions.advance,
             self.companions.replay,
             self.companions.dry_run,
-        ]
-        .into_iter()
-        .flatten()
-        .for_each(|draft| _ = draft.keep());
+        ];
+        for draft in drafts.into_iter().flatten() {
+            draft.keep();
+        }
+    }
+
+    /// What the frame starts with on the way from `start` into the loop, by offset.
+    fn inputs_at(&self, start: Block, builder: &Builder) -> HashMap<usize, Item> {
+        let mut inputs = HashMap::new();
+        for field in &self.frame.inputs {
+            let value = self.release_input(field.value, start, builder);
+            inputs.insert(field.offset, value);
+        }
+        for field in &self.frame.variables {
+            let mut initial = field.value.operand(way_from(field.value, start));
+            if initial.integer().is_none() {
+                initial = builder.freeze(initial);
+            }
+            inputs.insert(field.offset, initial);
+        }
+        for Promoted { scalar, offset } in &self.frame.scalars {
+            let initial = builder.load_unaligned(scalar.ty, scalar.address(builder));
+            inputs.insert(*offset, builder.freeze(initial));
+        }
+        inputs
+    }
+
+    /// Has the original loop go on from where the runtime has stopped, unless that has `finished` it.
+    fn resume(&self, detour: &Detour, finished: Option<Block>) {
+        let Detour { start, frame, .. } = *detour;
+        let builder = Builder::at_end(detour.ran);
+        let at_start = Builder::before(start.terminator());
+        for field in &self.frame.variables {
+            let way = way_from(field.value, start);
+            let first = at_start.phi(field.value.ty());
+            for from in [detour.skipped, detour.call] {
+                first.add_incoming(from, field.value.operand(way));
+            }
+            let reached = builder.load(field.value.ty(), builder.field(frame, field.offset));
+            first.add_incoming(detour.ran, reached);
+            field.value.set_operand(way, first);
+        }
+        match finished {
+            Some(finished) => {
+                let answer = builder.load(builder.module.integer_type(64), frame);
+                let ended = builder.word(gridlift_abi::OuterLoop::FINISHED as i64);
+                builder.branch(builder.compare(LLVMIntEQ, answer, ended), finished, start)
+            }
+            None => builder.jump(start),
+        };
+    }
+
+    /// Gives the code after the loop its results from the frame, on the way from `finished` to `onward`.
+    fn hand_on_results(
+        &self,
+        source: &SourceLoop,
+        results: Vec<Item>,
+        frame: Item,
+        [finished, onward]: [Block; 2],
+    ) {
+        let builder = Builder::at_end(finished);
+        let load = |&value: &Item| {
+            let field = self.frame.results.iter().find(|field| field.value == value);
+            let offset = field
+                .expect("a loop that can finish has its results in the frame")
+                .offset;
+            builder.load(value.ty(), builder.field(frame, offset))
+        };
+        let copies: Vec<Item> = results.iter().map(load).collect();
+        builder.jump(onward);
+        // The header's phis may start from a result of the loop's run before.
+        let may_see_copy = |user: &Item| {
+            !source.holds(*user) || user.block() == Some(self.header) && user.is(LLVMPHI)
+        };
+        for (value, copy) in results.into_iter().zip(copies) {
+            let mut users = value.users();
+            users.retain(may_see_copy);
+            value.merge(copy, &users);
+        }
     }
 
     /// Laid out as [`gridlift_abi::OuterLoop`]. A last field keeps the notes for as long as the linker keeps the loop.

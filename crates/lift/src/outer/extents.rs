@@ -60,10 +60,13 @@ fn stride(summary: &Summary, id: NodeId, level: LoopId) -> Option<Stride> {
         Operation::Binary(Operator::Add | Operator::Sub, left, right) => {
             stride_of(left).xor(stride_of(right))
         }
-        Operation::Binary(Operator::Mul, left, right) => match may_move(left) {
-            true => stride_of(left)?.times(summary, right),
-            false => stride_of(right)?.times(summary, left),
-        },
+        Operation::Binary(Operator::Mul, left, right) => {
+            if may_move(left) {
+                stride_of(left)?.times(summary, right)
+            } else {
+                stride_of(right)?.times(summary, left)
+            }
+        }
         Operation::SignExtend(value)
         | Operation::ZeroExtend(value)
         | Operation::Truncate(value) => stride_of(value),

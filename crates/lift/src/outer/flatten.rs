@@ -109,9 +109,9 @@ fn inline_callees(task: &mut Task, callees: &Callees) -> Result<bool, Decline> {
             .filter(|&instruction| calls::is_call(instruction))
         {
             if !call.callee().is_function() && pinned.insert(call) {
-                calls::possible_targets(call)
-                    .into_iter()
-                    .for_each(|target| call.pin(target));
+                for target in calls::possible_targets(call).into_iter() {
+                    call.pin(target);
+                }
             }
         }
         let is_wanted = |call: Item| {

@@ -6,10 +6,10 @@ use std::collections::{HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use gridlift_ir::{Cause, Decline};
-use gridlift_summary::{LoopId, NodeId, Operation, Operator, Role};
+use gridlift_summary::{Array, LoopId, NodeId, Operation, Operator, Role};
 
 use super::Body;
-use super::accesses::RootId;
+use super::accesses::{Access, RootId};
 use super::arrays::Arrays;
 use super::values::Values;
 
@@ -85,117 +85,119 @@ impl Sampler<'_> {
     }
 }
 
+/// The accesses to the arrays that the iterations write in parallel.
+struct Contended<'a> {
+    body: &'a Body,
+    arrays: &'a Arrays,
+    accesses: Vec<&'a Access>,
+    steps: HashMap<NodeId, i64>,
+}
+
 /// Fails if one iteration is certain to use what another writes, given sizes that are large enough.
 pub fn check(body: &Body, arrays: &Arrays) -> Result<(), Decline> {
-    let values = &body.values;
-    let no_steps = HashMap::new();
+    let written_groups = body.accesses.written_groups().into_iter();
+    let written: HashSet<RootId> = written_groups.map(|group| group.root).collect();
+    let is_contended = |access: &&Access| {
+        array_of(access, arrays).role == Role::Parallel && written.contains(&access.group.root)
+    };
+    let contended = Contended {
+        body,
+        arrays,
+        accesses: body.accesses.list.iter().filter(is_contended).collect(),
+        steps: steps_of(body),
+    };
+    let conflict = contended
+        .scattered_root()
+        .or_else(|| contended.recurring_root());
+    conflict.map_or(Ok(()), |root| Err(dependence(body, root)))
+}
+
+fn array_of<'a>(access: &Access, arrays: &'a Arrays) -> &'a Array {
+    &arrays.list[arrays.placements[access.position].array.0]
+}
+
+/// What each variable gains in an iteration.
+fn steps_of(body: &Body) -> HashMap<NodeId, i64> {
     let mut first = Sampler {
-        values,
+        values: &body.values,
         displacement: Displacement::default(),
         known: HashMap::new(),
-        steps: &no_steps,
+        steps: &HashMap::new(),
     };
     let mut steps = HashMap::new();
-    for variable in values
-        .variables
-        .iter()
-        .flatten()
-        .filter(|variable| !body.facts.get(variable.node).is_fixed())
-    {
-        steps.insert(
-            variable.node,
-            first
-                .value(variable.carried.next)
-                .wrapping_sub(first.value(variable.node)),
-        );
+    for variable in body.values.variables.iter().flatten() {
+        if !body.facts.get(variable.node).is_fixed() {
+            let next = first.value(variable.carried.next);
+            steps.insert(variable.node, next.wrapping_sub(first.value(variable.node)));
+        }
     }
-    let is_parallel =
-        |position: &usize| arrays.list[arrays.placements[*position].array.0].role == Role::Parallel;
-    let written: HashSet<_> = body
-        .accesses
-        .written_groups()
-        .into_iter()
-        .map(|group| group.root)
-        .collect();
-    let contended: Vec<usize> = (0..body.accesses.list.len())
-        .filter(|position| {
-            is_parallel(position) && written.contains(&body.accesses.list[*position].group.root)
-        })
-        .collect();
-    let addresses = |displacement: Displacement| -> Vec<i64> {
+    steps
+}
+
+impl Contended<'_> {
+    /// A store through a table could hit any element, and so also one that another iteration reaches directly.
+    fn scattered_root(&self) -> Option<RootId> {
+        let is_indirect = |access: &Access| self.body.address_fact(access).lookups > 0;
+        let scatters =
+            (self.accesses.iter()).filter(|access| access.is_write && is_indirect(access));
+        let scattered: HashSet<_> = scatters.map(|access| access.group).collect();
+        let is_hit = |access: &&&Access| !is_indirect(access) && scattered.contains(&access.group);
+        Some(self.accesses.iter().find(is_hit)?.group.root)
+    }
+
+    /// The array in which a nearby iteration uses an address that the sample writes.
+    fn recurring_root(&self) -> Option<RootId> {
+        let mut writes = HashSet::new();
+        for innermost in -NEAR..=NEAR {
+            for between in [0, innermost] {
+                let sample = self.addresses(Displacement {
+                    outer: 0,
+                    innermost,
+                    between,
+                });
+                let stores = sample.filter(|(access, _)| access.is_write);
+                writes.extend(stores.map(|(access, address)| (access.group.root, address)));
+            }
+        }
+        for outer in [-NEAR, -1, 1, NEAR] {
+            let mut defined = HashSet::new();
+            for (access, address) in self.addresses(Displacement {
+                outer,
+                ..Displacement::default()
+            }) {
+                let root = access.group.root;
+                let is_scratch = array_of(access, self.arrays).shift.is_some();
+                if is_scratch && access.is_write {
+                    defined.insert(root);
+                }
+                let may_see_old_value = || !defined.contains(&root) && self.precedes_writes(access);
+                if writes.contains(&(root, address)) && (!is_scratch || may_see_old_value()) {
+                    return Some(root);
+                }
+            }
+        }
+        None
+    }
+
+    fn addresses(&self, displacement: Displacement) -> impl Iterator<Item = (&Access, i64)> {
         let mut sampler = Sampler {
-            values,
+            values: &self.body.values,
             displacement,
             known: HashMap::new(),
-            steps: &steps,
+            steps: &self.steps,
         };
-        contended
-            .iter()
-            .map(|&position| sampler.value(body.addresses[position]))
-            .collect()
-    };
-    let accesses = || {
-        contended.iter().map(|&position| {
-            (
-                &body.accesses.list[position],
-                arrays.placements[position].array,
-            )
-        })
-    };
-
-    // A store through a table could hit any element, and so also one that another iteration reaches directly.
-    let lookups = |access| body.address_fact(access).lookups;
-    let indirect: HashSet<_> = accesses()
-        .filter(|&(a, _)| a.is_write && lookups(a) > 0)
-        .map(|(a, _)| a.group)
-        .collect();
-    if let Some((direct, _)) =
-        accesses().find(|&(access, _)| lookups(access) == 0 && indirect.contains(&access.group))
-    {
-        return Err(dependence(body, direct.group.root));
+        (self.accesses.iter())
+            .map(move |&access| (access, sampler.value(self.body.addresses[access.position])))
     }
 
-    let mut writes = HashSet::new();
-    for innermost in -NEAR..=NEAR {
-        for between in [0, innermost] {
-            let sample = accesses().zip(addresses(Displacement {
-                outer: 0,
-                innermost,
-                between,
-            }));
-            writes.extend(
-                sample
-                    .filter(|((access, _), _)| access.is_write)
-                    .map(|((a, _), address)| (a.group.root, address)),
-            );
-        }
+    /// A read that only follows when the loop that fills the scratch is empty does not count.
+    fn precedes_writes(&self, read: &Access) -> bool {
+        let root = read.group.root;
+        let mut writes =
+            (self.accesses.iter()).filter(|other| other.is_write && other.group.root == root);
+        self.body.accesses.roots[root.0].len() == 1
+            && writes.all(|write| self.body.control.flow.dominates(read.home, write.home))
     }
-    for outer in [-NEAR, -1, 1, NEAR] {
-        let mut defined = HashSet::new();
-        for ((access, array), address) in accesses().zip(addresses(Displacement {
-            outer,
-            ..Displacement::default()
-        })) {
-            let root = access.group.root;
-            let is_scratch = arrays.list[array.0].shift.is_some();
-            if is_scratch && access.is_write {
-                defined.insert(root);
-            }
-            // A read that only follows when the loop that fills the scratch is empty does not count.
-            let precedes_writes = || {
-                let mut own_writes =
-                    accesses().filter(|(other, _)| other.is_write && other.group.root == root);
-                body.accesses.roots[root.0].len() == 1
-                    && !defined.contains(&root)
-                    && own_writes
-                        .all(|(write, _)| body.control.flow.dominates(access.home, write.home))
-            };
-            if writes.contains(&(root, address)) && (!is_scratch || precedes_writes()) {
-                return Err(dependence(body, root));
-            }
-        }
-    }
-    Ok(())
 }
 
 fn dependence(body: &Body, root: RootId) -> Decline {

@@ -17,7 +17,7 @@ use super::dry_run::DryRun;
 use super::frame::WORD;
 use super::long_sum::{LongSum, Offsets};
 use super::order::Split;
-use super::task::Draft;
+use super::task::{Draft, Task};
 
 /// The ordered instructions of one block.
 pub struct Fragment {
@@ -270,21 +270,7 @@ impl Tape {
             ["entry", "head", "choice", "end"].map(|name| function.add_block(name));
 
         let prologue = Builder::at_end(entry);
-        let mut cells = BTreeMap::new();
-        for value in task.instructions() {
-            let Some(&cell) = split.cells.get(&value) else {
-                continue;
-            };
-            let address = *cells
-                .entry(cell)
-                .or_insert_with(|| prologue.reserve(value.ty()));
-            if let Some(offset) = task.input_offset(value) {
-                prologue.store(
-                    prologue.load(value.ty(), prologue.field(frame, offset)),
-                    address,
-                );
-            }
-        }
+        let cells = open_cells(task, split, frame, &prologue);
         let dry_run = (reading == Reading::DryRun)
             .then(|| DryRun::open(body, split, arrays, function, &prologue));
         let stop = prologue.load(pointer, prologue.field(workspace, workspace::TAPE * WORD));
@@ -305,54 +291,24 @@ impl Tape {
             &blocks,
         );
 
+        let player = Player {
+            body,
+            split,
+            frame,
+            cells: &cells,
+            prologue,
+            dry_run: dry_run.as_ref(),
+        };
         for (&first, &block) in self.kinds.iter().zip(&blocks) {
             let fragment = &self.fragments[first];
             let builder = Builder::at_end(block);
-            let mut copies: HashMap<Item, Item> = HashMap::new();
+            let mut operands = HashMap::new();
             for (position, &operand) in fragment.operands.iter().enumerate() {
                 let address =
                     builder.field(record, (self.heading_words(fragment) + position) * WORD);
-                copies.insert(operand, builder.load(operand.ty(), address));
+                operands.insert(operand, builder.load(operand.ty(), address));
             }
-            for &instruction in &fragment.instructions {
-                let mut copy_of =
-                    |operand: Item| match (copies.get(&operand), task.input_offset(operand)) {
-                        (Some(&copy), _) => copy,
-                        _ if split.ordered.contains(&operand) => {
-                            builder.load(operand.ty(), cells[&split.cells[&operand]])
-                        }
-                        (None, Some(offset)) => {
-                            prologue.load(operand.ty(), prologue.field(frame, offset))
-                        }
-                        (None, None) => operand,
-                    };
-                let is_marker = instruction.calls(STOP);
-                let access = body.accesses.of_instruction(instruction).next();
-                match (&dry_run, access) {
-                    (Some(dry_run), Some(access)) => {
-                        let loaded = dry_run.access(access, &builder, copy_of);
-                        copies.extend(loaded.map(|value| (instruction, value)));
-                        continue;
-                    }
-                    (Some(dry_run), None) if is_marker => {
-                        dry_run.marker(copy_of(instruction.operand(0)), &builder);
-                        continue;
-                    }
-                    // The dry run has found that no marker holds.
-                    (None, _) if is_marker => continue,
-                    _ => {}
-                }
-                let copy = builder.copy(instruction, &mut copy_of);
-                // A replay that the optimiser may reorder would give bits that depend on the size of the chunks.
-                copy.forbid_reordering();
-                copies.insert(instruction, copy);
-            }
-            for instruction in &fragment.instructions {
-                split
-                    .cells
-                    .get(instruction)
-                    .inspect(|cell| _ = builder.store(copies[instruction], cells[cell]));
-            }
+            player.play(fragment, operands, &builder);
             record.add_incoming(block, builder.field(record, self.record_bytes(fragment)));
             builder.jump(head);
         }
@@ -371,5 +327,82 @@ impl Tape {
         }
         epilogue.leave(None);
         draft
+    }
+}
+
+/// Reserves a variable for each cell of the ordered part, with its first value from the frame.
+fn open_cells(task: &Task, split: &Split, frame: Item, builder: &Builder) -> BTreeMap<usize, Item> {
+    let mut cells = BTreeMap::new();
+    for value in task.instructions() {
+        let Some(&cell) = split.cells.get(&value) else {
+            continue;
+        };
+        let address = *cells
+            .entry(cell)
+            .or_insert_with(|| builder.reserve(value.ty()));
+        if let Some(offset) = task.input_offset(value) {
+            let first = builder.load(value.ty(), builder.field(frame, offset));
+            builder.store(first, address);
+        }
+    }
+    cells
+}
+
+/// Copies the ordered instructions into a function that reads the tape.
+struct Player<'a> {
+    body: &'a Body,
+    split: &'a Split,
+    frame: Item,
+    cells: &'a BTreeMap<usize, Item>,
+    prologue: Builder,
+    dry_run: Option<&'a DryRun<'a>>,
+}
+
+impl Player<'_> {
+    /// `copies` starts with the operands from the fragment's record.
+    fn play(&self, fragment: &Fragment, mut copies: HashMap<Item, Item>, builder: &Builder) {
+        for &instruction in &fragment.instructions {
+            let mut copy_of = |operand: Item| match copies.get(&operand) {
+                Some(&copy) => copy,
+                None => self.read(operand, builder),
+            };
+            let is_marker = instruction.calls(STOP);
+            let access = self.body.accesses.of_instruction(instruction).next();
+            match (self.dry_run, access) {
+                (Some(dry_run), Some(access)) => {
+                    let loaded = dry_run.access(access, builder, copy_of);
+                    copies.extend(loaded.map(|value| (instruction, value)));
+                }
+                (Some(dry_run), None) if is_marker => {
+                    dry_run.marker(copy_of(instruction.operand(0)), builder);
+                }
+                // The dry run has found that no marker holds.
+                (None, _) if is_marker => {}
+                _ => {
+                    let copy = builder.copy(instruction, &mut copy_of);
+                    // A replay that the optimiser may reorder would give bits that depend on the size of the chunks.
+                    copy.forbid_reordering();
+                    copies.insert(instruction, copy);
+                }
+            }
+        }
+        for instruction in &fragment.instructions {
+            if let Some(cell) = self.split.cells.get(instruction) {
+                builder.store(copies[instruction], self.cells[cell]);
+            }
+        }
+    }
+
+    /// An operand that is neither in the record nor made by its fragment.
+    fn read(&self, operand: Item, builder: &Builder) -> Item {
+        if self.split.ordered.contains(&operand) {
+            return builder.load(operand.ty(), self.cells[&self.split.cells[&operand]]);
+        }
+        match self.body.task.input_offset(operand) {
+            Some(offset) => {
+                (self.prologue).load(operand.ty(), self.prologue.field(self.frame, offset))
+            }
+            None => operand,
+        }
     }
 }

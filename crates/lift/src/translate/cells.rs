@@ -52,9 +52,9 @@ impl Forwarder<'_> {
             stmt.guard = self.loaded.value(stmt.guard);
             if stmt.as_loop().is_some() {
                 walk(stmt.body(), &mut |inner| {
-                    written(inner)
-                        .into_iter()
-                        .for_each(|address| contents.forget(address))
+                    for address in written(inner).into_iter() {
+                        contents.forget(address);
+                    }
                 });
                 let inside = contents.given(stmt.guard);
                 stmt.body_mut()
@@ -236,9 +236,9 @@ fn remove_unread_stores(region: &mut Block, confined: &Confined) {
             if stmt.guard.is_false() || target.is_some_and(|target| unread.contains(&target)) {
                 return;
             }
-            addresses(stmt)
-                .into_iter()
-                .for_each(|address| unread.retain(|&variable| !address.uses(variable)));
+            for address in addresses(stmt).into_iter() {
+                unread.retain(|&variable| !address.uses(variable));
+            }
         });
         if unread.len() == before {
             break;

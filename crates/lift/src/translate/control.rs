@@ -32,6 +32,13 @@ struct Edge {
     condition: Value,
 }
 
+/// A way into a block, and when it is taken.
+#[derive(Clone, Copy)]
+struct Way {
+    from: usize,
+    taken: Value,
+}
+
 /// The blocks and loops directly inside one loop or body. They form no cycle.
 #[derive(Default)]
 struct Level {
@@ -64,21 +71,17 @@ impl Level {
         })
     }
 
-    /// For each edge into `to`, its source, and when it is taken given that `ancestor` runs.
-    fn ways(&self, to: usize, ancestor: Option<usize>) -> Vec<(usize, Value)> {
+    /// One for each edge into `to`, given that `ancestor` runs.
+    fn ways(&self, to: usize, ancestor: Option<usize>) -> Vec<Way> {
         let edges = self.edges_to(to);
         let ancestor = ancestor
             .or(self.common_dominator(&edges))
             .unwrap_or_default();
-        edges
-            .iter()
-            .map(|edge| {
-                (
-                    edge.from,
-                    self.predicate(edge.node, ancestor) & edge.condition,
-                )
-            })
-            .collect()
+        let way = |edge: &Edge| Way {
+            from: edge.from,
+            taken: self.predicate(edge.node, ancestor) & edge.condition,
+        };
+        edges.iter().map(way).collect()
     }
 
     fn edges_to(&self, to: usize) -> Vec<Edge> {
@@ -166,7 +169,7 @@ impl Translator<'_> {
                 let local = if certain {
                     true.into()
                 } else {
-                    logic::minimise(logic::any(ways.iter().map(|way| way.1)))
+                    logic::minimise(logic::any(ways.iter().map(|way| way.taken)))
                 };
                 level.reached.insert(node, (dominator, local));
             }
@@ -234,7 +237,7 @@ impl Translator<'_> {
         self.push(edge.condition, fatal);
     }
 
-    fn block(&mut self, flow: &Flow, node: usize, ways: &[(usize, Value)]) -> Result<(), Decline> {
+    fn block(&mut self, flow: &Flow, node: usize, ways: &[Way]) -> Result<(), Decline> {
         let instructions = flow.blocks[node].instructions();
         for &item in &instructions[..instructions.len() - 1] {
             if !item.is(LLVMPHI) {
@@ -247,24 +250,24 @@ impl Translator<'_> {
         Ok(())
     }
 
-    fn phi(&mut self, flow: &Flow, phi: Item, ways: &[(usize, Value)]) -> Result<Parts, Decline> {
+    fn phi(&mut self, flow: &Flow, phi: Item, ways: &[Way]) -> Result<Parts, Decline> {
         let incoming = phi.incoming();
         self.merge(ways, |from| {
             incoming
                 .iter()
-                .find(|way| way.0 == flow.blocks[from])
-                .map(|way| way.1)
+                .find(|&&(block, _)| block == flow.blocks[from])
+                .map(|&(_, value)| value)
         })
     }
 
     /// The value that arrives by whichever of `ways` is taken.
     fn merge(
         &mut self,
-        ways: &[(usize, Value)],
+        ways: &[Way],
         arriving: impl Fn(usize) -> Option<Item>,
     ) -> Result<Parts, Decline> {
         let mut choices: Vec<(Parts, Value)> = Vec::new();
-        for &(from, taken) in ways {
+        for &Way { from, taken } in ways {
             let Some(item) = arriving(from) else { continue };
             let parts = self.value(item)?;
             match choices.iter_mut().find(|choice| choice.0 == parts) {
@@ -338,29 +341,24 @@ impl Translator<'_> {
         let mut starts = phi
             .incoming()
             .into_iter()
-            .filter(|way| is_outside(way.0))
-            .map(|way| way.1);
+            .filter(|&(block, _)| is_outside(block))
+            .map(|(_, value)| value);
         match starts.next() {
             Some(first) if starts.all(|other| other == first) => self.value(first),
             _ => self.input(phi, true),
         }
     }
 
-    /// Translates a loop, and returns the edges by which it ends.
-    fn inner_loop(
+    /// Gives the phis of a loop's header their variables, and returns those with their first values.
+    fn carry(
         &mut self,
-        body: &Body,
+        flow: &Flow,
         header: usize,
-        ways: &[(usize, Value)],
-    ) -> Result<Vec<Edge>, Decline> {
-        let flow = body.flow;
-        let phis: Vec<_> = flow.blocks[header]
-            .instructions()
-            .into_iter()
-            .filter(|item| item.is(LLVMPHI))
-            .collect();
+        phis: &[Item],
+        ways: &[Way],
+    ) -> Result<Vec<Carried>, Decline> {
         let mut carried = Vec::new();
-        for &phi in &phis {
+        for &phi in phis {
             let initial = if ways.is_empty() {
                 self.first_value(flow, header, phi)?
             } else {
@@ -377,6 +375,23 @@ impl Translator<'_> {
             carried.extend(initial.into_iter().zip(&current).map(start));
             self.known.insert(phi, current);
         }
+        Ok(carried)
+    }
+
+    /// Translates a loop, and returns the edges by which it ends.
+    fn inner_loop(
+        &mut self,
+        body: &Body,
+        header: usize,
+        ways: &[Way],
+    ) -> Result<Vec<Edge>, Decline> {
+        let flow = body.flow;
+        let phis: Vec<_> = flow.blocks[header]
+            .instructions()
+            .into_iter()
+            .filter(|item| item.is(LLVMPHI))
+            .collect();
+        let mut carried = self.carry(flow, header, &phis, ways)?;
         let outer_block = mem::take(&mut self.output.body);
         let guard = mem::replace(&mut self.guard, true.into());
         let locals = self.reserve_locals(flow, header)?;
@@ -398,7 +413,7 @@ impl Translator<'_> {
             level
                 .ways(header, Some(header))
                 .into_iter()
-                .map(|way| way.1),
+                .map(|way| way.taken),
         ));
         let counter = Value::variable(gridlift_ir::Type::I64);
         let statements = mem::replace(&mut self.output.body, outer_block);
@@ -456,7 +471,9 @@ impl Translator<'_> {
                 .into_iter()
                 .any(|user| flow.home(user).is_some_and(|at| !members.contains(&at)));
             if let Some(parts) = self.known.get_mut(&item).filter(|_| used_later) {
-                parts.iter_mut().for_each(|part| *part = afterwards(*part));
+                for part in parts.iter_mut() {
+                    *part = afterwards(*part);
+                }
             }
         }
         self.release_locals(locals);

@@ -263,9 +263,9 @@ impl<'a> Translator<'a> {
 
     fn append(&mut self, when: Value, mut block: Block) {
         walk_mut(&mut block, &mut |stmt| stmt.line = self.line);
-        block
-            .into_iter()
-            .for_each(|stmt| self.push(when & stmt.guard, stmt.kind));
+        for stmt in block.into_iter() {
+            self.push(when & stmt.guard, stmt.kind);
+        }
     }
 
     fn instruction(&mut self, item: Item) -> Result<(), Decline> {

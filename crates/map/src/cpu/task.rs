@@ -152,33 +152,8 @@ impl Cpu<'_> {
             };
             let mut is_deferred = Value::from(false);
             if let Some(rows) = queued_rows(schedule, &tiles.extents) {
-                let bands = bands::of(
-                    &kernel.body,
-                    &kernel.dimensions,
-                    rows,
-                    Subscripts::WithEdges,
-                );
-                assert!(
-                    bands.is_some() || !rows.is_ordered,
-                    "ordered rows would run in parallel"
-                );
-                if let Some(bands) = bands {
-                    // Pieces are rows only as long as each is one item.
-                    is_deferred = count.equals(items);
-                    b.when(is_deferred, |b| {
-                        let sweep = Sweep {
-                            tasks: set,
-                            argument_words: (task.needed.len() as i64).into(),
-                            rows: rows.count,
-                            row_items: rows.items,
-                            is_ordered: i64::from(rows.is_ordered).into(),
-                            bands: record(b, &bands.words()),
-                            band_count: (bands.len() as i64).into(),
-                        };
-                        self.services.defer(b, sweep);
-                        b.set(self.may_have_queue, true.into());
-                    });
-                }
+                // Pieces are rows only as long as each is one item.
+                is_deferred = self.defer_if(b, count.equals(items), kernel, rows, set, &task);
             }
             b.when(!is_deferred, |b| match schedule.method {
                 Method::Front(front) if front.order.is_in_strips() => {
@@ -192,6 +167,41 @@ impl Cpu<'_> {
                 self.combine(b, &pieces, &arguments, nest);
             }
         });
+    }
+
+    /// Puts a sweep into the runtime's queue where `condition` holds, if its bands are known. Returns whether it has.
+    fn defer_if(
+        &self,
+        b: &mut Builder,
+        condition: Value,
+        kernel: &Kernel,
+        rows: Rows,
+        set: TaskSet,
+        task: &Task,
+    ) -> Value {
+        let Some(bands) = bands::of(
+            &kernel.body,
+            &kernel.dimensions,
+            rows,
+            Subscripts::WithEdges,
+        ) else {
+            assert!(!rows.is_ordered, "ordered rows would run in parallel");
+            return false.into();
+        };
+        b.when(condition, |b| {
+            let sweep = Sweep {
+                tasks: set,
+                argument_words: (task.needed.len() as i64).into(),
+                rows: rows.count,
+                row_items: rows.items,
+                is_ordered: i64::from(rows.is_ordered).into(),
+                bands: record(b, &bands.words()),
+                band_count: (bands.len() as i64).into(),
+            };
+            self.services.defer(b, sweep);
+            b.set(self.may_have_queue, true.into());
+        });
+        condition
     }
 
     /// Adds a routine for each size of vector.

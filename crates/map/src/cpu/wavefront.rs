@@ -39,7 +39,7 @@ pub fn run(cpu: &mut Cpu, b: &mut Builder, schedule: &Schedule, front: Front, ne
     }
     b.repeat(grid::diagonals(plane), |b, diagonal| {
         let mut arguments = Arguments::default();
-        let (top, length) = grid::diagonal(plane, diagonal);
+        let grid::Diagonal { top, length } = grid::diagonal(plane, diagonal);
         let bottom = arguments.pass(top + length - 1);
         let tiles = tiles(schedule, front, vec![length], arguments, move |item| {
             [bottom - item[0], diagonal - (bottom - item[0])]

@@ -84,7 +84,7 @@ fn writes_rows(analysis: &Analysis) -> bool {
 
 /// Whether the heaviest kernel's work is in inner loops that run in vectors, which the plain build's do not.
 fn has_vectors_inside(analysis: &Analysis) -> bool {
-    let weight_of = |step: &Step| Step::weights(std::slice::from_ref(step)).1;
+    let weight_of = |step: &Step| Step::weights(std::slice::from_ref(step)).parallel;
     let heaviest = (analysis.steps.iter()).max_by(|a, b| weight_of(a).total_cmp(&weight_of(b)));
     let suits = |kernel| inner_loops::hold_the_work(kernel, &analysis.nest.folds).is_ok();
     !is_costly_to_inspect(analysis)

@@ -20,7 +20,7 @@ mod whole_loops;
 use gridlift_canon::{Context, Permissions, Scatters, weight};
 use gridlift_ir::text::Printer;
 use gridlift_ir::{Callee, Carried, Cause, Kind, Loop, Region, Stmt, Type, Value, any_stmt};
-use gridlift_poly::{Aliasing, Analysis, Course, Step, analyse};
+use gridlift_poly::{Aliasing, Analysis, Course, Step, Weights, analyse};
 
 use crate::shape::contraction::Contraction;
 use crate::shape::{has_loop, ragged};
@@ -73,58 +73,31 @@ pub struct Division {
     pub(crate) only_replays: bool,
 }
 
-/// Rough amounts of work.
-#[derive(Clone, Copy, Default)]
-struct Weights {
-    serial: f64,
-    parallel: f64,
+/// Those of some steps, with a part of a wavefront's work counted as serial.
+fn weights_of_steps(steps: &[Step]) -> Weights {
+    let mut weights = Step::weights(steps);
+    if has_wavefront(steps) {
+        let skewed = weights.parallel * WAVEFRONT_PENALTY;
+        weights.serial += skewed;
+        weights.parallel -= skewed;
+    }
+    weights
 }
 
-impl Weights {
-    fn of_steps(steps: &[Step]) -> Self {
-        let (serial, parallel) = Step::weights(steps);
-        let skewed = if has_wavefront(steps) {
-            parallel * WAVEFRONT_PENALTY
-        } else {
-            0.0
-        };
-        Self {
-            serial: serial + skewed,
-            parallel: parallel - skewed,
-        }
-    }
-
-    fn of_parts(parts: &[Part]) -> Self {
-        let of_part = |part: &Part| match part {
-            Part::Plain(stmt) => Self {
-                serial: weight(std::slice::from_ref(stmt)),
-                parallel: 0.0,
-            },
-            Part::Nest(_, analysis) => Self::of_steps(&analysis.steps),
-            Part::Zeroing(..) => Self::default(),
+fn weights_of_parts(parts: &[Part]) -> Weights {
+    let mut sum = Weights::default();
+    for part in parts {
+        match part {
+            Part::Plain(stmt) => sum.serial += weight(std::slice::from_ref(stmt)),
+            Part::Nest(_, analysis) => sum.add(weights_of_steps(&analysis.steps), 1.0),
+            Part::Zeroing(..) => {}
             Part::Loop(stmt, inner) => {
-                let body = Self::of_parts(inner);
                 let trips = weight(std::slice::from_ref(stmt)) / weight(stmt.body()).max(1.0);
-                Self {
-                    serial: body.serial * trips,
-                    parallel: body.parallel * trips,
-                }
+                sum.add(weights_of_parts(inner), trips);
             }
-        };
-        let add = |a: Self, b: Self| Self {
-            serial: a.serial + b.serial,
-            parallel: a.parallel + b.parallel,
-        };
-        parts.iter().map(of_part).fold(Self::default(), add)
-    }
-
-    fn serial_share(self) -> f64 {
-        if self.parallel > 0.0 {
-            self.serial / (self.serial + self.parallel)
-        } else {
-            1.0
         }
     }
+    sum
 }
 
 fn has_wavefront(steps: &[Step]) -> bool {
@@ -157,7 +130,7 @@ fn has_contraction(steps: &[Step]) -> bool {
 }
 
 fn serial_share(analysis: &Analysis) -> f64 {
-    Weights::of_steps(&analysis.steps).serial_share()
+    weights_of_steps(&analysis.steps).serial_share()
 }
 
 fn is_candidate(stmt: &Stmt) -> bool {
@@ -182,7 +155,7 @@ fn narrow_work(steps: &[Step]) -> f64 {
         Step::Repeat(_, inner) => narrow_work(inner) * REPEATS,
         Step::Serial(body) if writes_in_loop(body) => weight(body),
         Step::Parallel(line) if line.dimensions.len() == 1 && writes_in_loop(&line.body) => {
-            Step::weights(std::slice::from_ref(step)).1
+            Step::weights(std::slice::from_ref(step)).parallel
         }
         _ => 0.0,
     };
@@ -283,7 +256,7 @@ impl Division {
             });
         let inner_share = inner
             .as_ref()
-            .map_or(1.0, |inner| Weights::of_parts(&inner.parts).serial_share());
+            .map_or(1.0, |inner| weights_of_parts(&inner.parts).serial_share());
         let is_mostly_serial = share.min(inner_share) > MOSTLY_SERIAL;
         let counter = stmt.as_loop().map(|own| own.counter);
         if is_mostly_serial && let Some(found) = passes.schedule(stmt, context) {
@@ -348,9 +321,9 @@ impl Division {
 
     /// The counters of the outermost loops that are better left outside the region, being serial and not negligible.
     pub fn serial_loops(&self) -> Vec<Value> {
-        let parallel = Weights::of_parts(&self.parts).parallel;
+        let parallel = weights_of_parts(&self.parts).parallel;
         let is_serial_loop = |part: &&Part| {
-            let own = Weights::of_parts(std::slice::from_ref(part));
+            let own = weights_of_parts(std::slice::from_ref(part));
             own.serial_share() > 0.8
                 && (own.serial * 8.0 > parallel && own.serial > LIGHT || parallel == 0.0)
         };
@@ -363,7 +336,7 @@ impl Division {
 
     /// Whether anything runs in parallel.
     pub fn is_parallel(&self) -> bool {
-        Weights::of_parts(&self.parts).parallel > 0.0
+        weights_of_parts(&self.parts).parallel > 0.0
     }
 
     /// Prints something of each nest, within the host's loops.

@@ -4,7 +4,7 @@
 use gridlift_ir::{Kind, Stmt, any_stmt, walk};
 use gridlift_poly::{Analysis, Step};
 
-use super::{NEGLIGIBLE_SHARE, Part, Weights};
+use super::{NEGLIGIBLE_SHARE, Part, weights_of_parts};
 
 /// Whether a nest is only parallel as a scatter, although no address in its inner loops is data.
 pub(super) fn are_scattered(analysis: &Analysis) -> bool {
@@ -32,7 +32,7 @@ pub(super) fn are_planes(parts: &[Part]) -> bool {
     };
     let is_plane = |step: &Step| matches!(step, Step::Parallel(own) if own.dimensions.len() > 1);
     let is_update = |stmt: &Stmt| matches!(stmt.kind, Kind::Update { .. });
-    Weights::of_parts(parts).serial_share() <= NEGLIGIBLE_SHARE
+    weights_of_parts(parts).serial_share() <= NEGLIGIBLE_SHARE
         && nests().any(|nest| nest.steps.iter().any(is_plane))
         && !nests().any(|nest| any_stmt(&nest.nest.body, is_update))
 }

@@ -5,7 +5,7 @@
 
 use gridlift_canon::{Context, Permissions, weight};
 use gridlift_ir::{Callee, Cause, Decline, Kind, Region, Stmt, any_stmt, walk_mut};
-use gridlift_poly::{Analysis, Step, analyse_deferred, analyse_listed_terms};
+use gridlift_poly::{Analysis, Step, Weights, analyse_deferred, analyse_listed_terms};
 
 use super::{
     Division, LIGHT, MOSTLY_SERIAL, NEGLIGIBLE_SHARE, Part, is_candidate, schedule, serial_share,
@@ -17,9 +17,10 @@ impl Division {
     pub fn of_stopgap(region: &Region, permissions: Permissions) -> Result<Self, Decline> {
         let context = Context::of(region, permissions);
         let part = |stmt: &Stmt| {
-            Ok(match is_candidate(stmt) {
-                true => Part::Nest(stmt.clone(), Box::new(parallel_nest(stmt, &context)?)),
-                false => Part::Plain(stmt.clone()),
+            Ok(if is_candidate(stmt) {
+                Part::Nest(stmt.clone(), Box::new(parallel_nest(stmt, &context)?))
+            } else {
+                Part::Plain(stmt.clone())
             })
         };
         Ok(Self {
@@ -137,7 +138,9 @@ fn suits_gpu(analysis: &Analysis) -> bool {
 /// A loop that only tests has all its work in its inspector.
 fn is_parallel(analysis: &Analysis) -> bool {
     match &analysis.inspector {
-        Some(inspector) if Step::weights(&analysis.steps) == (0.0, 0.0) => is_parallel(inspector),
+        Some(inspector) if Step::weights(&analysis.steps) == Weights::default() => {
+            is_parallel(inspector)
+        }
         _ => serial_share(analysis) <= NEGLIGIBLE_SHARE,
     }
 }

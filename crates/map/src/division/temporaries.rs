@@ -49,9 +49,10 @@ fn is_private(base: Value, region: &Region) -> bool {
 
 /// Whether the nest is one kernel that stores to the array, lets its address go nowhere, and has other work too.
 fn is_only_written(analysis: &Analysis, array: u32, base: Value) -> bool {
-    let ([Step::Parallel(kernel)], nest) = (&analysis.steps[..], &analysis.nest) else {
+    let [Step::Parallel(kernel)] = &analysis.steps[..] else {
         return false;
     };
+    let nest = &analysis.nest;
     let is_own = |stmt: &Stmt| matches!(stmt.kind, Kind::Store { place, value } if place.memory == Memory::Array(array) && !value.uses(base));
     let is_needed = |stmt: &Stmt| {
         !is_own(stmt)

@@ -35,7 +35,9 @@ pub fn pass_from_host(bodies: &mut [Block], own: &[Value], arguments: &mut Argum
     for uniform in found.iter().take(MOST_PASSED) {
         passed.insert(uniform.value, arguments.pass(on_host.value(uniform.value)));
     }
-    bodies.iter_mut().for_each(|body| passed.apply(body));
+    for body in bodies.iter_mut() {
+        passed.apply(body);
+    }
 }
 
 struct Uniform {

@@ -55,7 +55,7 @@ pub(super) fn in_place(
     let plane = Plane::of(schedule, [0, 1].map(|side| kernel.dimensions[side].count));
     let mut round = Builder::default();
     round.repeat(grid::diagonals(plane.tiles), |b, diagonal| {
-        let (top, length) = grid::diagonal(plane.tiles, diagonal);
+        let grid::Diagonal { top, length } = grid::diagonal(plane.tiles, diagonal);
         let mut arguments = Arguments::default();
         let top = arguments.pass(top);
         let passed = plane.passed(&mut arguments);
@@ -100,7 +100,7 @@ pub(super) fn in_pipeline(
             let round = oldest + worker.coordinates[0];
             let along = worker.coordinates[1];
             let diagonal = front - round * lag;
-            let (top, length) = grid::diagonal(passed.tiles, diagonal);
+            let grid::Diagonal { top, length } = grid::diagonal(passed.tiles, diagonal);
             let tile = Builder::build(|b| {
                 threads::through_windows(b, worker, windows, passed.tile(diagonal, top + along))
             });

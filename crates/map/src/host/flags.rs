@@ -51,7 +51,7 @@ pub fn of_estimate(subject: &Subject) -> u32 {
 
 /// Only the range of a scatter's cells, and not of a gather's, is likely to rule a plan out.
 pub fn of_inspectors(parts: &[Part]) -> u32 {
-    let shared_weight = |analysis: &Analysis| Step::weights(&analysis.steps).1;
+    let shared_weight = |analysis: &Analysis| Step::weights(&analysis.steps).parallel;
     let mut inspecting = 0.0;
     let mut working = 0.0;
     for part in parts {

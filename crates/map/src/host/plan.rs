@@ -173,9 +173,9 @@ pub fn write<P: Platform>(
         platform.note_streaming();
     }
     let prologue = platform.prologue();
-    mapped
-        .iter_mut()
-        .for_each(|nest| drop(nest.code.splice(..0, prologue.clone())));
+    for nest in mapped.iter_mut() {
+        nest.code.splice(..0, prologue.clone());
+    }
     b.extend(prologue.into_iter().chain(parts));
     let mut body = b.finish();
     gridlift_ir::remove_dead(&mut body, &[]);
@@ -203,7 +203,7 @@ impl<P: Platform> Planner<'_, P> {
             match part {
                 Part::Zeroing(..) if !P::IS_TRANSACTION => {}
                 Part::Nest(stmt, analysis) | Part::Zeroing(stmt, analysis)
-                    if P::IS_TRANSACTION || Step::weights(&analysis.steps).1 > 0.0 =>
+                    if P::IS_TRANSACTION || Step::weights(&analysis.steps).parallel > 0.0 =>
                 {
                     self.lifted(&mut b, stmt, analysis);
                 }
@@ -276,7 +276,9 @@ impl<P: Platform> Planner<'_, P> {
         };
         b.when(original.guard, |b| {
             let preloads = &analysis.nest.preloads;
-            preloads.iter().for_each(|stmt| self.preload(b, stmt));
+            for stmt in preloads.iter() {
+                self.preload(b, stmt);
+            }
             let is_admitted = match self.small_nests.filter(|_| self.is_in_loop) {
                 Some(small_nests) => small_nests.admits(b, original, analysis),
                 None => true.into(),
@@ -411,9 +413,9 @@ impl<P: Platform> Planner<'_, P> {
         let has_run = b.when(holds, |b| {
             b.extend(prologue);
             b.when(run.is_ready, |b| {
-                slices
-                    .iter()
-                    .for_each(|slices| slices.announce(b, self.services));
+                for slices in slices.iter() {
+                    slices.announce(b, self.services);
+                }
                 b.extend(surveyed.finish());
                 b.when(is_cleared, |b| self.declare(b, analysis, run.footprints))
             })
@@ -538,7 +540,9 @@ impl<P: Platform> Planner<'_, P> {
             });
         let has_run = b.when(!is_known, |b| {
             let preloads = &inspector.nest.preloads;
-            preloads.iter().for_each(|stmt| self.preload(b, stmt));
+            for stmt in preloads.iter() {
+                self.preload(b, stmt);
+            }
             let (has_run, mut folded) = self.nest(b, inspector);
             b.when(has_run, |b| {
                 keep(

@@ -99,9 +99,9 @@ impl Contraction {
         .then_some(())?;
 
         let mut loads = [accumulation.before.clone(), inner.body.clone()].concat();
-        loads.iter_mut().for_each(|load| {
-            load.change_values(&mut |value| logic::given(accumulation.guard, value))
-        });
+        for load in loads.iter_mut() {
+            load.change_values(&mut |value| logic::given(accumulation.guard, value));
+        }
         let next: Vec<_> = inner
             .carried
             .iter()

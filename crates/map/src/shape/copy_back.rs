@@ -58,9 +58,10 @@ impl CopyBack {
         else {
             return None;
         };
-        let (Memory::Array(array), ty) = (home.memory, value.ty()) else {
+        let Memory::Array(array) = home.memory else {
             return None;
         };
+        let ty = value.ty();
         let is_plain = value == result && copy.iter().all(|stmt| stmt.guard.is_true());
         (is_plain
             && !home.address.uses(round)

@@ -63,10 +63,17 @@ pub fn even_size(count: Value, most: Value, unit: i64) -> Value {
         * unit
 }
 
-/// The first row of tiles on an anti-diagonal, and how many tiles that has.
-pub fn diagonal([rows, columns]: [Value; 2], number: Value) -> (Value, Value) {
-    let first = (number - columns + 1).max(0);
-    (first, number.min(rows - 1) - first + 1)
+/// The tiles on an anti-diagonal.
+pub struct Diagonal {
+    /// The first row that has one.
+    pub top: Value,
+    pub length: Value,
+}
+
+pub fn diagonal([rows, columns]: [Value; 2], number: Value) -> Diagonal {
+    let top = (number - columns + 1).max(0);
+    let length = number.min(rows - 1) - top + 1;
+    Diagonal { top, length }
 }
 
 /// How many anti-diagonals there are.

@@ -20,7 +20,8 @@ pub fn rerolled(kernel: &Kernel) -> Option<Kernel> {
             None
         }
     })?;
-    let (&[carried], trips) = (&inner.carried[..], inner.trips()?) else {
+    let trips = inner.trips()?;
+    let [carried] = inner.carried[..] else {
         return None;
     };
     let steps = steps(carried.current, carried.next)

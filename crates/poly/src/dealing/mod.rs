@@ -39,13 +39,7 @@ pub fn analyse_dealing(dealing: &Dealing) -> Option<Analysis> {
     gridlift_isl::budget(OPERATIONS);
     let Dealing { nest, cursor } = dealing;
     let ty = cursor.position.ty();
-    let inner = nest.inner_variables();
-    let is_direct = !cursor
-        .place
-        .address
-        .base()
-        .uses_any(|variable| inner.contains(variable));
-    if !is_direct || ty.bits() < FEWEST_BITS || cursor.step.saturating_abs() > LARGEST_STEP {
+    if !is_tractable(dealing) {
         return None;
     }
     let whole = nest.root()?;
@@ -125,15 +119,15 @@ pub fn analyse_dealing(dealing: &Dealing) -> Option<Analysis> {
         checks: survey_checks,
     };
 
-    let (checks, inspected_checks) = model.finish_checks();
+    let checks = model.finish_checks();
     let mut nest = nest.clone();
     nest.scratch.push((table.start, table.bytes()));
     let survey = Some(survey);
     Some(Analysis {
         nest,
-        checks,
+        checks: checks.direct,
         inspector,
-        inspected_checks,
+        inspected_checks: checks.inspected,
         survey,
         names,
         footprints,
@@ -141,6 +135,15 @@ pub fn analyse_dealing(dealing: &Dealing) -> Option<Analysis> {
         obstacle: None,
         courses: Vec::new(),
     })
+}
+
+/// Whether the cursors lie in one array, and move in a way that cannot wrap around unnoticed.
+fn is_tractable(Dealing { nest, cursor }: &Dealing) -> bool {
+    let inner = nest.inner_variables();
+    let base = cursor.place.address.base();
+    !base.uses_any(|variable| inner.contains(variable))
+        && cursor.position.ty().bits() >= FEWEST_BITS
+        && cursor.step.saturating_abs() <= LARGEST_STEP
 }
 
 /// A nest in which some arrays pass for private ones, which the model leaves alone.

@@ -135,8 +135,9 @@ impl Copies {
             });
             indices[0] = seat.bundle * LANES + seat.lane;
             let is_inside = loops[0].index.less(loops[0].count);
-            body.iter_mut()
-                .for_each(|stmt| stmt.guard = is_inside & stmt.guard);
+            for stmt in body.iter_mut() {
+                stmt.guard = is_inside & stmt.guard;
+            }
         }
         let counters = loops.iter().map(|own| own.index);
         Kernel {

@@ -68,7 +68,9 @@ pub(super) fn require_written_first(model: &mut Model, work: &WorkArray) -> Outc
                 return Ok(false);
             }
         }
-        certain.iter().for_each(|&id| written.add(model, id));
+        for &id in certain.iter() {
+            written.add(model, id);
+        }
     }
     Ok(true)
 }

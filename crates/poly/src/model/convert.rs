@@ -154,7 +154,6 @@ impl<'a> Converter<'a> {
             _ if self.notation.is_fixed(value) => return None,
             _ => {}
         }
-        let signed = matches!(op, Op::SDiv | Op::SRem | Op::AShr | Op::SMin | Op::SMax);
         match op {
             Op::ZExt | Op::SExt => {
                 let test = self.formula(a)?;
@@ -179,55 +178,8 @@ impl<'a> Converter<'a> {
                 let b = self.exact(operands[2], true)?;
                 self.choice(value, test, a, b)
             }
-            Op::SMin | Op::SMax | Op::UMin | Op::UMax => {
-                let [a, b] = self.both([a, operands[1]], signed)?;
-                let is_less = Formula::Negative(a.clone() - b.clone());
-                let pick = if matches!(op, Op::SMin | Op::UMin) {
-                    Value::min
-                } else {
-                    Value::max
-                };
-                let atom = pick(a.to_value(Type::I64), b.to_value(Type::I64));
-                self.choice(
-                    atom,
-                    if matches!(op, Op::SMin | Op::UMin) {
-                        is_less
-                    } else {
-                        !is_less
-                    },
-                    a,
-                    b,
-                )
-            }
-            Op::And => {
-                // A mask of adjacent bits keeps what lies between two powers of two.
-                let low = 1
-                    << operands[1]
-                        .signed()
-                        .filter(|&mask| mask != 0)?
-                        .trailing_zeros()
-                        .min(62);
-                let high = operands[1]
-                    .signed()?
-                    .checked_add(low)
-                    .filter(|high| high.count_ones() <= 1)?;
-                let whole = if high == 0 {
-                    self.exact(a, true)?
-                } else {
-                    self.wrapped(a)
-                };
-                let above = if high == 0 {
-                    0.into()
-                } else {
-                    self.quotient(whole.clone(), high)? * high.into()
-                };
-                let kept = self.quotient(whole.clone(), low)? * low.into() - above;
-                Some(if high == 0 {
-                    kept
-                } else {
-                    self.remainder(whole.to_value(Type::I64) & (high - low), kept)
-                })
-            }
+            Op::SMin | Op::SMax | Op::UMin | Op::UMax => self.extreme(op, [a, operands[1]]),
+            Op::And => self.masked(a, operands[1].signed()?),
             // The optimiser's spelling of the other parity. Flipping every bit that a mask leaves subtracts from it.
             Op::Xor
                 if a.operands_of(Op::And)
@@ -236,29 +188,61 @@ impl<'a> Converter<'a> {
                 Some(Polynomial::from(constant?) - self.wrapped(a))
             }
             Op::AShr | Op::LShr => {
-                let whole = self.exact(a, signed)?;
+                let whole = self.exact(a, op == Op::AShr)?;
                 self.quotient(whole, 1 << constant.filter(|&shift| shift < 32)?)
             }
-            Op::UDiv | Op::URem | Op::SDiv | Op::SRem => {
-                let whole = self.exact(a, signed)?;
-                let divisor = constant?;
-                let mut quotient = self.quotient(whole.clone(), divisor)?;
-                if signed && !whole.divided_by_monomial(&[], divisor).1.is_zero() {
-                    let upwards = self.quotient(whole.clone() + (divisor - 1).into(), divisor)?;
-                    let atom = whole.to_value(Type::I64).binary(Op::SDiv, divisor);
-                    quotient =
-                        self.choice(atom, Formula::Negative(whole.clone()), upwards, quotient)?;
-                }
-                if matches!(op, Op::UDiv | Op::SDiv) {
-                    return Some(quotient);
-                }
-                Some(self.remainder(
-                    whole.to_value(Type::I64).binary(op, divisor),
-                    whole - quotient * divisor.into(),
-                ))
-            }
+            Op::UDiv | Op::URem | Op::SDiv | Op::SRem => self.divided(op, a, constant),
             _ => None,
         }
+    }
+
+    fn extreme(&mut self, op: Op, operands: [Value; 2]) -> Option<Polynomial> {
+        let [a, b] = self.both(operands, matches!(op, Op::SMin | Op::SMax))?;
+        let is_less = Formula::Negative(a.clone() - b.clone());
+        let [first, second] = [&a, &b].map(|side| side.to_value(Type::I64));
+        if matches!(op, Op::SMin | Op::UMin) {
+            self.choice(first.min(second), is_less, a, b)
+        } else {
+            self.choice(first.max(second), !is_less, a, b)
+        }
+    }
+
+    /// A mask of adjacent bits keeps what lies between two powers of two.
+    fn masked(&mut self, value: Value, mask: i64) -> Option<Polynomial> {
+        if mask == 0 {
+            return None;
+        }
+        let low = 1 << mask.trailing_zeros().min(62);
+        let high = mask
+            .checked_add(low)
+            .filter(|high| high.count_ones() <= 1)?;
+        if high == 0 {
+            let whole = self.exact(value, true)?;
+            return Some(self.quotient(whole, low)? * low.into());
+        }
+        let whole = self.wrapped(value);
+        let above = self.quotient(whole.clone(), high)? * high.into();
+        let kept = self.quotient(whole.clone(), low)? * low.into() - above;
+        Some(self.remainder(whole.to_value(Type::I64) & mask, kept))
+    }
+
+    /// A quotient or a remainder. Only a positive constant will do for the divisor.
+    fn divided(&mut self, op: Op, dividend: Value, divisor: Option<i64>) -> Option<Polynomial> {
+        let signed = matches!(op, Op::SDiv | Op::SRem);
+        let whole = self.exact(dividend, signed)?;
+        let divisor = divisor?;
+        let mut quotient = self.quotient(whole.clone(), divisor)?;
+        let (_, left_over) = whole.divided_by_monomial(&[], divisor);
+        if signed && !left_over.is_zero() {
+            let upwards = self.quotient(whole.clone() + (divisor - 1).into(), divisor)?;
+            let atom = whole.to_value(Type::I64).binary(Op::SDiv, divisor);
+            quotient = self.choice(atom, Formula::Negative(whole.clone()), upwards, quotient)?;
+        }
+        if matches!(op, Op::UDiv | Op::SDiv) {
+            return Some(quotient);
+        }
+        let atom = whole.to_value(Type::I64).binary(op, divisor);
+        Some(self.remainder(atom, whole - quotient * divisor.into()))
     }
 
     /// The optimiser turns `step % 2 * n` into a choice. As a product again, it shows that `n` is a stride.

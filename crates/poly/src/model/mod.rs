@@ -24,6 +24,7 @@ pub(crate) use stability::unstable;
 pub(crate) use subscripts::gcd;
 use variables::{COUNTERS, POINT};
 
+use crate::check::Checks;
 use crate::{Aliasing, Check, Outcome, decline};
 
 /// The deepest nest that is analysed.
@@ -321,9 +322,9 @@ impl Model {
                 conditions.push(!self.has_iterations(scope)? | fits);
             }
             if opaque.len() == known {
-                conditions
-                    .into_iter()
-                    .for_each(|fits| self.require(fits, "an index or a count would wrap around"));
+                for fits in conditions.into_iter() {
+                    self.require(fits, "an index or a count would wrap around");
+                }
                 return Ok(Some(converted));
             }
         }
@@ -338,8 +339,8 @@ impl Model {
         }
     }
 
-    /// The checks that need no inspector, and those that do. Each has one for each message.
-    pub fn finish_checks(&mut self) -> (Vec<Check>, Vec<Check>) {
+    /// All that has been required, as one check for each message.
+    pub fn finish_checks(&mut self) -> Checks {
         let is_narrow = |size: &Value| {
             size.operation()
                 .is_some_and(|(op, _)| matches!(op, gridlift_ir::Op::SExt | gridlift_ir::Op::ZExt))
@@ -361,13 +362,16 @@ impl Model {
             .iter()
             .flat_map(|probe| probe.results.clone())
             .collect();
-        let mut stages = [Vec::<Check>::new(), Vec::new()];
+        let mut checks = Checks::default();
         for check in &self.checks {
-            let stage = &mut stages[usize::from(
-                check
-                    .condition
-                    .uses_any(|variable| inspected.contains(variable)),
-            )];
+            let stage = if check
+                .condition
+                .uses_any(|variable| inspected.contains(variable))
+            {
+                &mut checks.inspected
+            } else {
+                &mut checks.direct
+            };
             match stage
                 .iter_mut()
                 .find(|known| known.otherwise == check.otherwise)
@@ -376,7 +380,7 @@ impl Model {
                 None => stage.push(*check),
             }
         }
-        stages.into()
+        checks
     }
 
     /// A node as a statement whose accesses name their arrays. Exits are left out, as the guard has ruled them out.

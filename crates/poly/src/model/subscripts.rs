@@ -208,9 +208,9 @@ impl Model {
                 .collect()
         };
         let mut related = sizes(strides);
-        by_rows
-            .iter()
-            .for_each(|own| related.extend(sizes(&[&own[..], &limits(own)].concat())));
+        for own in by_rows.iter() {
+            related.extend(sizes(&[&own[..], &limits(own)].concat()));
+        }
         // A loop along the last row, as `a[n][j]`, shows the length of a row too.
         let is_in_far_row = |own: &&&Vec<Polynomial>| !sizes(&own[..own.len() - 1]).is_empty();
         for own in flat.iter().filter(is_in_far_row) {

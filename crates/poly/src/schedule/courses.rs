@@ -31,9 +31,9 @@ impl Scheduler<'_> {
     /// By each loop's counter in the region. A loop that simply runs inside a parallel one is left out.
     pub(super) fn courses(&mut self, orders: &[Order]) -> Vec<(Value, Course)> {
         let mut findings = Vec::new();
-        orders
-            .iter()
-            .for_each(|order| self.find(order, 0, &mut findings));
+        for order in orders.iter() {
+            self.find(order, 0, &mut findings);
+        }
         findings.sort_by(|a, b| b.work.total_cmp(&a.work));
         let mut courses: Vec<(Value, Course)> = Vec::new();
         for Finding { node, kind, .. } in findings {
@@ -115,14 +115,16 @@ impl Scheduler<'_> {
                             Kind::Parallel
                         }
                     };
-                    free.into_iter().for_each(|level| note(level, kind()));
+                    for level in free.into_iter() {
+                        note(level, kind());
+                    }
                 }
             }
         }
         if let Order::Repeat(inner) = order {
-            inner
-                .iter()
-                .for_each(|order| self.find(order, depth + 1, findings));
+            for order in inner.iter() {
+                self.find(order, depth + 1, findings);
+            }
         }
     }
 

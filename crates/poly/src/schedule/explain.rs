@@ -3,7 +3,7 @@
 use gridlift_ir::{Cause, Decline};
 use gridlift_isl::{Compare, Relation};
 
-use super::{Scheduler, dependences};
+use super::{Obstacle, Scheduler, dependences};
 use crate::Outcome;
 use crate::model::variables::{COUNTERS, OTHER_COUNTERS, instance};
 
@@ -13,7 +13,7 @@ const MOST_DISTANCE: u32 = 8;
 impl Scheduler<'_> {
     /// Names two accesses that tie the iterations of the heaviest serial loop together.
     pub(super) fn explain(&mut self) -> Outcome<Option<Decline>> {
-        let Some((_, cycle, depth)) = self.obstacle.take() else {
+        let Some(Obstacle { cycle, depth, .. }) = self.obstacle.take() else {
             return Ok(None);
         };
         self.explain_at(&cycle, depth)

@@ -12,6 +12,7 @@ mod dependences;
 mod explain;
 mod generate;
 mod natural;
+mod placement;
 mod statements;
 #[cfg(test)]
 mod tests;
@@ -21,7 +22,7 @@ use std::rc::Rc;
 
 use gridlift_canon::{Nest, weight};
 use gridlift_ir::{Cause, Decline, Value};
-use gridlift_isl::{Compare, Comparison, Set, Tuple, Variable};
+use gridlift_isl::{Compare, Set, Tuple, Variable};
 use petgraph::Direction::Incoming;
 use petgraph::algo::condensation;
 use petgraph::graph::DiGraph;
@@ -34,15 +35,10 @@ use statements::{Divider, Statement};
 use crate::legality::{self, Band, Order, Unit};
 use crate::model::variables::{COUNTERS, X};
 use crate::model::{Model, Scope};
-use crate::{Course, Failure, Outcome, Step, decline};
+use crate::{Course, Failure, Outcome, Step, Weights, decline};
 
 /// The most statements that are scheduled together.
 const MOST_STATEMENTS: usize = 48;
-/// The cost of one operation of isl's scheduler grows quickly with the depth, so the budget alone does not bound it.
-const MOST_RESCHEDULED_LOOPS: usize = 4;
-/// And likewise with the statements in a cycle.
-const MOST_RESCHEDULED_STATEMENTS: usize = 6;
-const MOST_EAGER_STATEMENTS: usize = 2;
 /// How often a loop is taken to run, to weigh statements against each other.
 const USUAL_TRIPS: f64 = 64.0;
 
@@ -83,8 +79,17 @@ struct Scheduler<'a> {
     statements: Vec<Statement>,
     dependences: Vec<Dependence>,
     repetition: Repetition,
-    /// The heaviest statement that stays serial, and the level at which it depends on itself.
-    obstacle: Option<(f64, Vec<usize>, usize)>,
+    /// The heaviest cycle that stays serial.
+    obstacle: Option<Obstacle>,
+}
+
+/// A cycle of statements that stays serial.
+#[derive(Clone)]
+struct Obstacle {
+    work: f64,
+    cycle: Vec<usize>,
+    /// The level at which it depends on itself.
+    depth: usize,
 }
 
 /// The fields of an [`Analysis`](crate::Analysis) that the scheduler finds.
@@ -243,149 +248,6 @@ impl<'a> Scheduler<'a> {
         cycles
     }
 
-    fn place(&mut self, cycle: &[usize], context: &Context) -> Outcome<Placement> {
-        let depth = context.depth();
-        let loops = |statement: &usize| &self.statements[*statement].loops;
-        let first = loops(&cycle[0]);
-        let shared = cycle
-            .iter()
-            .map(|other| {
-                first
-                    .iter()
-                    .zip(loops(other))
-                    .take_while(|(a, b)| a == b)
-                    .count()
-            })
-            .min()
-            .unwrap_or(0);
-        let deepest = cycle
-            .iter()
-            .map(|statement| loops(statement).len())
-            .max()
-            .unwrap_or(0);
-        if shared <= depth {
-            return Ok(Placement::Serial(cycle.to_vec()));
-        }
-        let natural: Vec<_> = first[depth..shared]
-            .iter()
-            .map(|&id| natural::coordinate(self.model, id))
-            .collect();
-        let mut parallel = self.parallel_part(&self.band(cycle, &natural), context)?;
-        let is_ragged = cycle.iter().any(|statement| {
-            let limit = |&id: &usize| self.model.nodes[id].stmt.as_loop()?.limit;
-            let varies = |limit| !self.model.notation.is_fixed(limit);
-            loops(statement)
-                .get(depth + 2)
-                .and_then(limit)
-                .is_some_and(varies)
-        });
-        let may_improve = (2..=MOST_RESCHEDULED_LOOPS).contains(&(deepest - depth))
-            && (parallel.rank == 0 || parallel.rank == 1 && shared < deepest);
-        // isl's scheduler takes seconds for a long cycle, so that is first offered to the cheaper ways.
-        let is_long = cycle.len() > MOST_EAGER_STATEMENTS;
-        let may_block = deepest == depth + 3;
-        // What `repeat` has given, and the obstacle that it has found.
-        let mut tried = None;
-        if is_long && may_improve {
-            let known = self.obstacle.clone();
-            if let Some(steps) = if may_block {
-                self.blocked(cycle, context)?
-            } else {
-                None
-            } {
-                return Ok(Placement::Steps(steps));
-            }
-            if parallel.rank == 0 {
-                let repeated = self.repeat(cycle, context)?;
-                if Step::are_mostly_parallel(&repeated.steps) && has_plane(&repeated.steps) {
-                    return Ok(Placement::Steps(repeated));
-                }
-                tried = Some((repeated, self.obstacle.take()));
-            }
-            self.obstacle = known;
-        }
-        let is_affordable = may_improve && cycle.len() <= MOST_RESCHEDULED_STATEMENTS;
-        let permutable = if is_affordable {
-            self.found_by_isl(cycle, context)?
-        } else {
-            None
-        };
-        if let Some(band) = &permutable {
-            let other = self.parallel_part(band, context)?;
-            parallel = if other.rank > parallel.rank {
-                other
-            } else {
-                parallel
-            };
-        }
-        if (parallel.rank < 2 || parallel.rank == 2 && is_ragged)
-            && may_block
-            && !(is_long && may_improve)
-            && let Some(steps) = self.blocked(cycle, context)?
-        {
-            return Ok(Placement::Steps(steps));
-        }
-        if parallel.rank > 0
-            && self.is_large(&parallel, context, deepest > depth + parallel.rank)?
-        {
-            return Ok(Placement::Parallel(parallel));
-        }
-        let may_be_substitution =
-            depth == 0 && deepest == 2 && parallel.rank == 0 && self.writes_only_reals(cycle);
-        if may_be_substitution && let Some(steps) = self.blocked(cycle, context)? {
-            return Ok(Placement::Steps(steps));
-        }
-        if let Some(plane) = self.plane_of_antidiagonals(cycle, depth)
-            && self.respects(&plane.band, depth, Comparison::AtMost)?
-            && self.is_large(&plane.band, context, false)?
-        {
-            let step = self.kernel_of_plane(&plane, context)?.map(Step::Wavefront);
-            return Ok(Placement::Steps(Sequence::of(
-                step,
-                Order::Wavefront(plane.band),
-            )));
-        }
-        let known = self.obstacle.clone();
-        let repeated = match tried {
-            Some((repeated, obstacle)) => {
-                self.obstacle = obstacle;
-                repeated
-            }
-            None if deepest > depth + 1 => self.repeat(cycle, context)?,
-            None => Sequence::default(),
-        };
-        if Step::are_mostly_parallel(&repeated.steps) {
-            return Ok(Placement::Steps(repeated));
-        }
-        let front = permutable
-            .filter(|band| band.rank > 1)
-            .map(|band| self.select(&band, &[0, 1]));
-        if let Some(front) = front
-            && self.respects(&front, depth, Comparison::AtMost)?
-            && self.is_large(&front, context, false)?
-        {
-            self.obstacle = known;
-            let step = self.kernel(&front, context)?.map(Step::Wavefront);
-            return Ok(Placement::Steps(Sequence::of(
-                step,
-                Order::Wavefront(front),
-            )));
-        }
-        let work = cycle
-            .iter()
-            .map(|&statement| weight(&self.statements[statement].body))
-            .sum::<f64>()
-            * USUAL_TRIPS.powi(deepest as i32);
-        if parallel.rank == 0 && known.is_none_or(|known| known.0 < work) {
-            self.obstacle = Some((work, cycle.to_vec(), depth));
-        }
-        Ok(if Step::weights(&repeated.steps).1 > 0.0 {
-            Placement::Steps(repeated)
-        } else {
-            Placement::Serial(cycle.to_vec())
-        })
-    }
-
     /// Keeps the source's next loop, and schedules its body. There are no steps if all of that stays serial.
     fn repeat(&mut self, cycle: &[usize], context: &Context) -> Outcome<Sequence> {
         let counter = self.band(cycle, &[COUNTERS.at(context.depth()).into()]);
@@ -418,7 +280,7 @@ impl<'a> Scheduler<'a> {
             Placement::Serial(group) => work_of(group),
             Placement::Parallel(band) => -work_of(&band.statements),
             Placement::Steps(inner) => {
-                let (serial, parallel) = Step::weights(&inner.steps);
+                let Weights { serial, parallel } = Step::weights(&inner.steps);
                 serial - parallel
             }
         };

@@ -51,7 +51,9 @@ mod tests {
 
     fn gaps(samples: &[f64]) -> Gaps {
         let mut gaps = Gaps::default();
-        samples.iter().for_each(|&seconds| gaps.add(seconds));
+        for &seconds in samples.iter() {
+            gaps.add(seconds);
+        }
         gaps
     }
 

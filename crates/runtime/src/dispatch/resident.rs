@@ -77,9 +77,9 @@ impl Dispatch<'_> {
                 .objection_to(self.call)
                 .or(self.is_too_long_for(&open).then_some(Cause::Region));
             guards::keep(open);
-            objection
-                .into_iter()
-                .for_each(|cause| guards::close(Occasion::before(self.call.region, cause)));
+            for cause in objection.into_iter() {
+                guards::close(Occasion::before(self.call.region, cause));
+            }
         }
         guards::take().or_else(|| Some(Open::new()).filter(|open| !self.is_too_long_for(open)))
     }

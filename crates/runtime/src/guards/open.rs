@@ -331,9 +331,10 @@ impl Open {
                 .saturating_sub(last.end)
                 .max(last.start.saturating_sub(value.end));
             let reach = READ_AHEAD_GROWTH * (length(&last) + distance);
-            let stretch = match value.start < last.start {
-                true => value.start.saturating_sub(reach)..value.end,
-                false => value.start..value.end + reach,
+            let stretch = if value.start < last.start {
+                value.start.saturating_sub(reach)..value.end
+            } else {
+                value.start..value.end + reach
             };
             (distance <= NEAR_MISS_BYTES.max(length(&last))).then_some(stretch)
         });

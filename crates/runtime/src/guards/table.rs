@@ -186,9 +186,9 @@ pub unsafe extern "C" fn touch_box(
             },
             run,
         );
-        shape
-            .into_iter()
-            .for_each(|shape| touch_shape(spot, touch, &shape));
+        for shape in shape.into_iter() {
+            touch_shape(spot, touch, &shape);
+        }
     }
 }
 

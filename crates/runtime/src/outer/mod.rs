@@ -1,6 +1,7 @@
 //! Outer loops: judges each call, and shares out the iterations of those that pass.
 
 mod all_or_nothing;
+mod attempt;
 mod contest;
 mod faults;
 mod generators;
@@ -17,28 +18,24 @@ mod vectors;
 mod workspace;
 
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
-use std::time::{Duration, Instant};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
 
 use gridlift_abi::{OuterLoop, Region};
-use gridlift_summary::{Judgement, Objection, Observations, Plan, Summary};
+use gridlift_summary::{Judgement, Observations, Summary};
 
-use self::contest::{Contests, Task};
+use self::contest::Contests;
 use self::faults::Shield;
 pub use self::faults::recover_from_escape;
 use self::inspection::Inspection;
 use self::memo::Memo;
 use self::parking::Parking;
 use self::pause::Halt;
-use self::race::Race;
-use self::vectors::{LANES, Vectors};
 use self::workspace::{Job, Workspace};
 use crate::choice::BIG_WORK;
-use crate::guest::escape::OnEscape;
-use crate::guest::{Errno, PerProcess, signals};
-use crate::host::first_touch::{self, Policy};
-use crate::host::{FloatMode, LEAST_SHARE, Pool};
-use crate::outcome::{Outcome, Reason, Refusal, Result, Site, Tally};
+use crate::guest::{Errno, signals};
+use crate::host::{FloatMode, Pool};
+use crate::outcome::{Outcome, Reason, Refusal, Result, Site};
 use crate::region::{Call, array};
 use crate::run::Written;
 
@@ -47,10 +44,6 @@ const WORK_AFTER_REFUSAL: u64 = 3_000_000;
 const MOST_SKIPPED_CALLS: u64 = 256;
 /// A loop that the source marks as parallel may spend this many times as much on its judgements.
 const CONFIDENCE_IN_MARKS: u64 = 4;
-/// An iteration with this much work hardly notices that the regions inside it each start and join the threads.
-const AMPLE_ITERATION_WORK: u64 = 10_000_000;
-/// A contraction with more work than this gains more from packed panels than from a second thread.
-const SMALL_CONTRACTION_WORK: u64 = 20_000;
 
 /// What the runtime keeps about an outer loop between calls.
 #[derive(Default)]
@@ -68,9 +61,6 @@ pub struct Notes {
     has_finished: AtomicBool,
     has_been_interrupted: AtomicBool,
 }
-
-/// The workspaces of the pool's threads. One call has them at a time.
-static WORKSPACES: PerProcess<Mutex<Vec<Mutex<Workspace>>>> = PerProcess::new();
 
 /// What a call may use.
 pub struct Means<'a> {
@@ -218,7 +208,7 @@ pub fn run(call: &Call, code: &OuterLoop, means: Means) -> Outcome {
         work: call.estimate.parallel_work as u64,
         halt: None,
     };
-    let outcome = try_to_run(call, code, means, &mut findings).unwrap_or_else(Outcome::from);
+    let outcome = attempt::run(call, code, means, &mut findings).unwrap_or_else(Outcome::from);
     if let Some(halt) = findings.halt
         && pause::begin(call, halt, last_pause, is_forced)
     {
@@ -295,219 +285,4 @@ fn judgement_of(
         let judgement = memo.judgement(input, memory, is_forced, judging_time)?;
         Ok((Arc::clone(&memo.summary), judgement))
     })
-}
-
-fn try_to_run(
-    call: &Call,
-    code: &OuterLoop,
-    means: Means,
-    findings: &mut Findings,
-) -> Result<Outcome> {
-    let memory = Inspection::new(means.pool, means.threads);
-    let (summary, judgement) = judgement_of(
-        means.notes,
-        call,
-        code,
-        &memory,
-        means.is_forced,
-        means.judging_time,
-    )?;
-    findings.work = judgement.work.unwrap_or(findings.work);
-    let plan = match &judgement.verdict {
-        Ok(plan) => plan,
-        Err(Objection::Dependent(why)) => return Err(Reason::Guard.because(why.clone())),
-        Err(Objection::Stops(what)) => {
-            findings.halt = Some(Halt::at_start(1));
-            return Err(Reason::Guard.because(format!("the first iteration {what}")));
-        }
-        Err(Objection::OverBudget) => unreachable!("such a judgement is not kept"),
-    };
-    if Plan::meets(&plan.touched, &Errno::location()) {
-        return Err(
-            Reason::Guard.because("the loop uses `errno`, of which each thread has its own")
-        );
-    }
-    if call.has(Region::HOLDS_ONLY_REGIONS)
-        && plan.work > plan.iterations.saturating_mul(AMPLE_ITERATION_WORK)
-    {
-        return Err(Reason::Small.because("the loops inside it have enough work for all cores"));
-    }
-    if call.has(Region::PACKS_OPERANDS)
-        && plan.work > plan.iterations.saturating_mul(SMALL_CONTRACTION_WORK)
-    {
-        return Err(Reason::Small.because("the contraction inside it gains more by itself"));
-    }
-    // After a pause, the end of the original loop stops the clock that the first call has started.
-    let finishes = plan.finishes && !call.has(Region::NEVER_FINISHES) && pause::last(call) == 0;
-    let iterations = plan.iterations - u64::from(plan.finishes && !finishes);
-    let worthwhile = if means.is_forced {
-        u64::MAX
-    } else {
-        plan.work / LEAST_SHARE
-    };
-    let threads = (means.threads as u64).min(iterations).min(worthwhile) as usize;
-    let vectors = code
-        .vector_task
-        .filter(|_| iterations >= LANES)
-        .and_then(|task| Vectors::of(task, &summary, plan));
-    let runs_alone = means.threads == 1 && threads == 1 && (means.is_forced || vectors.is_some());
-    if threads < 2 && !runs_alone {
-        findings.halt = (!plan.finishes).then(|| Halt::at_start(iterations + 1));
-        return Err(
-            Reason::Small.because("the loop has too few iterations or too little work to share")
-        );
-    }
-
-    // From here on, signals are only admitted while iterations run.
-    let _hold = signals::hold();
-    // Where the flags let the two tasks round otherwise, the clock must have no say.
-    let has_contest = vectors.is_some() && !means.is_forced && call.is_exact_on_cores();
-    let contests = || {
-        has_contest
-            .then(|| means.notes.contests.try_lock().ok())
-            .flatten()
-    };
-    let favourite = Task::by_sizes(iterations, threads);
-    let task = contests().map_or(favourite, |mut contests| {
-        contests.choose(plan.work, favourite)
-    });
-    let vectors = vectors.as_ref().filter(|_| task == Task::Vector);
-    let workspaces = WORKSPACES
-        .get()
-        .try_lock()
-        .map_err(|_| Reason::Unavailable.because("the cores are busy with another loop"))?;
-    // An escape leaves the caller's own workspace locked.
-    let mut workspaces = OnEscape::new(workspaces, |mut workspaces| workspaces.clear());
-    if workspaces.len() < threads {
-        workspaces.resize_with(threads, Mutex::default);
-    }
-    // SAFETY: the frame starts with the state.
-    let initial = unsafe {
-        array(
-            call.frame().cast::<u64>(),
-            (summary.state_bytes / size_of::<u64>()) as u64,
-        )
-    }
-    .to_vec();
-    if !plan.is_speculative
-        && !plan
-            .scratch
-            .iter()
-            .flat_map(|piece| &piece.read)
-            .all(|range| memory.is_readable(range))
-    {
-        return Err(Reason::Guard.because("a part of its scratch that it may read is not mapped"));
-    }
-    let page_policy = if means.is_forced {
-        Policy::Untimed
-    } else if plan.is_speculative {
-        Policy::TimeSome
-    } else {
-        Policy::TimeAll
-    };
-    // Saving fresh pages for an undo log is slow even in a short array. Only a call with new inputs is likely to have one.
-    let saves_new_arrays = plan.is_speculative && !means.judging_time.is_zero();
-    let mut fresh = plan.filled.clone();
-    fresh.retain(|filled| {
-        first_touch::prepare(filled, page_policy, means.pool, threads)
-            || saves_new_arrays && first_touch::is_fresh(filled)
-    });
-    let is_first_call = contests().is_some_and(|contests| contests.is_new(plan.work));
-    workspaces[0]
-        .get_mut()
-        .unwrap_or_else(PoisonError::into_inner)
-        .race = Race::within(plan.work, iterations, threads)
-        .filter(|_| is_first_call && task == Task::Vector);
-    let winner = OnceLock::new();
-    let job = Job {
-        code,
-        summary: &summary,
-        plan,
-        frame: call.frame(),
-        initial: &initial,
-        iterations,
-        vectors,
-        winner: &winner,
-        fresh: &fresh,
-    };
-    let shield = plan.is_speculative.then(|| memory.shield());
-
-    let start = Instant::now();
-    means.mode.install();
-    let progress = means.notes.share_out(
-        &job,
-        &judgement.observations,
-        shield,
-        &mut workspaces[..threads],
-        means.pool,
-    );
-    *means.mode = FloatMode::current();
-    FloatMode::DEFAULT.install();
-    let progress = progress?;
-    let ahead = match progress.interruption {
-        Some(Interruption::Full { ahead }) => Some(ahead),
-        Some(Interruption::Unforeseen(_)) => None,
-        None => (!plan.finishes).then_some(1),
-    };
-    findings.halt = ahead.map(|ahead| Halt {
-        done: progress.iterations,
-        work: plan.work / plan.iterations * progress.iterations,
-        ahead,
-    });
-    let refusal = progress.interruption.map(Interruption::into_refusal);
-    if progress.iterations == 0 {
-        return Ok(Outcome {
-            refusal,
-            ..Outcome::default()
-        });
-    }
-
-    if let Some(mut contests) = contests().filter(|_| refusal.is_none()) {
-        contests.record(plan.work, task, start.elapsed());
-        if let Some(&winner) = winner.get() {
-            contests.promote(plan.work, winner);
-        }
-    }
-    if progress.error != 0 {
-        Errno::set(progress.error);
-        means.errno.update();
-    }
-    let has_finished = finishes && progress.iterations == iterations;
-    // SAFETY: the frame's first word is for this.
-    unsafe {
-        call.frame().cast::<u64>().write(if has_finished {
-            OuterLoop::FINISHED
-        } else {
-            OuterLoop::RESUME
-        })
-    };
-    if let Some(written) = means.written {
-        note_writes(written, &summary, plan, has_finished);
-    }
-    let tally = Tally {
-        device_time: start.elapsed(),
-        launches: 1,
-        threads: progress.threads as u64,
-        lanes: job.group_size(),
-        ..Tally::default()
-    };
-    Ok(Outcome {
-        site: Site::Cpu,
-        device_name: None,
-        tally,
-        refusal,
-    })
-}
-
-fn note_writes(written: &mut Written, summary: &Summary, plan: &Plan, has_finished: bool) {
-    if !has_finished {
-        return written.mark_partial();
-    }
-    for span in &plan.writes {
-        written.add_range(span.hull.clone(), &summary.array(span.array).name);
-    }
-    let scratch = plan.scratch.iter().flat_map(|piece| &piece.written);
-    scratch
-        .chain(&plan.written_in_order)
-        .for_each(|range| written.add_range(range.clone(), ""));
 }

@@ -73,9 +73,9 @@ impl Written {
                 origin: origin(row.bytes.start),
                 element_bytes,
             };
-            Shape::contiguous(row.bytes.clone())
-                .into_iter()
-                .for_each(|shape| self.insert(shape, &array));
+            for shape in Shape::contiguous(row.bytes.clone()).into_iter() {
+                self.insert(shape, &array);
+            }
         }
         self.own_time += start.elapsed();
     }
@@ -88,9 +88,9 @@ impl Written {
             origin: range.start,
             element_bytes: 0,
         };
-        Shape::contiguous(range)
-            .into_iter()
-            .for_each(|shape| self.insert(shape, &array));
+        for shape in Shape::contiguous(range).into_iter() {
+            self.insert(shape, &array);
+        }
         self.own_time += start.elapsed();
     }
 

@@ -195,7 +195,9 @@ impl Player<'_> {
         let before = self.defined.len();
         self.play(actions)?;
         let units = self.defined.split_off(before);
-        units.iter().for_each(|&unit| self.map[unit] &= !DEFINED);
+        for &unit in units.iter() {
+            self.map[unit] &= !DEFINED;
+        }
         Ok(units)
     }
 
@@ -217,7 +219,9 @@ impl Player<'_> {
                         by_first.sort_unstable();
                         by_both.retain(|unit| by_first.binary_search(unit).is_ok());
                     }
-                    by_both.iter().for_each(|&unit| self.map[unit] |= DEFINED);
+                    for &unit in by_both.iter() {
+                        self.map[unit] |= DEFINED;
+                    }
                     self.defined.extend(by_both);
                 }
             }

@@ -8,34 +8,53 @@ use gridlift_harness::{Record, corpus, same_output};
 
 use super::results::Results;
 
-/// The programs that have a hand-written shape, with the headings of its cases that add up to their large size.
-const SHAPES: [(&str, &str, &[&str]); 7] = [
-    ("matmul", "contraction_f64", &["m=2400 n=2600 p=2200"]),
-    (
-        "slice_matmul",
-        "contraction_simt",
-        &["f64 A B m=2400 n=2600 p=2200"],
-    ),
-    (
-        "matmul_f32",
-        "contraction_simt",
-        &["f32 A Bt m=3600 n=3840 p=3400"],
-    ),
-    (
-        "matvec_pair",
-        "ordered_row_sums",
-        &[
+/// The hand-written counterpart of a program.
+struct Shape {
+    program: &'static str,
+    name: &'static str,
+    /// Those of its cases that add up to the program's large size.
+    headings: &'static [&'static str],
+}
+
+const SHAPES: [Shape; 7] = [
+    Shape {
+        program: "matmul",
+        name: "contraction_f64",
+        headings: &["m=2400 n=2600 p=2200"],
+    },
+    Shape {
+        program: "slice_matmul",
+        name: "contraction_simt",
+        headings: &["f64 A B m=2400 n=2600 p=2200"],
+    },
+    Shape {
+        program: "matmul_f32",
+        name: "contraction_simt",
+        headings: &["f32 A Bt m=3600 n=3840 p=3400"],
+    },
+    Shape {
+        program: "matvec_pair",
+        name: "ordered_row_sums",
+        headings: &[
             "row sums, rows=22500 cols=21000",
             "column sums, rows=22500 cols=21000",
         ],
-    ),
-    ("heat2d", "stencil_fused", &["nx=8200 ny=7800 steps=300"]),
-    ("lu", "factor_blocked", &["n=5600"]),
-    (
-        "edit_distance",
-        "wavefront_tiled",
-        &["rows=31000 cols=30000"],
-    ),
+    },
+    Shape {
+        program: "heat2d",
+        name: "stencil_fused",
+        headings: &["nx=8200 ny=7800 steps=300"],
+    },
+    Shape {
+        program: "lu",
+        name: "factor_blocked",
+        headings: &["n=5600"],
+    },
+    Shape {
+        program: "edit_distance",
+        name: "wavefront_tiled",
+        headings: &["rows=31000 cols=30000"],
+    },
 ];
 const HEAD: &str = "| Program | First call | Best call | Kernels | Hand-written | cuBLAS | Launches | Answer |\n|---|--:|--:|--:|--:|--:|--:|---|\n";
 
@@ -85,14 +104,7 @@ pub fn of(results: &Results) -> Result<Table> {
         };
         is_right &= !answer.contains("wrong");
         let walls = corpus::call_seconds(&run);
-        let shape = SHAPES.iter().find(|shape| shape.0 == program.name);
-        let peer = |word: &str| {
-            let (_, shape, headings) = shape.filter(|_| size == "large")?;
-            headings
-                .iter()
-                .map(|heading| results.least(shape, heading, word, "ms"))
-                .sum()
-        };
+        let peer = |word| peer_milliseconds(results, &program.name, word);
         let kernels = last_call
             .iter()
             .map(|record| record.device_seconds)
@@ -157,6 +169,16 @@ pub fn of(results: &Results) -> Result<Table> {
             .into_iter()
             .find_map(|(holds, why)| holds.then_some(why)),
     })
+}
+
+/// The time in the rows of a program's shape that have this word. Shapes only run at the large size.
+fn peer_milliseconds(results: &Results, program: &str, word: &str) -> Option<f64> {
+    if results.section("size") != "large" {
+        return None;
+    }
+    let shape = SHAPES.iter().find(|shape| shape.program == program)?;
+    let least = |heading: &&str| results.least(shape.name, heading, word, "ms");
+    shape.headings.iter().map(least).sum()
 }
 
 fn is_gpu(record: &Record) -> bool {

@@ -63,7 +63,9 @@ pub(super) fn run(
         };
     }
     if (0..threads.min(MOST_THREADS)).any(|lane| flat_id(walk, sizes, lane) != lane) {
-        ids.iter().for_each(|&call| permute(call, walk, sizes));
+        for &call in ids.iter() {
+            permute(call, walk, sizes);
+        }
     }
     // The hardware only ever sees x, which it counts by itself.
     Choice {

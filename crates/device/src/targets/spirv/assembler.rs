@@ -54,9 +54,9 @@ impl Assembler {
             last_id: OPENCL_SET,
             ..Self::default()
         };
-        [Capability::Addresses, Capability::Kernel]
-            .into_iter()
-            .for_each(|capability| assembler.require(capability));
+        for capability in [Capability::Addresses, Capability::Kernel].into_iter() {
+            assembler.require(capability);
+        }
         assembler
     }
 

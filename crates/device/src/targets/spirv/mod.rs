@@ -33,16 +33,16 @@ pub(super) fn compile(module: Module) -> Result<Vec<u8>, Error> {
         .into_iter()
         .partition(|&f| is_kernel(f));
     for helper in helpers {
-        ["optnone", "noinline"]
-            .into_iter()
-            .for_each(|flag| helper.remove_attribute(flag));
+        for flag in ["optnone", "noinline"].into_iter() {
+            helper.remove_attribute(flag);
+        }
         helper.add_attribute("alwaysinline", 0);
     }
     module.optimise(pipelines::FOR_DRIVER, None)?;
     expand::intrinsics(module);
-    kernels
-        .iter()
-        .for_each(|&kernel| order::keep(module, kernel));
+    for &kernel in kernels.iter() {
+        order::keep(module, kernel);
+    }
     let mut assembler = Assembler::new();
     kernels
         .into_iter()

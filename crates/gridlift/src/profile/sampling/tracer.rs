@@ -106,9 +106,9 @@ impl<'a> Tracer<'a> {
         };
         self.recording.seconds = start.elapsed().as_secs_f64();
         let unfinished: Vec<pid_t> = self.threads.keys().copied().collect();
-        unfinished
-            .into_iter()
-            .for_each(|thread| self.forget(thread));
+        for thread in unfinished.into_iter() {
+            self.forget(thread);
+        }
         self.recording.processes = self.sampled_processes.len();
         self.recording
     }

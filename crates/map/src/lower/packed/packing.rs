@@ -142,9 +142,9 @@ impl Piece<'_> {
                 let terms =
                     self.contraction
                         .terms_at(b, COLUMNS, (position, start + step), true.into());
-                terms
-                    .into_iter()
-                    .for_each(|term| b.store(Memory::Private, self.worker.local, term));
+                for term in terms.into_iter() {
+                    b.store(Memory::Private, self.worker.local, term);
+                }
             });
             // The stores only serve to get hold of the terms as vectors.
             let mut loads = vectorise(&scalar, step, top, all_lanes(lanes as u16));

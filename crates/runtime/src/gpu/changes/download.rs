@@ -196,9 +196,9 @@ impl Changes {
                 .iter()
                 .flat_map(|shape| shape.transfers_within(&hull)),
         );
-        direct
-            .iter()
-            .for_each(|range| written.remove(range.clone()));
+        for range in direct.iter() {
+            written.remove(range.clone());
+        }
         coalesce(
             results
                 .current

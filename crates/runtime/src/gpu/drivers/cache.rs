@@ -45,9 +45,10 @@ impl Slot {
 
     /// Keeps a result, if the folder can take it. The file appears whole, as many processes may share the folder.
     pub fn store(&self, result: &[u8]) {
-        let (Some(folder), contents) = (self.file.parent(), [&self.key, result].concat()) else {
+        let Some(folder) = self.file.parent() else {
             return;
         };
+        let contents = [&self.key, result].concat();
         let draft = self.file.with_extension(process::id().to_string());
         let stored = (DirBuilder::new().recursive(true).mode(0o700).create(folder))
             .and_then(|()| {

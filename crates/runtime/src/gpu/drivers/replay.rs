@@ -220,9 +220,9 @@ mod tests {
     /// The driver's calls for these launches, all of which must run, in order.
     fn calls(replay: &mut Replay, queue: &Recorder, words: impl Iterator<Item = u64>) -> usize {
         let launches: Vec<_> = words.map(launch).collect();
-        launches
-            .iter()
-            .for_each(|launch| replay.launch(queue, launch.clone()).unwrap());
+        for launch in launches.iter() {
+            replay.launch(queue, launch.clone()).unwrap();
+        }
         replay.flush(queue).unwrap();
         assert!(queue.ran.take() == launches);
         queue.calls.take()

@@ -28,7 +28,9 @@ impl Mirror<'_> {
                 .is_none_or(|home| home.range != *range)
             {
                 let give_back = |mirror: &mut Self, fresh: &[Home]| {
-                    fresh.iter().for_each(|home| mirror.give_up(home))
+                    for home in fresh.iter() {
+                        mirror.give_up(home);
+                    }
                 };
                 let home = self
                     .build(0, range.clone())
@@ -72,7 +74,9 @@ impl Mirror<'_> {
             .iter()
             .try_for_each(|home| self.shelve(home, dirty))
             .and_then(|()| self.device.finish());
-        homes.iter().for_each(|home| self.give_up(home));
+        for home in homes.iter() {
+            self.give_up(home);
+        }
         saved
     }
 

@@ -70,12 +70,12 @@ impl Bench {
         plan: impl FnOnce(&mut Transaction) -> Result<()>,
     ) -> Result<Tally> {
         let mut expected = memory(&self.arena).to_vec();
-        steps
-            .iter()
-            .for_each(|step| step.run(&mut expected, self.arena.start));
-        meanwhile
-            .iter()
-            .for_each(|address| expected[(address - self.arena.start) as usize] ^= 0xff);
+        for step in steps.iter() {
+            step.run(&mut expected, self.arena.start);
+        }
+        for address in meanwhile.iter() {
+            expected[(address - self.arena.start) as usize] ^= 0xff;
+        }
 
         self.device.steps = steps.clone();
         let Directory {
@@ -99,15 +99,15 @@ impl Bench {
             true,
         );
         let queued = plan(&mut transaction);
-        meanwhile
-            .iter()
-            .for_each(|&address| memory(&(address..address + 1))[0] ^= 0xff);
+        for &address in meanwhile.iter() {
+            memory(&(address..address + 1))[0] ^= 0xff;
+        }
         let result = queued.and_then(|()| transaction.commit());
         drop(transaction);
         if result.is_err() {
-            steps
-                .iter()
-                .for_each(|step| step.run(memory(&self.arena), self.arena.start));
+            for step in steps.iter() {
+                step.run(memory(&self.arena), self.arena.start);
+            }
         }
         assert!(memory(&self.arena) == expected, "{steps:#?}");
         result

@@ -45,9 +45,10 @@ impl Variants {
 
     /// The position of the candidate to launch. Under `gridlift tune`, a new point makes the run a trial run.
     pub fn choose(&mut self, candidates: &[Candidate]) -> usize {
-        let ([first, _, ..], settings) = (candidates, settings::current()) else {
+        let [first, _, ..] = candidates else {
             return 0;
         };
+        let settings = settings::current();
         if let Some(number) = settings.variant {
             return number % candidates.len();
         }

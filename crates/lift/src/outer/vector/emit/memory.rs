@@ -250,8 +250,9 @@ impl Emitter<'_> {
                 .home(original, original.is(LLVMStore).into())
                 .map(|_| arrays.list.len()),
         };
-        list.into_iter()
-            .for_each(|list| self.memory.accesses[list].push(access));
+        for list in list.into_iter() {
+            self.memory.accesses[list].push(access);
+        }
         // The element's alignment holds for the vector too, and no more may be assumed.
         let element = if original.is(LLVMStore) {
             original.operand(0).ty()

@@ -271,8 +271,9 @@ impl<'a> Emitter<'a> {
             }
             _ => self.compute(instruction),
         };
-        form.into_iter()
-            .for_each(|form| self.define(instruction, form));
+        for form in form.into_iter() {
+            self.define(instruction, form);
+        }
         Ok(())
     }
 
