@@ -276,7 +276,7 @@ impl Dispatch<'_> {
                     history.note_end(Instant::now());
                     warm_up.count(history.original_seconds() - before);
                     if let Some(rest) = rest.filter(|rest| rest.is_earned(&history, &estimate)) {
-                        rest.grant(record, &mut history);
+                        rest.grant(record, &mut history, &estimate);
                     }
                 }
             }

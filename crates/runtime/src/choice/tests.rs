@@ -560,7 +560,7 @@ fn calls_on_cores_with_delay(delay_seconds: f64) -> usize {
     let mut history = History::default();
     let mut now = Instant::now();
     let call = |_| {
-        history.note_start(now);
+        history.note_start(&estimate, now);
         let place = history.choose(&estimate, &machine, &mut 0.0);
         let (seconds, gap) = match place {
             Placement::AllCores => (0.75 * ORIGINAL_SECONDS, USUAL_GAP_SECONDS + delay_seconds),
@@ -581,4 +581,34 @@ fn calls_on_cores_with_delay(delay_seconds: f64) -> usize {
 fn the_cores_are_charged_for_slowing_down_the_code_after_them() {
     assert!(calls_on_cores_with_delay(30e-6) > 360);
     assert!(calls_on_cores_with_delay(250e-6) < 40);
+}
+
+#[test]
+fn short_calls_whose_sizes_take_turns_seldom_need_a_choice() {
+    const ROUNDS: usize = 10_000;
+    let machine = Machine {
+        gpu: None,
+        ..machine(FAST)
+    };
+    let mut history = History::default();
+    let mut choices = 0;
+    for _ in 0..ROUNDS {
+        for estimate in [3e3, 1e4, 3e4].map(element_wise) {
+            let place = match history.again(&estimate) {
+                Some(Placement::Original) => continue,
+                Some(place) => place,
+                None => {
+                    choices += 1;
+                    history.choose(&estimate, &machine, &mut 0.0)
+                }
+            };
+            let seconds = if place == Placement::Original {
+                2e-6
+            } else {
+                9e-6
+            };
+            history.record(place, &estimate, &machine, Attempt::Ran { seconds });
+        }
+    }
+    assert!(choices < ROUNDS / 10, "{choices}");
 }

@@ -126,7 +126,7 @@ impl Dispatch<'_> {
         if LATEST_REGION.replace(Some(own)) == Some(own)
             && let Some(mut history) = self.history()
         {
-            history.note_start(Instant::now());
+            history.note_start(self.call.estimate, Instant::now());
         }
     }
 

@@ -42,14 +42,14 @@ impl Rest {
         (self.is_yielding || history.is_settled(estimate)) && !concerns_gpu()
     }
 
-    pub(super) fn grant(&self, record: &Record, history: &mut History) {
+    pub(super) fn grant(&self, record: &Record, history: &mut History, estimate: &Estimate) {
         if !record.is_only_called_by_main_thread() {
             return;
         }
         region::set_brief(self.region, true);
         // A long function cannot rest, and neither can one whose other loops have more to do.
         if region::take_rest_mark(self.region) {
-            history.thin_out_streak(FullRegionState::RESTING_CALLS + 1);
+            history.thin_out_streak(estimate, FullRegionState::RESTING_CALLS + 1);
         }
     }
 }

@@ -85,8 +85,6 @@ pub struct History {
     original_seconds: f64,
     /// Whether the clock has preferred the same loops as written to another way of sharing them.
     is_second_choice: bool,
-    streak: Option<Streak>,
-    trial: Option<Trial>,
     latest_run: Option<TimedRun>,
 }
 
@@ -101,7 +99,7 @@ struct TimedRun {
     end: Option<Instant>,
 }
 
-/// What is known about the calls of one size.
+/// What is known about the calls of one size. Sizes may take turns, as the levels of a multigrid or the passes of an FFT do.
 #[derive(Clone, Copy, Default)]
 struct SizeClass {
     standings: [Standing; PLACES.len()],
@@ -109,6 +107,8 @@ struct SizeClass {
     debt_seconds: f64,
     /// What the latest runs of a plan have saved, which later attempts may waste.
     saved_seconds: f64,
+    streak: Option<Streak>,
+    trial: Option<Trial>,
 }
 
 /// How one place does at one size.
@@ -123,10 +123,9 @@ struct Standing {
     served_seconds: f64,
 }
 
-/// Calls of one size that go where the last went.
+/// Calls that go where the last went.
 #[derive(Clone, Copy)]
 struct Streak {
-    size: u64,
     place: Placement,
     calls_left: u32,
 }
@@ -134,7 +133,6 @@ struct Streak {
 /// A place that is being tried.
 #[derive(Clone, Copy)]
 struct Trial {
-    size: u64,
     place: Placement,
     /// The time that it still gets, once it has run.
     seconds_left: Option<f64>,
@@ -148,10 +146,8 @@ fn size(estimate: &Estimate) -> u64 {
 impl History {
     /// Hands over up to `most` calls of this size that go to the original loops without a choice, this one included.
     pub fn take_original_streak(&mut self, estimate: &Estimate, most: u32) -> u32 {
-        let is_wanted = |streak: &&mut Streak| {
-            streak.size == size(estimate) && streak.place == Placement::Original
-        };
-        let Some(streak) = self.streak.as_mut().filter(is_wanted) else {
+        let is_wanted = |streak: &&mut Streak| streak.place == Placement::Original;
+        let Some(streak) = self.streak(estimate).filter(is_wanted) else {
             return 0;
         };
         let calls = streak.calls_left.min(most);
@@ -159,17 +155,18 @@ impl History {
         calls
     }
 
-    /// Takes note that only one in so many calls of the current streak will come to the runtime.
-    pub fn thin_out_streak(&mut self, factor: u32) {
-        if let Some(streak) = &mut self.streak {
+    /// Takes note that only one in so many calls of this size's streak will come to the runtime.
+    pub fn thin_out_streak(&mut self, estimate: &Estimate, factor: u32) {
+        if let Some(streak) = self.streak(estimate) {
             streak.calls_left /= factor;
         }
     }
 
     /// The place for a call that needs no choice.
     pub fn again(&mut self, estimate: &Estimate) -> Option<Placement> {
-        let goes_on = |streak: &&mut Streak| streak.size == size(estimate) && streak.calls_left > 0;
-        let streak = self.streak.as_mut().filter(goes_on)?;
+        let streak = self
+            .streak(estimate)
+            .filter(|streak| streak.calls_left > 0)?;
         streak.calls_left -= 1;
         Some(streak.place)
     }
@@ -183,14 +180,14 @@ impl History {
     ) -> Placement {
         self.total_work += estimate.parallel_work;
         let place = self.choose_afresh(estimate, machine, gpu_forgone_seconds);
-        self.streak = (place == Placement::Original).then(|| Streak::untimed(estimate));
+        self.class(estimate).streak = (place == Placement::Original).then_some(Streak::UNTIMED);
         place
     }
 
     /// Takes note of a call that runs as written without a choice.
     pub fn hold_back(&mut self, estimate: &Estimate) {
         self.total_work += estimate.parallel_work;
-        self.streak = Some(Streak::untimed(estimate));
+        self.class(estimate).streak = Some(Streak::UNTIMED);
     }
 
     /// Whether the original loops end so soon at this size that any gain would be lost to the cache lines that move.
@@ -239,8 +236,13 @@ impl History {
     }
 
     /// Takes note of the time at which the next call starts, apart from those of a streak in the original loops.
-    pub fn note_start(&mut self, start: Instant) {
-        let Some(run) = self.latest_run.take() else {
+    /// A call of another size tells nothing, since it does not wait for the end of that streak.
+    pub fn note_start(&mut self, estimate: &Estimate, start: Instant) {
+        let Some(run) = self
+            .latest_run
+            .take()
+            .filter(|run| run.size == size(estimate))
+        else {
             return;
         };
         if let Some((end, class)) = run.end.zip(self.sizes.get_mut(&run.size)) {
@@ -278,11 +280,9 @@ impl History {
             seconds,
         };
         let goes_on = |trial: &Trial| {
-            trial.size == size(estimate)
-                && trial.seconds_left.is_some()
-                && forecast.seconds(trial.place).is_finite()
+            trial.seconds_left.is_some() && forecast.seconds(trial.place).is_finite()
         };
-        if let Some(trial) = self.trial.filter(goes_on) {
+        if let Some(trial) = class.trial.filter(goes_on) {
             return trial.place;
         }
         let best = self.best(&forecast, gpu_forgone_seconds);
@@ -295,8 +295,7 @@ impl History {
             standing.served_seconds = 0.0;
         }
         let tried = challenger.or(Some(best).filter(|&place| !forecast.has_run(place)));
-        self.trial = tried.map(|place| Trial {
-            size: size(estimate),
+        self.class(estimate).trial = tried.map(|place| Trial {
             place,
             seconds_left: None,
         });
@@ -376,8 +375,9 @@ impl History {
             }
             Attempt::Ran { .. } | Attempt::Abandoned => {}
         }
-        self.trial = None;
-        self.streak = None;
+        let class = self.class(estimate);
+        class.trial = None;
+        class.streak = None;
     }
 
     /// Takes note of time that later calls may not need again, and that therefore is no part of a place's pace. Returns
@@ -401,10 +401,11 @@ impl History {
         let unfunded = (self.invested_seconds - free_seconds).clamp(0.0, seconds);
         let doublings = self.slow_investments.saturating_sub(MOST_SLOW_INVESTMENTS);
         let repayment = REPAYMENT_OF_INVESTMENT * f64::from(1 << doublings.min(MOST_DOUBLINGS));
-        self.class(estimate).charge(unfunded, repayment);
-        let is_paid = self.class(estimate).debt_seconds == 0.0;
+        let class = self.class(estimate);
+        class.charge(unfunded, repayment);
+        let is_paid = class.debt_seconds == 0.0;
         if !is_paid {
-            self.streak = None;
+            class.streak = None;
         }
         is_paid
     }
@@ -416,19 +417,15 @@ impl History {
         machine: &Machine,
         seconds: f64,
     ) {
-        let starts_trial = self
-            .trial
-            .is_some_and(|trial| trial.place == place && trial.seconds_left.is_none());
+        let class = self.class(estimate);
+        let trial = class.trial.filter(|trial| trial.place == place);
+        let starts_trial = trial.is_some_and(|trial| trial.seconds_left.is_none());
         // The original loops are only timed at the start of a streak.
         let mut calls = 1.0;
-        self.streak = self.streak.filter(|_| place != Placement::Original);
-        if self.trial.is_none() && self.streak.is_none() && place != Placement::Gpu {
+        class.streak = class.streak.filter(|_| place != Placement::Original);
+        if class.trial.is_none() && class.streak.is_none() && place != Placement::Gpu {
             let calls_left = (STREAK_SECONDS / seconds.max(SHORTEST_CALL_SECONDS)) as u32;
-            self.streak = Some(Streak {
-                size: size(estimate),
-                place,
-                calls_left,
-            });
+            class.streak = Some(Streak { place, calls_left });
             self.total_work += estimate.parallel_work * f64::from(calls_left);
             if place == Placement::Original {
                 calls += f64::from(calls_left);
@@ -444,7 +441,6 @@ impl History {
             calls,
             end: None,
         });
-        let trial = self.trial.filter(|trial| trial.place == place);
 
         let class = self.class(estimate);
         let before = class.standings[place as usize];
@@ -487,8 +483,12 @@ impl History {
             && pace.is_warming()
             && seconds < LONG_SECONDS
             && original_seconds.is_some_and(|original| seconds < MOST_COLD_RATIO * original);
+        class.trial = trial.and_then(|trial| trial.after(seconds, may_yet_win));
         self.latest[place as usize] = pace.ratio();
-        self.trial = trial.and_then(|trial| trial.after(seconds, may_yet_win));
+    }
+
+    fn streak(&mut self, estimate: &Estimate) -> Option<&mut Streak> {
+        self.sizes.get_mut(&size(estimate))?.streak.as_mut()
     }
 
     fn class(&mut self, estimate: &Estimate) -> &mut SizeClass {
@@ -551,13 +551,10 @@ impl SizeClass {
 }
 
 impl Streak {
-    fn untimed(estimate: &Estimate) -> Self {
-        Self {
-            size: size(estimate),
-            place: Placement::Original,
-            calls_left: UNTIMED_STREAK_CALLS,
-        }
-    }
+    const UNTIMED: Self = Self {
+        place: Placement::Original,
+        calls_left: UNTIMED_STREAK_CALLS,
+    };
 }
 
 impl Trial {
