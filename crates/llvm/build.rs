@@ -28,6 +28,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         "shim/units.cpp",
         "shim/remarks.cpp",
         "shim/effort.cpp",
+        "shim/trips.cpp",
     ]);
     build.compile("gridlift_shim");
     println!("cargo:rerun-if-changed=shim");

@@ -1,10 +1,10 @@
 //! Divides a function into the largest stretches that have loops and no effect but writes to memory.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use gridlift_ir::{Cause, Decline};
-use gridlift_llvm::{Aliases, Item};
+use gridlift_llvm::{Aliases, Item, Loops};
 
 use crate::block_owners::BlockOwners;
 use crate::extent::Extent;
@@ -22,6 +22,8 @@ pub struct Survey {
     pub(crate) flow: Flow,
     pub(crate) context: Context,
     pub(crate) aliases: Aliases,
+    /// The most iterations of each loop, by its header.
+    most_trips: OnceCell<HashMap<usize, u64>>,
     /// The fills and copies that are in some region's prelude.
     pub(crate) waiting: RefCell<HashSet<Item>>,
     /// For each block that has been looked at, what keeps it out of regions.
@@ -36,6 +38,7 @@ impl Survey {
             flow,
             context: Context::of(function),
             aliases: Aliases::of(function),
+            most_trips: OnceCell::new(),
             waiting: Default::default(),
             obstacles: Default::default(),
         })
@@ -56,6 +59,16 @@ impl Survey {
     /// The loop around another.
     pub fn parent(&self, id: LoopId) -> Option<LoopId> {
         self.flow.parent[id.0].map(LoopId)
+    }
+
+    /// The most iterations that a loop's tests and the sizes of its variables allow.
+    pub(crate) fn most_trips(&self, id: LoopId) -> u64 {
+        let of_all = || {
+            let loops = Loops::of(self.flow.blocks[0].function());
+            let of_one = |&header: &usize| (header, loops.most_trips(self.flow.blocks[header]));
+            self.flow.loops.keys().map(of_one).collect()
+        };
+        self.most_trips.get_or_init(of_all)[&id.0]
     }
 
     /// The first thing in a loop that no region can hold.

@@ -104,6 +104,12 @@ pub fn leads_to(mut pending: Vec<Item>, functions: &HashSet<Item>) -> bool {
     false
 }
 
+/// Whether a loop calls the function that holds it. It is then the step of a search or of a walk through a tree, which
+/// makes that call often and is itself short.
+pub fn recurses(function: Item, outline: &Outline) -> bool {
+    leads_to(outline.callees.clone(), &HashSet::from([function]))
+}
+
 /// The choice in one function, as far as it has got.
 struct Chooser<'a> {
     context: &'a mut Context,
@@ -258,6 +264,10 @@ impl Chooser<'_> {
             return Err(Cause::Small.because(
                 "it is one row of many, and too light to share with its updates in order",
             ));
+        }
+        if !is_marked && recurses(self.function, outline) {
+            return Err(Cause::Call
+                .because("it calls its own function again, which only the original loop may"));
         }
         Ok(outer)
     }

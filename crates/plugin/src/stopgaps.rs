@@ -9,7 +9,7 @@ use gridlift_options::Options;
 use gridlift_pipeline::{Dump, bounded};
 
 use crate::location;
-use crate::outer::lineage;
+use crate::outer::{lineage, recurses};
 use crate::stages::{self, Analysed};
 
 /// What has been settled for the loops of a function.
@@ -77,7 +77,10 @@ impl Settled<'_> {
         match (self.reason)(id).map(|reason| reason.cause) {
             Some(Cause::Order) => self.is_step_sized(id) && self.survey.obstacle(id).is_none(),
             Some(Cause::Dependence | Cause::Small) => self.survey.obstacle(id).is_none(),
-            Some(Cause::Call) => self.survey.has_only_rare_calls(id),
+            Some(Cause::Call) => {
+                self.survey.has_only_rare_calls(id)
+                    && !recurses(self.function, &self.survey.outline(id))
+            }
             _ => false,
         }
     }

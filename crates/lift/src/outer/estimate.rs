@@ -126,11 +126,13 @@ impl Estimator<'_> {
             builder.binary(LLVMSub, zero, distance),
             distance,
         );
-        let steps = builder.binary(
-            LLVMLShr,
-            magnitude,
-            builder.word(step.unsigned_abs().max(1).ilog2().into()),
-        );
+        let stride = sides.iter().find_map(|&side| self.stride_of(side, id));
+        let stride = stride.and_then(|stride| self.value(stride));
+        let shift = match stride {
+            Some(stride) => self.logarithm(stride),
+            None => builder.word(step.unsigned_abs().max(1).ilog2().into()),
+        };
+        let steps = builder.binary(LLVMLShr, magnitude, shift);
         Some(builder.binary(
             LLVMAdd,
             builder.unsigned_min(steps, builder.word(MOST_TRIPS)),
@@ -169,6 +171,41 @@ impl Estimator<'_> {
             | Operation::Truncate(value) => self.step_of(value, level),
             _ => None,
         }
+    }
+
+    /// The same for a step that is only known at run time, as in a sieve or a pass of an FFT.
+    fn stride_of(&self, id: NodeId, level: LoopId) -> Option<NodeId> {
+        let summary = self.summary;
+        let moves = |id: NodeId| summary.node(id).level == Some(level);
+        match summary.node(id).operation {
+            _ if !moves(id) => None,
+            Operation::Carried(position) => {
+                let next = summary.node(summary.loops[level.0].carried[position].next);
+                let Operation::Binary(Operator::Add, left, right) = next.operation else {
+                    return None;
+                };
+                let step = if left == id { right } else { left };
+                let is_number = matches!(summary.node(step).operation, Operation::Constant(_));
+                ([left, right].contains(&id) && !moves(step) && !is_number).then_some(step)
+            }
+            Operation::Binary(Operator::Add, left, right) if moves(left) != moves(right) => {
+                self.stride_of(if moves(left) { left } else { right }, level)
+            }
+            Operation::SignExtend(value)
+            | Operation::ZeroExtend(value)
+            | Operation::Truncate(value) => self.stride_of(value, level),
+            _ => None,
+        }
+    }
+
+    /// The position of the highest bit in a number's magnitude. A shift by it is much quicker than a division.
+    fn logarithm(&self, number: Item) -> Item {
+        let builder = self.builder;
+        let is_always_defined = builder.module.integer_type(1).zero();
+        let magnitude = builder.call_intrinsic("llvm.abs", &[number, is_always_defined]);
+        let positive = builder.binary(LLVMOr, magnitude, builder.word(1));
+        let zeros = builder.call_intrinsic("llvm.ctlz", &[positive, is_always_defined]);
+        builder.binary(LLVMSub, builder.word(63), zeros)
     }
 
     /// Whether a value follows a variable that each iteration of a loop multiplies or divides.

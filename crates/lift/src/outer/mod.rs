@@ -146,6 +146,7 @@ impl OuterLoop {
     ) -> Result<Self, Decline> {
         let source = SourceLoop::new(&survey.flow, id.0)?;
         screen::check(&source, callees)?;
+        screen::check_tables(survey, id)?;
         let flattened = |scalars: &[Scalar]| {
             let mut task = Task::copy_of(&source, name, scalars)?;
             flatten::flatten(&mut task, callees)?;

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use gridlift_abi::RegionState;
 use gridlift_ir::{Cause, Decline};
 use gridlift_llvm::Opcode::{LLVMGetElementPtr, LLVMLoad};
 use gridlift_llvm::{Block, Builder, Item, Module};
@@ -17,6 +18,8 @@ use crate::{LoopId, Survey, rounding};
 
 /// A loop whose sizes are fixed needs this many operations to gain from a second thread.
 const LEAST_WORK: i64 = 30_000;
+/// A loop with at most this many iterations walks a small table, such as that of the species or the directions of a model.
+const MOST_TRIPS_OVER_TABLE: u64 = 64;
 
 /// What decides whether a loop deserves a task.
 pub struct Outline {
@@ -44,6 +47,24 @@ impl Survey {
                 .any(|&block| block != id.0 && self.flow.loops.contains_key(&block)),
             callees: visible_callees(instructions()),
         }
+    }
+
+    /// The most simple operations that a loop can come to. It is `u64::MAX` where nothing bounds them.
+    fn most_work(&self, id: LoopId) -> u64 {
+        let flow = &self.flow;
+        let mut of_iteration = 0_u64;
+        for block in flow.members(id.0) {
+            let work = if flow.loop_of(block) == Some(id.0) {
+                let instructions = flow.blocks[block].instructions().into_iter();
+                instructions.map(weights::most).fold(0, u64::saturating_add)
+            } else if flow.loops.contains_key(&block) && flow.parent[block] == Some(id.0) {
+                self.most_work(LoopId(block))
+            } else {
+                0
+            };
+            of_iteration = of_iteration.saturating_add(work);
+        }
+        of_iteration.saturating_mul(self.most_trips(id))
     }
 
     /// Whether each iteration of the loop around it looks up how long it is, as for the rows of a sparse matrix.
@@ -94,6 +115,16 @@ pub fn remove_unused_declarations(module: Module, count: usize) {
             function.erase();
         }
     }
+}
+
+/// The test in front of a loop over a small table would cost a good part of its time, and could never pass.
+pub(super) fn check_tables(survey: &Survey, id: LoopId) -> Result<(), Decline> {
+    if survey.most_trips(id) <= MOST_TRIPS_OVER_TABLE
+        && (survey.most_work(id) as f64) < RegionState::LEAST_WORK
+    {
+        return Err(Cause::Small.because("it is too short to gain"));
+    }
+    Ok(())
 }
 
 pub(super) fn check(source: &SourceLoop, callees: &Callees) -> Result<(), Decline> {

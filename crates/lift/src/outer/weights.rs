@@ -41,6 +41,21 @@ pub fn weight(instruction: Item) -> u64 {
     }
 }
 
+/// The same, but `u64::MAX` for a call that may take any time.
+pub fn most(instruction: Item) -> u64 {
+    let is_bounded = !calls::is_call(instruction)
+        || match calls::effect(instruction) {
+            Effect::Computes | Effect::Remainder | Effect::Hint => true,
+            Effect::Fills | Effect::Copies => instruction.operand(2).integer().is_some(),
+            _ => false,
+        };
+    if is_bounded {
+        weight(instruction)
+    } else {
+        u64::MAX
+    }
+}
+
 /// How often a block runs in one outer iteration, nominally.
 pub fn frequency(control: &Control, block: usize) -> f64 {
     let depth = std::iter::successors(control.flow.loop_of(block), |&header| {

@@ -5,6 +5,7 @@ mod guards;
 mod idle;
 mod outline;
 mod shortcut;
+mod trips;
 mod units;
 
 use std::cell::OnceCell;
