@@ -126,3 +126,52 @@ fn one_call_has_one_answer_where_the_flags_leave_freedom() -> Result<()> {
     }
     Ok(())
 }
+
+/// Each call has new inputs and fails its test. Its estimate guesses that the rows are long, and they are empty.
+const ALWAYS_REFUSED: &str = r#"
+    #include <math.h>
+    #include <stdio.h>
+    enum { CALLS = 3000, ROWS = 400, WIDTH = 4 };
+    double cells[CALLS + ROWS * WIDTH + 2];
+    int lengths[ROWS];
+    __attribute__((noinline)) void relax(int rows, const int *lengths, double *to, const double *from) {
+        for (int row = 0; row < rows; row++) {
+            double total = from[row];
+            for (int i = 0; i < lengths[row]; i++)
+                for (int j = 0; j < lengths[i]; j++) total = total * 0.3 + sin(total + j);
+            if (total > 1e30) puts("too large");
+            to[row] = total * 0.7 + 1;
+        }
+    }
+    __attribute__((optnone)) int main(void) {
+        for (int call = 0; call < CALLS; call++) relax(ROWS, lengths, cells + call + 1, cells + call);
+        printf("%.6f\n", cells[CALLS]);
+    }"#;
+
+#[test]
+fn a_loop_that_no_clock_may_place_is_seldom_tested_again_after_many_refusals() -> Result<()> {
+    let sandbox = Sandbox::new()?;
+    sandbox.write("a.c", ALWAYS_REFUSED)?;
+    sandbox.build_both(
+        "a.c".as_ref(),
+        "-O2 -ffast-math -lm",
+        "--gridlift-targets=cpu",
+    )?;
+    let run = sandbox
+        .job("./lifted")
+        .env("GRIDLIFT_THREADS", "2")
+        .on("auto")
+        .run()?;
+    same_output(&run, &sandbox.job("./plain").succeed()?, None)?;
+    let records = run.regions("relax");
+    let refusals = records
+        .iter()
+        .filter(|record| record.reason.as_deref() == Some("guard"));
+    let refusals = refusals.count();
+    assert!(
+        (1..100).contains(&refusals),
+        "{refusals} of {}",
+        records.len()
+    );
+    Ok(())
+}

@@ -23,6 +23,10 @@ const FORCED_STEPS: u64 = 20_000_000;
 const LEAST_STEPS: u64 = 5000;
 /// No judgement takes more than this many steps, which also bounds its memory to a few megabytes.
 const MOST_STEPS: u64 = 40_000_000;
+/// An estimate counts every branch and may guess several bounds, so it can be over ten thousand times too high.
+const MOST_DOUBTS: u32 = 16;
+/// After this many, even a look at the kept judgements is mostly wasted.
+const HOPELESS_DOUBTS: u32 = 8;
 /// The judgements that are kept, and the reads that they may rest on together.
 const MOST_ENTRIES: usize = 512;
 const MOST_OBSERVATIONS: usize = 100_000;
@@ -53,10 +57,14 @@ pub struct Memo {
     credit: u64,
     /// The steps that are worth trying with, since fewer did not suffice.
     least_steps: u64,
+    /// Whether the clock may not choose the loop's place, and so never finds that judgements take longer than the loop.
+    is_untimed: bool,
+    /// For such a loop, the new judgements that have refused it since the last that passed. Each halves what calls earn.
+    doubts: u32,
 }
 
 impl Memo {
-    pub fn new(summary: Summary, is_forced: bool) -> Self {
+    pub fn new(summary: Summary, is_forced: bool, is_exact: bool) -> Self {
         let input_of = |node: &gridlift_summary::Node| match node.operation {
             Operation::Input(offset) => Some(Input {
                 offset,
@@ -72,14 +80,21 @@ impl Memo {
             entries: Vec::new(),
             credit,
             least_steps: LEAST_STEPS,
+            is_untimed: !is_forced && !is_exact,
+            doubts: 0,
         }
     }
 
     pub fn earn(&mut self, work: u64) {
         self.credit = self
             .credit
-            .saturating_add(work / WORK_PER_STEP)
+            .saturating_add((work / WORK_PER_STEP) >> self.doubts)
             .min(MOST_STEPS);
+    }
+
+    /// Whether no clock may place the loop, and its latest judgements have all refused it.
+    pub fn is_hopeless(&self) -> bool {
+        self.doubts >= HOPELESS_DOUBTS
     }
 
     /// What a sample says of a call's work. `None` if it says nothing, or if a judgement has been made and so comes cheaply.
@@ -122,6 +137,9 @@ impl Memo {
             }
             if entry.judgement.observations.still_hold(memory) {
                 entry.unchecked_calls = REFUSAL_CALLS;
+                if entry.judgement.verdict.is_ok() {
+                    self.doubts = 0;
+                }
                 return Ok(Arc::clone(&entry.judgement));
             }
         }
@@ -160,6 +178,12 @@ impl Memo {
             })
         };
         self.credit = budget.steps().saturating_sub(LEAST_STEPS);
+        match judgement.verdict {
+            Ok(_) => self.doubts = 0,
+            // The next attempt waits for twice the steps anyway.
+            Err(Objection::OverBudget) if steps < MOST_STEPS => {}
+            Err(_) => self.doubt(),
+        }
         if matches!(judgement.verdict, Err(Objection::OverBudget)) {
             self.credit = 0;
             self.least_steps = (2 * steps).min(MOST_STEPS);
@@ -167,6 +191,13 @@ impl Memo {
         }
         self.least_steps = (steps - budget.steps()).max(LEAST_STEPS);
         Ok(judgement)
+    }
+
+    fn doubt(&mut self) {
+        if self.is_untimed {
+            self.doubts = (self.doubts + 1).min(MOST_DOUBTS);
+            self.credit /= 2;
+        }
     }
 
     fn keep(&mut self, entry: Entry) {

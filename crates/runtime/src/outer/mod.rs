@@ -185,16 +185,22 @@ impl Notes {
         }
     }
 
-    /// Lets the next calls skip the runtime, unless they are much larger. `work` is what one is likely to have.
-    fn back_off(&self, call: &Call, work: u64) {
+    fn is_hopeless(&self) -> bool {
+        self.memo
+            .try_lock()
+            .is_ok_and(|memo| memo.as_ref().is_some_and(Memo::is_hopeless))
+    }
+
+    /// Lets so many calls skip the runtime, unless they are much larger. `work` is what one is likely to have.
+    fn back_off(&self, call: &Call, calls: u64, work: u64) {
         self.skipped_estimate.store(
             (2.0 * call.estimate.parallel_work).to_bits(),
             Ordering::Relaxed,
         );
-        let calls = (WORK_AFTER_REFUSAL / work.max(1)).min(MOST_SKIPPED_CALLS);
         self.calls_to_skip.store(calls as u32, Ordering::Relaxed);
         if let Ok(mut memo) = self.memo.try_lock() {
-            memo.iter_mut().for_each(|memo| memo.earn(calls * work));
+            memo.iter_mut()
+                .for_each(|memo| memo.earn(calls.saturating_mul(work)));
         }
     }
 }
@@ -219,8 +225,14 @@ pub fn run(call: &Call, code: &OuterLoop, means: Means) -> Outcome {
     }
     preference::report(call, &outcome);
     let is_adaptive = !is_forced && call.is_exact_on_cores();
-    if outcome.site == Site::Original && is_adaptive && last_pause == 0 {
-        notes.back_off(call, findings.work);
+    if outcome.site == Site::Original && last_pause == 0 {
+        let work = findings.work;
+        if is_adaptive {
+            let calls = (WORK_AFTER_REFUSAL / work.max(1)).min(MOST_SKIPPED_CALLS);
+            notes.back_off(call, calls, work);
+        } else if notes.is_hopeless() {
+            notes.back_off(call, MOST_SKIPPED_CALLS, work);
+        }
     }
     outcome
 }
@@ -242,7 +254,7 @@ fn with_memo<T>(
             let summary = Summary::decode(unsafe { array(code.summary, code.summary_length) });
             let summary = summary
                 .map_err(|_| Reason::Unavailable.because("its object needs a newer runtime"))?;
-            empty.insert(Memo::new(summary, is_forced))
+            empty.insert(Memo::new(summary, is_forced, call.is_exact_on_cores()))
         }
     };
     // SAFETY: the summary names only words of the frame.
