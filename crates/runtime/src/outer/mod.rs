@@ -231,7 +231,8 @@ pub fn run(call: &Call, code: &OuterLoop, means: Means) -> Outcome {
             let calls = (WORK_AFTER_REFUSAL / work.max(1)).min(MOST_SKIPPED_CALLS);
             notes.back_off(call, calls, work);
         } else if notes.is_hopeless() {
-            notes.back_off(call, MOST_SKIPPED_CALLS, work);
+            // These calls earn no steps, since the estimate of their work is what is in doubt.
+            notes.back_off(call, MOST_SKIPPED_CALLS, 0);
         }
     }
     outcome
