@@ -201,11 +201,12 @@ impl Estimator<'_> {
     /// The position of the highest bit in a number's magnitude. A shift by it is much quicker than a division.
     fn logarithm(&self, number: Item) -> Item {
         let builder = self.builder;
-        let is_always_defined = builder.module.integer_type(1).zero();
-        let magnitude = builder.call_intrinsic("llvm.abs", &[number, is_always_defined]);
+        let may_give_poison = builder.module.integer_type(1).zero();
+        let magnitude = builder.call_intrinsic("llvm.abs", &[number, may_give_poison]);
         let positive = builder.binary(LLVMOr, magnitude, builder.word(1));
-        let zeros = builder.call_intrinsic("llvm.ctlz", &[positive, is_always_defined]);
-        builder.binary(LLVMSub, builder.word(63), zeros)
+        let zeros = builder.call_intrinsic("llvm.ctlz", &[positive, may_give_poison]);
+        let highest_position = builder.word((u64::BITS - 1).into());
+        builder.binary(LLVMSub, highest_position, zeros)
     }
 
     /// Whether a value follows a variable that each iteration of a loop multiplies or divides.
