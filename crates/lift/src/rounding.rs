@@ -37,13 +37,19 @@ fn has_flags(item: Item, flags: u32) -> bool {
 /// Whether the flags of an instruction let two compilations of it round differently.
 /// `fuses` is whether the processor has fused multiply-adds.
 pub(crate) fn is_free(item: Item, fuses: bool) -> bool {
-    let freedoms = fast_maths::REGROUPS | fast_maths::TAKES_RECIPROCALS | fast_maths::APPROXIMATES;
     let is_sum = item.is(LLVMFAdd) || item.is(LLVMFSub);
-    let rounds = is_sum || item.is(LLVMFMul) || item.is(LLVMFDiv) || item.is(LLVMCall);
     let may_fuse = fuses && is_sum && has_flags(item, fast_maths::CONTRACTS);
-    rounds && item.fast_math_flags() & freedoms != 0
-        || may_fuse && item.operands().into_iter().any(is_product)
-        || may_be_split(item)
+    may_fuse && item.operands().into_iter().any(is_product) || has_other_freedom(item)
+}
+
+/// Whether they could still do so if it were decided which products are fused.
+pub(crate) fn has_other_freedom(item: Item) -> bool {
+    let freedoms = fast_maths::REGROUPS | fast_maths::TAKES_RECIPROCALS | fast_maths::APPROXIMATES;
+    let rounds = matches!(
+        item.opcode(),
+        Some(LLVMFAdd | LLVMFSub | LLVMFMul | LLVMFDiv | LLVMCall)
+    );
+    rounds && item.fast_math_flags() & freedoms != 0 || may_be_split(item)
 }
 
 /// Whether an instruction calls a function of the maths library that is not correctly rounded.

@@ -10,6 +10,7 @@ use crate::LoopId;
 use crate::block_owners::BlockOwners;
 use crate::extent::{Departure, Extent};
 use crate::flow::Flow;
+use crate::fusion::OriginalCode;
 use crate::translate::{self, Context};
 
 /// A translated region, and what it takes to divert the function around the original.
@@ -24,6 +25,7 @@ pub struct Site {
     entry_is_header: bool,
     /// Those of the original loops.
     pub blocks: Vec<Block>,
+    callees: Vec<Item>,
     pub(crate) inputs: Vec<RawField>,
     pub(crate) exits: Vec<RawExit>,
     pub(crate) memos: Vec<RawMemo>,
@@ -102,11 +104,20 @@ impl Site {
                 .iter()
                 .map(|&block| flow.blocks[block])
                 .collect(),
+            callees: translated.callees,
             inputs,
             exits,
             memos: Default::default(),
             waiting: Default::default(),
             opened: translated.opened,
+        })
+    }
+
+    /// The code that must give the region's bits. There is none if the flags leave those open.
+    pub fn exact_original(&self) -> Option<OriginalCode> {
+        (!self.may_round_otherwise).then(|| OriginalCode {
+            blocks: self.blocks.clone(),
+            callees: self.callees.clone(),
         })
     }
 

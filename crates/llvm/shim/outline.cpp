@@ -225,6 +225,16 @@ void gridlift_shim_forbid_reordering(Instruction *instruction) {
     instruction->setHasAllowReassoc(false);
 }
 
+void gridlift_shim_forbid_fusing(Instruction *instruction) {
+  if (isa<FPMathOperator>(instruction))
+    instruction->setHasAllowContract(false);
+}
+
+Function *gridlift_shim_copy_function(Function *function) {
+  ValueToValueMapTy copies;
+  return CloneFunction(function, copies);
+}
+
 void gridlift_shim_strip_debug_info(Function *function) { stripDebugInfo(*function); }
 
 bool gridlift_shim_is_valid_function(Function *function) { return !verifyFunction(*function); }

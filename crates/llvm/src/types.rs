@@ -122,6 +122,11 @@ queries!(Ty {
         LLVMGetTypeKind(self.0) == LLVMScalableVectorTypeKind
     }
 
+    /// Whether it is a structure that has a name, and so stands for a type of the source.
+    pub fn is_named_struct(self) -> bool {
+        self.is_struct() && LLVMIsLiteralStruct(self.0) == 0
+    }
+
     /// Whether its values can be kept in memory.
     pub fn is_sized(self) -> bool {
         LLVMTypeIsSized(self.0) != 0

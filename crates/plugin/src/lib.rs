@@ -20,9 +20,9 @@ use std::ffi::{c_char, c_void};
 
 use gridlift_abi::{ENTRY_SYMBOL, GUARDS_SYMBOL};
 use gridlift_ir::{Cause, ValueScope};
-use gridlift_lift::align_short_loops;
 use gridlift_lift::guards::{self, Scope};
 use gridlift_lift::outer::remove_unused_declarations;
+use gridlift_lift::{align_short_loops, apply_marked_fusions};
 use gridlift_llvm::{Backup, Imports, Item, Module, Shortcut, is_linking, keep_aliases};
 use gridlift_options::{Options, Relift, Target};
 use gridlift_pipeline::contained;
@@ -158,6 +158,7 @@ fn lift_module(module: Module, options: &Options, imports: Option<Imports>) -> b
     if !lifted.needs_runtime() {
         verdicts.store(options);
     }
+    lifted.mark_fusions();
     let hosts = lifted.hosts();
     hosts.iter().copied().for_each(align_short_loops);
     let mut bystanders = bodies.clone();
@@ -172,6 +173,7 @@ fn lift_module(module: Module, options: &Options, imports: Option<Imports>) -> b
         lifted.keep_conditions(host);
     }
     lifted.install(module, &mut verdicts);
+    apply_marked_fusions(module);
     // Guards must take these calls for what they are in the object, which is calls into other files.
     drop(imports);
     let roots = contained(|| Ok(add_guards(module, &bodies, options, &mut backup)));

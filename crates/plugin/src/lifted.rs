@@ -4,7 +4,7 @@ use std::cell::LazyCell;
 use std::collections::HashSet;
 
 use gridlift_ir::Cause;
-use gridlift_lift::{IdleLoop, align_short_loops};
+use gridlift_lift::{IdleLoop, OriginalCode, align_short_loops};
 use gridlift_llvm::{Backup, Item, Linker, Module};
 use gridlift_pipeline::contained;
 
@@ -63,6 +63,23 @@ impl Lifted {
         for instruction in regions.chain(outer_loops).chain(idle_loops) {
             backup.save_function_of(instruction);
         }
+        for original in self.exact_originals() {
+            for callee in original.fixable_callees() {
+                backup.save_function_of(callee.blocks()[0].terminator());
+            }
+        }
+    }
+
+    /// Notes in the original loops which products their lifted code fuses.
+    pub fn mark_fusions(&self) {
+        self.exact_originals()
+            .for_each(|original| original.mark_fusions());
+    }
+
+    fn exact_originals(&self) -> impl Iterator<Item = OriginalCode> {
+        let of_regions = self.regions.iter().map(|own| own.site.exact_original());
+        let of_outer_loops = (self.outer_loops.iter()).map(|own| own.chosen.exact_original());
+        of_regions.chain(of_outer_loops).flatten()
     }
 
     /// Puts all changes in place. Where that fails for a region or an outer loop, it takes the verdict back.

@@ -9,7 +9,7 @@ use std::collections::{HashMap, HashSet};
 use gridlift_abi::{Region, VECTOR_LANES};
 use gridlift_ir::{Cause, Decline};
 use gridlift_lift::outer::{Callees, Description, OuterLoop, Outline, Vectors};
-use gridlift_lift::{LoopId, Position, Survey};
+use gridlift_lift::{LoopId, OriginalCode, Position, Survey};
 use gridlift_llvm::Item;
 use gridlift_map::Character;
 use gridlift_options::{Options, VERDICT_SECTION, Verdict};
@@ -344,6 +344,11 @@ impl Chosen {
     /// Whether a part of each iteration still runs in the source's order.
     pub fn keeps_an_order(&self) -> bool {
         self.outer.has_early_part || self.outer.has_ordered_part
+    }
+
+    /// The code that must give its task's bits, if any.
+    pub fn exact_original(&self) -> Option<OriginalCode> {
+        self.outer.exact_original()
     }
 
     /// Adds to its verdict why the scheduler has left it alone.

@@ -175,3 +175,74 @@ fn a_loop_that_no_clock_may_place_is_seldom_tested_again_after_many_refusals() -
     );
     Ok(())
 }
+
+/// Sums of two products, of which the back end may fuse either, in a nest and in an outer loop with a callee.
+const OPEN_FUSIONS: &str = "
+    module model
+      implicit none
+    contains
+      subroutine mix(n, x, y, z)
+        integer :: n, i
+        real(8) :: x(n), y(n), z(n)
+        do i = 2, n - 1
+          z(i) = x(i - 1) * y(i) - x(i + 1) * y(i - 1) + x(i) * (y(i + 1) * x(i) - y(i) * y(i))
+        end do
+      end subroutine
+
+      subroutine line(n, weight, z)
+        integer :: n, i
+        real(8) :: weight, z(n)
+        do i = 2, n
+          if (z(i) > 1d300) stop 'too large'
+          z(i) = z(i - 1) * weight - z(i) * (weight * weight - z(i - 1) * 1d-9)
+        end do
+      end subroutine
+
+      subroutine sweep(n, lines, z)
+        integer :: n, lines, j
+        real(8) :: z(n, lines)
+        do j = 1, lines
+          !dir$ noinline
+          call line(n, 0.3d0, z(:, j))
+        end do
+      end subroutine
+    end module
+
+    program main
+      use model
+      implicit none
+      integer, parameter :: n = 60000
+      integer :: i, round
+      real(8), save :: x(n), y(n), z(n)
+      x = [(i * 0.37d0 + 3, i = 1, n)]
+      y = 1 / x
+      do round = 1, 100
+        !dir$ noinline
+        call mix(n + command_argument_count(), x, y, z)
+        !dir$ noinline
+        call sweep(200, 300 + command_argument_count(), z)
+      end do
+      print '(z17)', iparity(transfer(z, [0_8]))
+    end program";
+
+#[test]
+fn fortran_with_its_default_flags_has_the_same_bits_in_every_place() -> Result<()> {
+    let sandbox = Sandbox::new()?;
+    sandbox.write("a.f90", OPEN_FUSIONS)?;
+    sandbox
+        .job("gridlift fc -O3 -march=x86-64-v3 a.f90 -o lifted")
+        .succeed()?;
+    let as_written = sandbox.job("./lifted").on("off").succeed()?;
+    for place in ["cpu", "auto", "opencl"] {
+        let run = sandbox.job("./lifted").on(place).succeed()?;
+        assert_eq!(run.stdout, as_written.stdout, "{place}");
+    }
+    // Calls of this size would be too small if no clock could place them.
+    let run = sandbox.job("./lifted").on("auto").succeed()?;
+    for function in ["mix", "sweep"] {
+        let first = run.regions(function)[0];
+        let detail = first.detail.as_deref().unwrap_or_default();
+        assert!(!detail.contains("too little work"), "{first:?}");
+    }
+    Ok(())
+}

@@ -8,6 +8,7 @@ use gridlift_llvm::Opcode::*;
 
 use super::calls::{self, Effect};
 use super::growth;
+use super::members::{MemberId, Members};
 use super::roots::{self, Source};
 use super::task::Task;
 use crate::flow::Flow;
@@ -15,6 +16,14 @@ use crate::flow::Flow;
 /// A position in [`Accesses::roots`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct RootId(pub usize);
+
+/// What some accesses point into.
+#[derive(Clone, Debug)]
+pub struct Root {
+    pub sources: Vec<Source>,
+    /// Which of a variable's arrays it is, if that holds several.
+    pub member: Option<MemberId>,
+}
 
 /// Accesses that are likely to touch the same memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -56,8 +65,7 @@ impl Access {
 pub struct Accesses {
     /// In the order of the blocks.
     pub list: Vec<Access>,
-    /// What each may point into.
-    pub roots: Vec<Vec<Source>>,
+    pub roots: Vec<Root>,
     /// The variables and the allocations of one iteration.
     pub locals: Vec<Item>,
     /// The positions in `list` of each instruction's.
@@ -115,6 +123,21 @@ pub fn addresses(task: &Task, instruction: Item) -> Vec<Address> {
     }
 }
 
+/// What a pointer may point into. `None` for memory that no two iterations can contend for.
+fn contended_sources(task: &Task, base: Item) -> Option<Vec<Source>> {
+    let mut sources = roots::sources(task, base);
+    let is_uncontended = |source: &Source| match source {
+        Source::Local(_) => true,
+        Source::Object(object) => object.is_read_only_variable(),
+        _ => false,
+    };
+    // Programs that have run out of pointers use indices from null.
+    if sources.iter().any(|source| *source != Source::Null) {
+        sources.retain(|source| *source != Source::Null);
+    }
+    (sources.is_empty() || !sources.iter().all(is_uncontended)).then_some(sources)
+}
+
 impl Accesses {
     pub fn of(task: &Task, flow: &Flow) -> Result<Self, Decline> {
         let locals: Vec<Item> = task
@@ -135,7 +158,8 @@ impl Accesses {
             positions: HashMap::new(),
             members: HashMap::new(),
         };
-        let mut root_of_base = HashMap::new();
+        let members = Members::of(task);
+        let mut sources_of_base = HashMap::new();
         for (home, block) in flow.blocks.iter().enumerate() {
             for instruction in block.instructions() {
                 for Address {
@@ -152,10 +176,12 @@ impl Accesses {
                         continue;
                     }
                     let place = roots::displaced(task, pointer);
-                    let root = root_of_base
+                    let sources = sources_of_base
                         .entry(place.base)
-                        .or_insert_with(|| accesses.root(task, place.base));
-                    let Some(root) = *root else { continue };
+                        .or_insert_with(|| contended_sources(task, place.base));
+                    let Some(sources) = sources else { continue };
+                    let member = members.find(task, instruction, pointer, sources);
+                    let root = accesses.root(sources, member);
                     let is_cell = !place.is_indexed
                         && !place.base.is(LLVMPHI)
                         && matches!(length, Length::Fixed(_));
@@ -179,7 +205,7 @@ impl Accesses {
         if accesses
             .roots
             .iter()
-            .flatten()
+            .flat_map(|root| &root.sources)
             .any(|source| accesses.is_redirected(source, task))
         {
             return Err(growth::redirection());
@@ -193,42 +219,46 @@ impl Accesses {
         let Source::Loaded(holders, Some(offset)) = source else {
             return false;
         };
-        let holder = self.roots.iter().position(|root| root == holders);
-        let members = holder.and_then(|root| {
-            self.members.get(&Group {
+        let cell_in = |root: usize| {
+            let cell = Group {
                 root: RootId(root),
                 cell: Some(*offset),
-            })
-        });
-        let mut accesses = members.into_iter().flatten().map(|&at| &self.list[at]);
+            };
+            self.members.get(&cell)
+        };
+        let roots = (0..self.roots.len()).filter(|&root| self.roots[root].sources == *holders);
+        let mut accesses = roots
+            .filter_map(cell_in)
+            .flatten()
+            .map(|&at| &self.list[at]);
         accesses
             .any(|access| access.is_write && !growth::moves_on(access.instruction, source, task))
     }
 
-    /// `None` for memory that no two iterations can contend for.
-    fn root(&mut self, task: &Task, base: Item) -> Option<RootId> {
-        let mut sources = roots::sources(task, base);
-        let is_uncontended = |source: &Source| match source {
-            Source::Local(_) => true,
-            Source::Object(object) => object.is_read_only_variable(),
-            _ => false,
+    fn root(&mut self, sources: &[Source], member: Option<MemberId>) -> RootId {
+        let is_same = |known: &Root| {
+            known.member == member
+                && known.sources.len() == sources.len()
+                && known.sources.iter().all(|one| sources.contains(one))
         };
-        // Programs that have run out of pointers use indices from null.
-        if sources.iter().any(|source| *source != Source::Null) {
-            sources.retain(|source| *source != Source::Null);
-        }
-        if !sources.is_empty() && sources.iter().all(is_uncontended) {
-            return None;
-        }
-        let is_same = |known: &Vec<Source>| {
-            known.len() == sources.len() && known.iter().all(|one| sources.contains(one))
-        };
-        Some(RootId(self.roots.iter().position(is_same).unwrap_or_else(
-            || {
-                self.roots.push(sources);
-                self.roots.len() - 1
-            },
-        )))
+        let position = self.roots.iter().position(is_same).unwrap_or_else(|| {
+            let sources = sources.to_vec();
+            self.roots.push(Root { sources, member });
+            self.roots.len() - 1
+        });
+        RootId(position)
+    }
+
+    pub fn sources(&self, root: RootId) -> &[Source] {
+        &self.roots[root.0].sources
+    }
+
+    /// Whether other arrays of the loop lie in the same variable.
+    pub fn has_neighbours(&self, root: RootId) -> bool {
+        let own = &self.roots[root.0];
+        let is_neighbour =
+            |other: &Root| other.sources == own.sources && other.member != own.member;
+        self.roots.iter().any(is_neighbour)
     }
 
     fn add(&mut self, access: Access) {
@@ -283,14 +313,14 @@ impl Accesses {
 
     /// Whether an access may also go to memory of one iteration.
     pub fn may_be_local(&self, access: &Access) -> bool {
-        self.roots[access.group.root.0]
+        self.sources(access.group.root)
             .iter()
             .any(|source| matches!(source, Source::Local(_)))
     }
 
     /// What the source calls the memory of an access.
     pub fn name(&self, root: RootId) -> String {
-        self.roots[root.0]
+        self.sources(root)
             .iter()
             .map(Source::name)
             .find(|name| !name.is_empty())

@@ -114,11 +114,15 @@ fn is_dead_afterwards(sources: &[Source], body: &Body) -> bool {
     variable.is(LLVMAlloca)
 }
 
-/// The global variable that an access must stay within, if there is one.
+/// The global variable that an access must stay within, if there is one and it holds none of the loop's other arrays.
 fn enclosing_variable(access: &Access, body: &Body) -> Option<Treatment> {
-    let &Source::Object(object) = only(&body.accesses.roots[access.group.root.0])? else {
+    let root = access.group.root;
+    let &Source::Object(object) = only(body.accesses.sources(root))? else {
         return None;
     };
+    if body.accesses.has_neighbours(root) {
+        return None;
+    }
     let bytes = roots::object_size(object, &body.task).filter(|_| object.is_global_variable())?;
     Some(Treatment::Within { object, bytes })
 }
@@ -200,7 +204,7 @@ impl Arrays {
                     .count()
             }),
             is_dead_afterwards: is_scratch
-                && is_dead_afterwards(&body.accesses.roots[identity.root.0], body),
+                && is_dead_afterwards(body.accesses.sources(identity.root), body),
             apart_from: Vec::new(),
         });
     }
@@ -251,7 +255,11 @@ impl Arrays {
 }
 
 fn is_likely_apart(one: &Identity, other: &Identity, body: &Body) -> bool {
-    let [ones, others] = [one, other].map(|identity| &body.accesses.roots[identity.root.0]);
+    let [ones, others] = [one, other].map(|identity| body.accesses.sources(identity.root));
+    if ones == others {
+        let member_of = |identity: &Identity| body.accesses.roots[identity.root.0].member;
+        return member_of(one) != member_of(other);
+    }
     let is_apart = |source: &Source| {
         others
             .iter()

@@ -13,6 +13,7 @@ use super::calls::{self, Callees, Effect, MOST_CALL_DEPTH, STOP};
 use super::growth::Growth;
 use super::roots::{self, Source};
 use super::task::{Stop, Task};
+use crate::fusion;
 
 /// A task has at most this many instructions.
 pub const MOST_INSTRUCTIONS: usize = 24_000;
@@ -145,11 +146,32 @@ fn inline_callees(task: &mut Task, callees: &Callees) -> Result<bool, Decline> {
         }
         for call in wanted {
             hide_real_constants(task, call);
-            has_inlined |= call.inline();
+            has_inlined |= inline(task, call);
         }
         task.function().prune();
     }
     Ok(has_inlined)
+}
+
+/// Inlining folds constants and merges blocks, so the callee's fusions are made first, in a copy of it.
+fn inline(task: &mut Task, call: Item) -> bool {
+    let callee = call.callee();
+    if !fusion::can_be_fixed(callee) {
+        return call.inline();
+    }
+    if !task.original.callees.contains(&callee) {
+        task.original.callees.push(callee);
+    }
+    let copy = callee.copy_function();
+    fusion::fix_copy(copy, &fusion::predict_all(&copy.blocks()));
+    let callee_position = call.operands().len() as u32 - 1;
+    call.set_operand(callee_position, copy);
+    let is_inlined = call.inline();
+    if !is_inlined {
+        call.set_operand(callee_position, callee);
+    }
+    copy.erase();
+    is_inlined
 }
 
 /// The plain build computes with these arguments at run time, and folding them could round otherwise.

@@ -2,7 +2,7 @@
 
 use gridlift_llvm::{Item, Layout};
 
-use super::promotion::Scalar;
+use super::scalars::Scalar;
 
 /// The size of each entry of the state, and the alignment of each input.
 pub const WORD: usize = 8;

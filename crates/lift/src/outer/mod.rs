@@ -16,15 +16,18 @@ mod extents;
 mod facts;
 mod flatten;
 mod foreign;
+mod forwarding;
 mod frame;
 mod graph;
 mod growth;
 mod instrument;
 mod long_sum;
+mod members;
 mod order;
 mod promotion;
 mod recurrences;
 mod roots;
+mod scalars;
 mod screen;
 mod source;
 mod summarise;
@@ -52,8 +55,8 @@ pub use self::foreign::{Passage, Passages};
 use self::frame::Frame;
 use self::instrument::Companions;
 use self::order::Split;
-use self::promotion::Scalar;
 use self::roots::Source;
+use self::scalars::Scalar;
 pub use self::screen::{Outline, remove_unused_declarations};
 use self::source::SourceLoop;
 use self::tape::Tape;
@@ -61,7 +64,7 @@ use self::task::{Draft, Task};
 use self::values::{Translator, Values};
 use self::vector::VectorTask;
 use crate::flow::Flow;
-use crate::{LoopId, Survey, rounding};
+use crate::{LoopId, OriginalCode, Survey, rounding};
 
 const MOST_OPTIMISED_ACCESSES: usize = 700;
 const MOST_ACCESSES_OF_SPARE_VECTOR_TASK: usize = 40;
@@ -91,6 +94,7 @@ pub struct OuterLoop {
     pub may_stop_early: bool,
     /// Whether a list may fill up, after which the original loop calls the runtime again.
     pub may_pause: bool,
+    original: OriginalCode,
     header: Block,
     frame: Frame,
     task: Draft,
@@ -147,17 +151,21 @@ impl OuterLoop {
         let source = SourceLoop::new(&survey.flow, id.0)?;
         screen::check(&source, callees)?;
         screen::check_tables(survey, id)?;
+        // Without calls, the optimiser has already put into registers all that it could.
+        let has_calls = !survey.outline(id).callees.is_empty();
         let flattened = |scalars: &[Scalar]| {
             let mut task = Task::copy_of(&source, name, scalars)?;
             flatten::flatten(&mut task, callees)?;
+            if has_calls {
+                forwarding::forward_integers(&task, &source);
+            }
             Ok(task)
         };
         let task = flattened(&[])?;
-        // Without calls, the optimiser has already put into registers all that it could.
-        let scalars = if survey.outline(id).callees.is_empty() {
-            Vec::new()
-        } else {
+        let scalars = if has_calls {
             promotion::carried_scalars(&task)
+        } else {
+            Vec::new()
         };
         match Self::from_task(task, &source, vectors) {
             Err(decline) if !scalars.is_empty() => {
@@ -217,12 +225,18 @@ impl OuterLoop {
                 || has_ordered_part
                 || companions.advance.is_some(),
             summary,
+            original: body.task.original,
             header: source.flow.blocks[source.header],
             frame: body.task.frame,
             task: body.task.draft,
             companions,
             vector_task,
         })
+    }
+
+    /// The code that must give the task's bits. There is none if the flags leave those open.
+    pub fn exact_original(&self) -> Option<OriginalCode> {
+        (!self.may_round_otherwise).then(|| self.original.clone())
     }
 
     /// The names of the arrays of which each thread may get a copy, where the source has any.
@@ -291,7 +305,7 @@ impl Body {
         };
         let lengths = accesses.list.iter().map(&mut length_of).collect();
         let mut objects = HashMap::new();
-        for source in accesses.roots.iter().flatten() {
+        for source in accesses.roots.iter().flat_map(|root| &root.sources) {
             if let &Source::Object(object) = source
                 && object.is_global_variable()
             {

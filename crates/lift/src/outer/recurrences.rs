@@ -195,7 +195,7 @@ impl Contended<'_> {
         let root = read.group.root;
         let mut writes =
             (self.accesses.iter()).filter(|other| other.is_write && other.group.root == root);
-        self.body.accesses.roots[root.0].len() == 1
+        self.body.accesses.sources(root).len() == 1
             && writes.all(|write| self.body.control.flow.dominates(read.home, write.home))
     }
 }

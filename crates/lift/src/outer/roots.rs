@@ -77,10 +77,7 @@ pub fn displaced(task: &Task, pointer: Item) -> Displaced {
         is_indexed: false,
     };
     loop {
-        if let Some(input) = task
-            .input_offset(found.base)
-            .and_then(|offset| task.frame.value_at(offset))
-        {
+        if let Some(input) = task.input_value(found.base) {
             found.base = input;
         } else if found.base.is(LLVMGetElementPtr) && found.base.ty().is_pointer() {
             for part in parts(found.base, task.module().layout()) {

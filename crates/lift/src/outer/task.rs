@@ -8,8 +8,9 @@ use gridlift_llvm::Opcode::*;
 use gridlift_llvm::{Block, Builder, Item, Layout, LoopCopy, Module, Ty};
 
 use super::frame::{Frame, WORD};
-use super::promotion::Scalar;
+use super::scalars::Scalar;
 use super::source::SourceLoop;
+use crate::fusion::{self, Fusion, OriginalCode};
 
 /// A function that is removed from its module unless it is kept.
 pub struct Draft(Option<Item>);
@@ -45,6 +46,7 @@ pub struct Task {
     pub frame: Frame,
     /// The function that holds the original.
     pub host: Item,
+    pub original: OriginalCode,
     pub entry: Block,
     /// What each stop marker stands for.
     pub stops: Vec<Stop>,
@@ -104,10 +106,19 @@ impl Task {
         let draft = Draft::new(host, name, Some(module.integer_type(8)), &parameters);
         let [entry, done, stopped] =
             ["entry", "done", "stopped"].map(|name| draft.function().add_block(name));
+        let blocks: Vec<Block> = source
+            .members
+            .iter()
+            .map(|&block| flow.blocks[block])
+            .collect();
         let mut task = Self {
             draft,
             frame: Frame::new(&variables, &results, scalars),
             host,
+            original: OriginalCode {
+                blocks: blocks.clone(),
+                callees: Vec::new(),
+            },
             entry,
             stops: Vec::new(),
             unless_it_pauses: None,
@@ -126,11 +137,6 @@ impl Task {
                 ]
             })
             .collect();
-        let blocks: Vec<Block> = source
-            .members
-            .iter()
-            .map(|&block| flow.blocks[block])
-            .collect();
         let copy = LoopCopy {
             blocks: &blocks,
             latch: flow.blocks[source.latch],
@@ -146,21 +152,40 @@ impl Task {
             .map(|&phi| source.next_value(phi))
             .chain(results)
             .collect();
-        let final_values = copy.make(&final_values);
-
-        let builder = Builder::at_end(done);
-        for (value, field) in final_values
-            .into_iter()
-            .zip(task.frame.variables.iter().chain(&task.frame.results))
-        {
-            builder.store(value, builder.field(state, field.offset));
-        }
-        builder.leave(Some(module.integer_type(8).constant(1)));
-        Builder::at_end(stopped).leave(Some(module.integer_type(8).constant(0)));
+        task.fill(&copy, &final_values);
         if source.exit.is_none() {
             task.give_latch_an_exit(done);
         }
         Ok(task)
+    }
+
+    /// Copies the loop in, and ends the task by storing the copies of `final_values`.
+    fn fill(&self, copy: &LoopCopy, final_values: &[Item]) {
+        // The copy may have lost a use of a product, so its fusions are those of the original.
+        let fixes_fusions = fusion::can_be_fixed(self.host);
+        let fusions = if fixes_fusions {
+            fusion::predict_all(copy.blocks)
+        } else {
+            Vec::new()
+        };
+        let mut wanted = final_values.to_vec();
+        wanted.extend(fusions.iter().map(|fusion| fusion.sum));
+        let copies = copy.make(&wanted);
+        let (copied_values, copied_sums) = copies.split_at(final_values.len());
+
+        let builder = Builder::at_end(copy.done);
+        let fields = self.frame.variables.iter().chain(&self.frame.results);
+        for (&value, field) in copied_values.iter().zip(fields) {
+            builder.store(value, builder.field(self.parameters().state, field.offset));
+        }
+        builder.leave(Some(builder.integer(8, 1)));
+        Builder::at_end(copy.stopped).leave(Some(builder.integer(8, 0)));
+        if fixes_fusions {
+            let copied_fusions: Vec<Fusion> = (fusions.iter().zip(copied_sums))
+                .map(|(fusion, &sum)| fusion.of_copy(sum))
+                .collect();
+            fusion::fix_copy(self.function(), &copied_fusions);
+        }
     }
 
     /// The exit is never taken, but the count of iterations will need it.
@@ -238,6 +263,11 @@ impl Task {
         (value.is(LLVMLoad) && value.block() == Some(self.entry))
             .then(|| self.offset_of(value.operand(0)))
             .flatten()
+    }
+
+    /// The host's value that an instruction loads, if it is an input or a variable's initial value.
+    pub fn input_value(&self, value: Item) -> Option<Item> {
+        self.frame.value_at(self.input_offset(value)?)
     }
 
     /// The offset in the state at which an instruction stores a variable or a result.

@@ -6,6 +6,7 @@ use gridlift_llvm::Opcode::*;
 use gridlift_llvm::{Item, fast_maths};
 
 use super::{Parts, Translator, halves, odd_integers, unsupported};
+use crate::fusion::Fusion;
 
 pub(super) fn float_order(item: Item) -> FloatOrder {
     if item.fast_math_flags() & fast_maths::REGROUPS == 0 {
@@ -120,34 +121,29 @@ impl Translator<'_> {
 
     /// A sum with a product as one operation, where the flags allow it and the processor has it.
     fn contracted(&mut self, item: Item) -> Result<Option<Value>, Decline> {
-        let may_fuse = |item: Item| item.fast_math_flags() & fast_maths::CONTRACTS != 0;
-        let is_sum = (item.is(LLVMFAdd) || item.is(LLVMFSub)) && item.ty().member_count().is_none();
-        if !(self.context.fuses && is_sum && may_fuse(item)) || halves::are_used_by(item) {
+        let Some(fusion) = Fusion::predict(item).filter(|_| self.context.fuses) else {
             return Ok(None);
-        }
-        // The back end fuses within one block only.
-        let is_product = |term: Item| {
-            term.is(LLVMFMul)
-                && may_fuse(term)
-                && term.users().len() == 1
-                && term.block() == item.block()
         };
-        for side in (0..2).filter(|&side| is_product(item.operand(side))) {
-            let Some((Op::FMul(_), factors)) = self.scalar(item.operand(side))?.operation() else {
-                continue;
-            };
-            let mut terms = [factors[0], factors[1], self.scalar(item.operand(1 - side))?];
-            if item.is(LLVMFSub) {
-                let subtracted = &mut terms[if side == 0 { 2 } else { 0 }];
-                *subtracted = subtracted.cast(Op::FNeg, subtracted.ty());
-            }
-            return Ok(Some(Value::apply(
-                Op::Fma(float_order(item)),
-                terms[0].ty(),
-                &terms,
-            )));
-        }
-        Ok(None)
+        let terms = fusion.terms();
+        let mut signed = |term: Item, is_negated: bool| -> Result<Value, Decline> {
+            let value = self.scalar(term)?;
+            Ok(if is_negated {
+                value.cast(Op::FNeg, value.ty())
+            } else {
+                value
+            })
+        };
+        let operands = [
+            signed(terms.factors[0], terms.negates_product)?,
+            signed(terms.factors[1], false)?,
+            signed(terms.addend, terms.negates_addend)?,
+        ];
+        let order = float_order(item);
+        Ok(Some(Value::apply(
+            Op::Fma(order),
+            operands[0].ty(),
+            &operands,
+        )))
     }
 
     /// Picks parts out of structs and vectors, or puts them in.

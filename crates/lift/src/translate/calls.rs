@@ -136,6 +136,9 @@ impl Translator<'_> {
         let bound: HashMap<_, _> = parameters.into_iter().zip(arguments).collect();
         let outer = mem::replace(&mut self.known, bound);
         self.callers.push(callee);
+        if !self.output.callees.contains(&callee) {
+            self.output.callees.push(callee);
+        }
         let outer_arrays = mem::take(&mut self.automatic_arrays);
         let result = self.whole_function(&flow);
         self.free_automatic_arrays(outer_arrays);

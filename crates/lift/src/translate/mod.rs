@@ -34,7 +34,7 @@ use crate::block_owners::BlockOwners;
 use crate::extent::{Departure, Extent};
 use crate::flow::Flow;
 use crate::privacy::Private;
-use crate::{LoopId, rounding, scopes};
+use crate::{LoopId, fusion, rounding, scopes};
 
 /// The most instructions in a region, callees included.
 const MOST_INSTRUCTIONS: u32 = 20_000;
@@ -74,6 +74,8 @@ pub(crate) struct Translated {
     pub opened: Vec<Item>,
     /// Whether the user's flags let it round otherwise than the original loops.
     pub may_round_otherwise: bool,
+    /// The functions of which it holds a copy.
+    pub callees: Vec<Item>,
 }
 
 struct Translator<'a> {
@@ -278,7 +280,7 @@ impl<'a> Translator<'a> {
         self.line = item.line();
         rounding::check_library(item)?;
         rounding::check_estimates(self.context.function, item)?;
-        self.output.may_round_otherwise |= rounding::is_free(item, self.context.fuses);
+        self.output.may_round_otherwise |= self.may_round_otherwise(item);
         let parts = match item.opcode() {
             Some(LLVMLoad) => self.load(item)?,
             Some(LLVMStore) => self.store(item)?,
@@ -296,6 +298,12 @@ impl<'a> Translator<'a> {
         };
         self.known.insert(item, parts);
         Ok(())
+    }
+
+    fn may_round_otherwise(&self, item: Item) -> bool {
+        rounding::has_other_freedom(item)
+            || rounding::is_free(item, self.context.fuses)
+                && !fusion::can_be_fixed(item.parent().function())
     }
 
     fn value(&mut self, item: Item) -> Result<Parts, Decline> {

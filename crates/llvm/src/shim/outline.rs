@@ -67,6 +67,8 @@ unsafe extern "C" {
     );
     fn gridlift_shim_clone(original: Item) -> Item;
     fn gridlift_shim_forbid_reordering(instruction: Item);
+    fn gridlift_shim_forbid_fusing(instruction: Item);
+    fn gridlift_shim_copy_function(function: Item) -> Item;
     fn gridlift_shim_strip_debug_info(function: Item);
     fn gridlift_shim_is_valid_function(function: Item) -> bool;
     fn gridlift_shim_align_loop(branch: Item, bytes: u32);
@@ -149,6 +151,10 @@ queries!(Item {
     pub(crate) fn detached_copy(self) -> Item { gridlift_shim_clone(self) }
     /// Takes away an instruction's leave to reorder its operands, if it has any.
     pub fn forbid_reordering(self) { gridlift_shim_forbid_reordering(self) }
+    /// Takes away an instruction's leave to become part of a multiply-add, if it has any.
+    pub fn forbid_fusing(self) { gridlift_shim_forbid_fusing(self) }
+    /// Adds a copy of a function to its module.
+    pub fn copy_function(self) -> Item { gridlift_shim_copy_function(self) }
     /// Takes the places in the source from a function.
     pub fn strip_debug_info(self) { gridlift_shim_strip_debug_info(self) }
     /// Has the loop that a branch repeats start at a multiple of some bytes.
