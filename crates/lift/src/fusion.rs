@@ -4,8 +4,12 @@
 //! no clock could choose the place. So the decision is made once, by the back end's own rule, and written into the
 //! lifted code and the original loops alike.
 
-use gridlift_llvm::Linkage::{LLVMExternalLinkage, LLVMInternalLinkage, LLVMPrivateLinkage};
-use gridlift_llvm::Opcode::{LLVMFAdd, LLVMFMul, LLVMFNeg, LLVMFSub};
+use std::collections::HashMap;
+
+use gridlift_llvm::Linkage::{
+    LLVMAvailableExternallyLinkage, LLVMExternalLinkage, LLVMInternalLinkage, LLVMPrivateLinkage,
+};
+use gridlift_llvm::Opcode::{LLVMCall, LLVMFAdd, LLVMFMul, LLVMFNeg, LLVMFSub};
 use gridlift_llvm::{Block, Builder, Item, Module, TypeKind, fast_maths};
 
 use crate::rounding;
@@ -115,13 +119,18 @@ fn may_fuse(item: Item) -> bool {
 /// Whether a decision that is written into a function is the one that runs.
 ///
 /// With clang's `-ffp-contract=fast` the back end also fuses what has no flag for it. And the link may put another
-/// file's code in the place of a function that is imported or weak.
+/// file's code in the place of a weak function.
 pub(crate) fn can_be_fixed(function: Item) -> bool {
     let is_own = matches!(
         function.linkage(),
         LLVMExternalLinkage | LLVMInternalLinkage | LLVMPrivateLinkage
     );
-    is_own && function.module().is_fortran() && function.fuses()
+    (is_own || is_imported(function)) && function.module().is_fortran() && function.fuses()
+}
+
+/// Whether a function's code is at hand, but another file emits it.
+fn is_imported(function: Item) -> bool {
+    function.linkage() == LLVMAvailableExternallyLinkage
 }
 
 /// Whether fusing is all the freedom that an instruction has. If it has more, its bits are open in any case.
@@ -161,26 +170,69 @@ pub struct OriginalCode {
 }
 
 impl OriginalCode {
-    /// The functions, besides that of the loop, that [`Self::mark_fusions`] may change.
-    pub fn fixable_callees(&self) -> impl Iterator<Item = Item> {
+    fn fixable_callees(&self) -> impl Iterator<Item = Item> {
         (self.callees.iter().copied()).filter(|&callee| can_be_fixed(callee))
     }
 
-    /// Notes the fusions that the lifted code has made. It removes no instruction, so all handles stay valid.
-    /// [`apply_marked_fusions`] must follow before any pass runs.
-    pub fn mark_fusions(&self) {
-        let is_fixable = |block: &Block| can_be_fixed(block.function());
-        let mut blocks = match self.blocks.first() {
-            Some(first) if is_fixable(first) => self.blocks.clone(),
-            _ => Vec::new(),
+    /// The functions, besides that of the loop, that [`mark_fusions`] may change.
+    pub fn own_callees(&self) -> impl Iterator<Item = Item> {
+        self.fixable_callees().filter(|&own| !is_imported(own))
+    }
+
+    /// The functions of other files that the loop must not call any longer, as those files make their own decisions.
+    fn imports_to_copy(&self) -> Vec<Item> {
+        let imports: Vec<Item> = (self.fixable_callees())
+            .filter(|&callee| is_imported(callee))
+            .collect();
+        let has_choice = |import: &Item| {
+            let mut instructions = import.instructions().into_iter();
+            instructions.any(|item| rounding::is_free(item, true))
         };
-        blocks.extend(self.fixable_callees().flat_map(Item::blocks));
-        predict_all(&blocks).into_iter().for_each(Fusion::mark);
-        forbid_fusing(&blocks);
+        if imports.iter().any(has_choice) {
+            imports
+        } else {
+            Vec::new()
+        }
     }
 }
 
-/// Turns each sum that [`OriginalCode::mark_fusions`] has noted, and each copy of one, into a multiply-add.
+/// Notes in some original loops the fusions that their lifted code has made. Returns the copies that they now call
+/// instead of functions of other files.
+///
+/// It removes no instruction, so all handles stay valid. [`apply_marked_fusions`] must follow before any pass runs.
+pub fn mark_fusions(originals: &[OriginalCode]) -> Vec<Item> {
+    let mut blocks = Vec::new();
+    let mut copies = Vec::new();
+    let mut copy_of_import = HashMap::new();
+    for original in originals {
+        let is_fixable = |block: &&Block| can_be_fixed(block.function());
+        blocks.extend(original.blocks.iter().filter(is_fixable));
+        blocks.extend(original.own_callees().flat_map(Item::blocks));
+        for import in original.imports_to_copy() {
+            copy_of_import.entry(import).or_insert_with(|| {
+                let copy = import.copy_function();
+                copy.set_linkage(LLVMInternalLinkage);
+                blocks.extend(copy.blocks());
+                copies.push(copy);
+                copy
+            });
+        }
+    }
+    for call in blocks.iter().flat_map(|block| block.instructions()) {
+        if let Some(&copy) = call
+            .is(LLVMCall)
+            .then(|| copy_of_import.get(&call.callee()))
+            .flatten()
+        {
+            call.set_callee(copy);
+        }
+    }
+    predict_all(&blocks).into_iter().for_each(Fusion::mark);
+    forbid_fusing(&blocks);
+    copies
+}
+
+/// Turns each sum that [`mark_fusions`] has noted, and each copy of one, into a multiply-add.
 pub fn apply_marked_fusions(module: Module) {
     if !module.is_fortran() {
         return;

@@ -24,7 +24,7 @@ mod translate;
 pub use block_owners::BlockOwners;
 pub use extent::Extent;
 pub use flow::LoopId;
-pub use fusion::{OriginalCode, apply_marked_fusions};
+pub use fusion::{OriginalCode, apply_marked_fusions, mark_fusions};
 pub use heap_changes::HeapChanges;
 pub use idle::IdleLoop;
 pub use layout::align_short_loops;

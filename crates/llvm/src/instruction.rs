@@ -91,6 +91,12 @@ queries!(Item {
         Item(LLVMGetCalledValue(self.0))
     }
 
+    /// Has a call go to another function of the same type.
+    pub fn set_callee(self, function: Item) {
+        assert!(self.is_call(), "no call: {self}");
+        LLVMSetOperand(self.0, LLVMGetNumOperands(self.0) as u32 - 1, function.0)
+    }
+
     /// Those of a call.
     pub fn arguments(self) -> Vec<Item> {
         assert!(self.is_call(), "no call: {self}");

@@ -22,7 +22,7 @@ use gridlift_abi::{ENTRY_SYMBOL, GUARDS_SYMBOL};
 use gridlift_ir::{Cause, ValueScope};
 use gridlift_lift::guards::{self, Scope};
 use gridlift_lift::outer::remove_unused_declarations;
-use gridlift_lift::{align_short_loops, apply_marked_fusions};
+use gridlift_lift::{align_short_loops, apply_marked_fusions, mark_fusions};
 use gridlift_llvm::{Backup, Imports, Item, Module, Shortcut, is_linking, keep_aliases};
 use gridlift_options::{Options, Relift, Target};
 use gridlift_pipeline::contained;
@@ -129,7 +129,7 @@ fn lift_module(module: Module, options: &Options, imports: Option<Imports>) -> b
         .iter()
         .filter_map(|&function| function::schedule(function, options))
         .collect();
-    let bodies: Vec<Item> = functions
+    let mut bodies: Vec<Item> = functions
         .iter()
         .copied()
         .filter(|&function| may_be_guarded(function, options))
@@ -158,7 +158,7 @@ fn lift_module(module: Module, options: &Options, imports: Option<Imports>) -> b
     if !lifted.needs_runtime() {
         verdicts.store(options);
     }
-    lifted.mark_fusions();
+    bodies.extend(mark_fusions(&lifted.exact_originals()));
     let hosts = lifted.hosts();
     hosts.iter().copied().for_each(align_short_loops);
     let mut bystanders = bodies.clone();

@@ -64,22 +64,17 @@ impl Lifted {
             backup.save_function_of(instruction);
         }
         for original in self.exact_originals() {
-            for callee in original.fixable_callees() {
+            for callee in original.own_callees() {
                 backup.save_function_of(callee.blocks()[0].terminator());
             }
         }
     }
 
-    /// Notes in the original loops which products their lifted code fuses.
-    pub fn mark_fusions(&self) {
-        self.exact_originals()
-            .for_each(|original| original.mark_fusions());
-    }
-
-    fn exact_originals(&self) -> impl Iterator<Item = OriginalCode> {
+    /// The original loops that must give the bits of their lifted code.
+    pub fn exact_originals(&self) -> Vec<OriginalCode> {
         let of_regions = self.regions.iter().map(|own| own.site.exact_original());
         let of_outer_loops = (self.outer_loops.iter()).map(|own| own.chosen.exact_original());
-        of_regions.chain(of_outer_loops).flatten()
+        of_regions.chain(of_outer_loops).flatten().collect()
     }
 
     /// Puts all changes in place. Where that fails for a region or an outer loop, it takes the verdict back.

@@ -1,5 +1,6 @@
 ! One COMMON block holds a work array between two results, and each line's number reaches the solver by its address.
 ! shares: sweep spread_out
+! in lanes: in_lanes
 ! is refused: run_over
 subroutine solve(line, last)
   implicit none
@@ -40,6 +41,26 @@ subroutine spread_out(count, length, final)
   final = mirrored
 end subroutine
 
+! A temporary in the block is stored whenever a line has any cells. That makes it scratch, and not a flag.
+subroutine in_lanes(count, length)
+  implicit none
+  integer, parameter :: cells = 40, lines = 300
+  integer :: count, length, line, i
+  real(8) :: heat(cells, lines), work(cells), flux(cells, lines), pivot
+  common /fields/ heat, work, flux, pivot
+  do line = 1, count
+    work(1) = heat(1, line)
+    do i = 2, length
+      pivot = 1 / (2 + work(i - 1) * work(i - 1))
+      work(i) = (heat(i, line) - work(i - 1)) * pivot
+    end do
+    if (length > cells) stop 'too long'
+    do i = length - 1, 1, -1
+      flux(i, line) = work(i) - flux(i + 1, line) * work(i + 1) / 7
+    end do
+  end do
+end subroutine
+
 ! Old programs index past a member on purpose. Here each line reads the results of the line before through `heat`.
 subroutine run_over(count, shift)
   implicit none
@@ -69,8 +90,8 @@ end subroutine
 program main
   implicit none
   integer, parameter :: cells = 40, lines = 300
-  real(8) :: heat(cells, lines), work(cells), flux(cells, lines)
-  common /fields/ heat, work, flux
+  real(8) :: heat(cells, lines), work(cells), flux(cells, lines), pivot
+  common /fields/ heat, work, flux, pivot
   integer :: i, none, final
   none = command_argument_count()
   heat = reshape([(1 + mod(i * 7, 13) / 7d0, i = 1, cells * lines)], [cells, lines])
@@ -80,6 +101,9 @@ program main
   !dir$ noinline
   call spread_out(lines + none, cells - 3 + none, final)
   print '(i4, 4z17)', final, work(1), work(cells), heat(5, 100), flux(7, 1)
+  !dir$ noinline
+  call in_lanes(lines + none, cells + none)
+  print '(3z17)', pivot, work(cells), flux(7, 50)
   !dir$ noinline
   call run_over(lines + none, lines + none)
   print '(2z17)', flux(3, 2), flux(cells, lines)

@@ -189,21 +189,12 @@ const OPEN_FUSIONS: &str = "
         end do
       end subroutine
 
-      subroutine line(n, weight, z)
-        integer :: n, i
-        real(8) :: weight, z(n)
-        do i = 2, n
-          if (z(i) > 1d300) stop 'too large'
-          z(i) = z(i - 1) * weight - z(i) * (weight * weight - z(i - 1) * 1d-9)
-        end do
-      end subroutine
-
       subroutine sweep(n, lines, z)
         integer :: n, lines, j
         real(8) :: z(n, lines)
         do j = 1, lines
           !dir$ noinline
-          call line(n, 0.3d0, z(:, j))
+          call line(n, 0.3d0, z(1, j))
         end do
       end subroutine
     end module
@@ -225,24 +216,38 @@ const OPEN_FUSIONS: &str = "
       print '(z17)', iparity(transfer(z, [0_8]))
     end program";
 
+const OPEN_FUSIONS_CALLEE: &str = "
+    subroutine line(n, weight, z)
+      implicit none
+      integer :: n, i
+      real(8) :: weight, z(n), before
+      do i = 2, n
+        if (z(i) > 1d300) stop 'too large'
+        before = z(i - 1) * weight
+        z(i) = before - z(i) * (weight * weight - z(i - 1) * 1d-9) + z(i - 1) * weight * z(i) * 1d-9
+      end do
+    end subroutine";
+
 #[test]
 fn fortran_with_its_default_flags_has_the_same_bits_in_every_place() -> Result<()> {
     let sandbox = Sandbox::new()?;
-    sandbox.write("a.f90", OPEN_FUSIONS)?;
-    sandbox
-        .job("gridlift fc -O3 -march=x86-64-v3 a.f90 -o lifted")
-        .succeed()?;
-    let as_written = sandbox.job("./lifted").on("off").succeed()?;
-    for place in ["cpu", "auto", "opencl"] {
-        let run = sandbox.job("./lifted").on(place).succeed()?;
-        assert_eq!(run.stdout, as_written.stdout, "{place}");
-    }
-    // Calls of this size would be too small if no clock could place them.
-    let run = sandbox.job("./lifted").on("auto").succeed()?;
-    for function in ["mix", "sweep"] {
-        let first = run.regions(function)[0];
-        let detail = first.detail.as_deref().unwrap_or_default();
-        assert!(!detail.contains("too little work"), "{first:?}");
+    sandbox.write("caller.f90", OPEN_FUSIONS)?;
+    sandbox.write("callee.f90", OPEN_FUSIONS_CALLEE)?;
+    sandbox.write("both.f90", [OPEN_FUSIONS, OPEN_FUSIONS_CALLEE].concat())?;
+    for files in ["both.f90", "caller.f90 callee.f90"] {
+        let command = format!("gridlift fc -O3 -march=x86-64-v3 {files} -o lifted");
+        sandbox.job(&command).succeed()?;
+        let as_written = sandbox.job("./lifted").on("off").succeed()?;
+        for place in ["cpu", "opencl", "auto"] {
+            let run = sandbox.job("./lifted").on(place).succeed()?;
+            assert_eq!(run.stdout, as_written.stdout, "{files} on {place}");
+            // Calls of this size would be too small if no clock could place them.
+            for function in ["mix", "sweep"] {
+                let first = run.regions(function)[0];
+                let detail = first.detail.as_deref().unwrap_or_default();
+                assert!(!detail.contains("too little work"), "{files}: {first:?}");
+            }
+        }
     }
     Ok(())
 }

@@ -164,11 +164,10 @@ fn inline(task: &mut Task, call: Item) -> bool {
     }
     let copy = callee.copy_function();
     fusion::fix_copy(copy, &fusion::predict_all(&copy.blocks()));
-    let callee_position = call.operands().len() as u32 - 1;
-    call.set_operand(callee_position, copy);
+    call.set_callee(copy);
     let is_inlined = call.inline();
     if !is_inlined {
-        call.set_operand(callee_position, callee);
+        call.set_callee(callee);
     }
     copy.erase();
     is_inlined

@@ -459,6 +459,16 @@ fn is_in_own_block(access: &Access, body: &Body) -> bool {
         && (2..=depth).all(|inner| !fact.looks_up_at(inner))
 }
 
+/// Whether a block lies under a branch that some iterations may take and others not.
+fn is_optional(block: usize, body: &Body) -> bool {
+    let control = &body.control;
+    let steps_before = std::iter::successors(Some(block), |&step| Some(control.anchors[step]));
+    let mut guards = steps_before
+        .take_while(|&step| step > control.headers[LoopId::OUTER.0])
+        .map(|step| body.facts.get(body.values.guards[step]));
+    !control.always_runs(block) && guards.any(|guard| !guard.is_fixed() || guard.is_unpredictable)
+}
+
 /// Whether many iterations are likely to update the same elements, or to set the same flag.
 fn is_contended(group: Group, members: &[&Access], body: &Body) -> bool {
     let facts = || members.iter().map(|access| body.address_fact(access));
@@ -478,10 +488,7 @@ fn is_contended(group: Group, members: &[&Access], body: &Body) -> bool {
         return false;
     }
     if loads.is_empty() {
-        return group.cell.is_some()
-            && stores
-                .iter()
-                .all(|store| !body.control.always_runs(store.home));
+        return group.cell.is_some() && stores.iter().all(|store| is_optional(store.home, body));
     }
     let mut dependent = HashSet::new();
     let mut pending: Vec<Item> = loads.iter().map(|load| load.instruction).collect();
