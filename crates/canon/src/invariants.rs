@@ -98,12 +98,8 @@ fn joined_with_copy(nest: &mut Nest, preloaded: Value, place: Place) -> Value {
 
 /// Has the host load a variable like `like` where the nest is `sure` to, or else if that cannot fault.
 pub(crate) fn preload(nest: &mut Nest, like: Value, place: Place, sure: Option<Value>) -> Value {
-    let (base, offset) = place.address.base_and_offset();
     let bytes = like.ty().bytes();
-    let is_promised = offset
-        .signed()
-        .is_some_and(|offset| (0..=nest.facts.of(base).readable_bytes - bytes).contains(&offset));
-    let guard = is_promised
+    let guard = (nest.facts.is_readable(place.address, bytes))
         .then_some(true.into())
         .or(sure)
         .unwrap_or_else(|| {

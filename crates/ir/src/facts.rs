@@ -40,6 +40,13 @@ pub struct VariableFacts {
 }
 
 impl Facts {
+    /// Whether some bytes can be loaded at any time without a fault.
+    pub fn is_readable(&self, address: Value, bytes: i64) -> bool {
+        let (base, offset) = address.base_and_offset();
+        let last_start = self.of(base).readable_bytes - bytes;
+        (offset.signed()).is_some_and(|offset| (0..=last_start).contains(&offset))
+    }
+
     /// The facts about a variable. Any other value has none.
     pub fn of(&self, variable: Value) -> VariableFacts {
         successors(Some(variable), |copy| copy.copied_from())

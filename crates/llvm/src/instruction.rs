@@ -202,6 +202,12 @@ queries!(Item {
         LLVMGetAlignment(self.0)
     }
 
+    /// Changes it.
+    pub fn set_alignment(self, bytes: u32) {
+        assert!(self.has_alignment(), "no alignment: {self}");
+        LLVMSetAlignment(self.0, bytes)
+    }
+
     /// Sets that, and returns the same value.
     pub fn aligned(self, bytes: u32) -> Item {
         assert!(self.has_alignment(), "no alignment: {self}");

@@ -181,15 +181,34 @@ impl Arrays {
             arrays.placements.push(Placement { array, treatment });
         }
         if identities.len() <= MOST_SEPARATED && !body.is_huge() {
-            for (array, one) in arrays.list.iter_mut().zip(&identities) {
-                let others = identities
-                    .iter()
-                    .enumerate()
-                    .filter(|(_, other)| is_likely_apart(one, other, body));
-                array.apart_from = others.map(|(number, _)| ArrayId(number)).collect();
-            }
+            arrays.separate(&identities, body);
         }
         Ok(arrays)
+    }
+
+    /// Chooses the pairs that the task takes to be apart, and that the runtime must therefore check.
+    fn separate(&mut self, identities: &[Identity], body: &Body) {
+        let mut loops_of_array = vec![HashSet::new(); identities.len()];
+        for (access, placement) in body.accesses.list.iter().zip(&self.placements) {
+            loops_of_array[placement.array.0].insert(body.control.level(access.home));
+        }
+        // A transform that goes through a buffer is often called in place, even in Fortran. Its loops each use only
+        // one of the two arguments, and gain nothing from knowing that they are apart.
+        let may_be_in_place = |one: usize, other: usize| {
+            is_argument(&identities[one], body)
+                && is_argument(&identities[other], body)
+                && loops_of_array[one].is_disjoint(&loops_of_array[other])
+        };
+        for (one, array) in self.list.iter_mut().enumerate() {
+            let is_apart = |&other: &usize| {
+                is_likely_apart(&identities[one], &identities[other], body)
+                    && !may_be_in_place(one, other)
+            };
+            array.apart_from = (0..identities.len())
+                .filter(is_apart)
+                .map(ArrayId)
+                .collect();
+        }
     }
 
     fn add(&mut self, identity: Identity, body: &Body) {
@@ -252,6 +271,12 @@ impl Arrays {
         watch.bytes = watch.bytes.max(bytes as u64);
         Ok(Treatment::Watched(number))
     }
+}
+
+/// Whether it is an array that the host's caller has passed, and not a work array or a single value.
+fn is_argument(identity: &Identity, body: &Body) -> bool {
+    identity.kind == Kind::Other
+        && matches!(body.accesses.sources(identity.root), [Source::Parameter(_)])
 }
 
 fn is_likely_apart(one: &Identity, other: &Identity, body: &Body) -> bool {

@@ -33,6 +33,7 @@ mod source;
 mod summarise;
 mod tape;
 mod task;
+mod temporaries;
 mod values;
 mod vector;
 mod watches;
@@ -156,6 +157,7 @@ impl OuterLoop {
         let flattened = |scalars: &[Scalar]| {
             let mut task = Task::copy_of(&source, name, scalars)?;
             flatten::flatten(&mut task, callees)?;
+            temporaries::localise(&task, &source);
             if has_calls {
                 forwarding::forward_integers(&task, &source);
             }
@@ -186,10 +188,14 @@ impl OuterLoop {
         }
         screen::check_stops(&body)?;
         screen::check_count(&body)?;
-        let split = Split::of(&body)?;
-        let arrays = Arrays::of(&body, &split)?;
+        let mut split = Split::of(&body)?;
+        let mut arrays = Arrays::of(&body, &split)?;
         screen::check_effect(&body, &split, &arrays)?;
-        recurrences::check(&body, &arrays)?;
+        while let Some(root) = recurrences::find(&body, &arrays) {
+            let larger = split.with_updates_of(root, &body);
+            split = larger.ok_or_else(|| recurrences::dependence(&body, root))?;
+            arrays = Arrays::of(&body, &split)?;
+        }
         let tape = Tape::of(&body, &split);
         let summary = summarise::summarise(&body, &split, &arrays, &tape)?;
         screen::check_size(&body, source, &summary)?;
@@ -389,6 +395,18 @@ impl Body {
             .find(|variable| variable.phi == outer_phi)
             .expect("it has a node")
             .node
+    }
+
+    /// The conditions under which an iteration of some loop reaches a block inside it.
+    fn guards_within(
+        &self,
+        level: gridlift_summary::LoopId,
+        block: usize,
+    ) -> impl Iterator<Item = Fact> {
+        let header = self.control.headers[level.0];
+        std::iter::successors(Some(block), |&step| Some(self.control.anchors[step]))
+            .take_while(move |&step| step > header)
+            .map(|step| self.facts.get(self.values.guards[step]))
     }
 
     fn address_fact(&self, access: &Access) -> Fact {

@@ -13,10 +13,10 @@ use gridlift_llvm::{Builder, Item};
 use gridlift_summary::{LoopId, NodeId, Operation, Seed, SeedKind};
 
 use super::Body;
-use super::accesses::{Access, Group};
+use super::accesses::{Access, Group, RootId};
 use super::calls::{self, Effect};
 use super::cursors::Cursor;
-use super::facts::Progress;
+use super::facts::{Fact, Progress};
 use super::weights::{self, weight};
 use crate::translate::source_name;
 
@@ -97,9 +97,17 @@ fn carried(phi: Item, body: &Body) -> Decline {
     Cause::Carried.because(format!("each iteration needs {what} from the one before"))
 }
 
+/// The most that the ordered and the early part may cost in one iteration.
+fn serial_limit(body: &Body) -> f64 {
+    let blocks = body.control.flow.blocks.iter();
+    let costs = (blocks.zip(weights::likely_frequencies(body)))
+        .map(|(&block, frequency)| weights::of_block(block) as f64 * frequency);
+    MOST_SERIAL_SHARE * costs.sum::<f64>()
+}
+
 impl Split {
     pub fn of(body: &Body) -> Result<Self, Decline> {
-        let limit = MOST_SERIAL_SHARE * weights::of_iteration(&body.control);
+        let limit = serial_limit(body);
         let mut split = Self::default();
         let mut early_phis = Vec::new();
         for phi in irregular_variables(body) {
@@ -141,6 +149,23 @@ impl Split {
             }
         }
         Ok(split)
+    }
+
+    /// The same with the updates of one more array, if the loop does nothing else with that.
+    ///
+    /// This is for an array in which the iterations turn out to meet, as the pairs of particles do in their forces.
+    pub fn with_updates_of(&self, root: RootId, body: &Body) -> Option<Self> {
+        let own = || (body.accesses.list.iter()).filter(|access| access.group.root == root);
+        let is_updated = |load: &Access| {
+            let address = body.addresses[load.position];
+            own().any(|store| store.is_write && body.addresses[store.position] == address)
+        };
+        let accesses: Vec<Item> = own().map(|access| access.instruction).collect();
+        let mut larger = self.clone();
+        let is_possible = self.early.is_empty()
+            && own().all(is_updated)
+            && larger.try_to_order(accesses, body, serial_limit(body));
+        is_possible.then_some(larger)
     }
 
     /// Adds some instructions to the ordered part, with all that depends on them, if that leaves it valid and light.
@@ -249,6 +274,7 @@ impl Split {
     }
 
     fn cost(&self, body: &Body) -> f64 {
+        let frequencies = weights::likely_frequencies(body);
         // A block records each operand once.
         let mut recorded = HashSet::new();
         let of_ordered = |&instruction: &Item| {
@@ -257,12 +283,8 @@ impl Split {
                 .filter(|&operand| recorded.insert((instruction.block(), operand)))
                 .count();
             let own = weight(instruction) + OPERAND_WEIGHT * new_operands as u64;
-            own as f64
-                * body
-                    .control
-                    .flow
-                    .home(instruction)
-                    .map_or(0.0, |home| weights::frequency(&body.control, home))
+            let home = body.control.flow.home(instruction);
+            own as f64 * home.map_or(0.0, |home| frequencies[home])
         };
         self.ordered.iter().map(of_ordered).sum::<f64>()
             + self
@@ -461,12 +483,8 @@ fn is_in_own_block(access: &Access, body: &Body) -> bool {
 
 /// Whether a block lies under a branch that some iterations may take and others not.
 fn is_optional(block: usize, body: &Body) -> bool {
-    let control = &body.control;
-    let steps_before = std::iter::successors(Some(block), |&step| Some(control.anchors[step]));
-    let mut guards = steps_before
-        .take_while(|&step| step > control.headers[LoopId::OUTER.0])
-        .map(|step| body.facts.get(body.values.guards[step]));
-    !control.always_runs(block) && guards.any(|guard| !guard.is_fixed() || guard.is_unpredictable)
+    let varies = |guard: Fact| !guard.is_fixed() || guard.is_unpredictable;
+    !body.control.always_runs(block) && body.guards_within(LoopId::OUTER, block).any(varies)
 }
 
 /// Whether many iterations are likely to update the same elements, or to set the same flag.
@@ -480,11 +498,10 @@ fn is_contended(group: Group, members: &[&Access], body: &Body) -> bool {
     }
     let (stores, loads): (Vec<&Access>, Vec<&Access>) =
         members.iter().partition(|access| access.is_write);
-    // The optimiser peels the first iterations off inner loops, which makes single elements of scratch look like flags.
-    let is_set_elsewhere = |other: &Access| {
-        other.is_write && other.group.root == group.root && other.group.cell.is_none()
-    };
-    if group.cell.is_some() && body.accesses.list.iter().any(is_set_elsewhere) {
+    // The optimiser peels and unrolls inner loops, which makes single elements of scratch look like flags.
+    let is_indexed = |other: &&Access| other.group.root == group.root && other.group.cell.is_none();
+    let mut indexed = body.accesses.list.iter().filter(is_indexed);
+    if group.cell.is_some() && indexed.any(|other| other.is_write || loads.is_empty()) {
         return false;
     }
     if loads.is_empty() {

@@ -93,8 +93,8 @@ struct Contended<'a> {
     steps: HashMap<NodeId, i64>,
 }
 
-/// Fails if one iteration is certain to use what another writes, given sizes that are large enough.
-pub fn check(body: &Body, arrays: &Arrays) -> Result<(), Decline> {
+/// An array in which one iteration is certain to use what another writes, given sizes that are large enough.
+pub fn find(body: &Body, arrays: &Arrays) -> Option<RootId> {
     let written_groups = body.accesses.written_groups().into_iter();
     let written: HashSet<RootId> = written_groups.map(|group| group.root).collect();
     let is_contended = |access: &&Access| {
@@ -106,10 +106,9 @@ pub fn check(body: &Body, arrays: &Arrays) -> Result<(), Decline> {
         accesses: body.accesses.list.iter().filter(is_contended).collect(),
         steps: steps_of(body),
     };
-    let conflict = contended
+    contended
         .scattered_root()
-        .or_else(|| contended.recurring_root());
-    conflict.map_or(Ok(()), |root| Err(dependence(body, root)))
+        .or_else(|| contended.recurring_root())
 }
 
 fn array_of<'a>(access: &Access, arrays: &'a Arrays) -> &'a Array {
@@ -148,8 +147,8 @@ impl Contended<'_> {
     /// The array in which a nearby iteration uses an address that the sample writes.
     fn recurring_root(&self) -> Option<RootId> {
         let mut writes = HashSet::new();
-        for innermost in -NEAR..=NEAR {
-            for between in [0, innermost] {
+        for distance in -NEAR..=NEAR {
+            for [innermost, between] in [[distance, 0], [0, distance], [distance, distance]] {
                 let sample = self.addresses(Displacement {
                     outer: 0,
                     innermost,
@@ -200,7 +199,7 @@ impl Contended<'_> {
     }
 }
 
-fn dependence(body: &Body, root: RootId) -> Decline {
+pub fn dependence(body: &Body, root: RootId) -> Decline {
     Cause::Dependence.because(format!(
         "an iteration uses what another writes to {}",
         body.accesses.describe(root)

@@ -59,6 +59,11 @@ pub struct Translator<'a> {
 }
 
 impl Values {
+    /// The node of an instruction, as its own block sees it.
+    pub fn node_of(&self, instruction: Item) -> Option<NodeId> {
+        self.known.get(&instruction).copied()
+    }
+
     pub fn of(task: &mut Task, control: &Control, accesses: &Accesses) -> Self {
         let mut graph = Graph::default();
         graph.parents = control

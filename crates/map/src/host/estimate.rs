@@ -3,8 +3,8 @@
 use std::collections::{HashMap, HashSet};
 
 use gridlift_ir::{
-    Builder, Callee, Kind, Loop, Op, Stmt, Substitution, Surroundings, Type, Value, any_stmt,
-    free_variables, logic, walk,
+    Builder, Callee, Facts, Kind, Loop, Op, Stmt, Substitution, Surroundings, Type, Value,
+    any_stmt, free_variables, logic, walk,
 };
 use gridlift_poly::{Analysis, Dimension, Footprint, Kernel, Step};
 
@@ -283,6 +283,7 @@ impl Meter {
 /// Follows a region's first iterations, and makes early those of its loads that cannot fault.
 struct Estimator<'a> {
     b: &'a mut Builder,
+    facts: &'a Facts,
     meter: Meter,
     /// What variables really hold, for those that no write can have changed.
     certain: HashMap<Value, Value>,
@@ -329,6 +330,7 @@ pub fn of_region(b: &mut Builder, subject: &Subject) -> RegionEstimate {
     } = subject.region.surroundings;
     let mut estimator = Estimator {
         b,
+        facts: &subject.region.facts,
         meter,
         certain,
         loaded,
@@ -376,7 +378,11 @@ impl Estimator<'_> {
         else {
             return;
         };
-        let guard = self.arrives & runs & self.certainly(stmt.guard).unwrap_or(false.into());
+        let guard = if self.facts.is_readable(address, result.ty().bytes()) {
+            true.into()
+        } else {
+            self.arrives & runs & self.certainly(stmt.guard).unwrap_or(false.into())
+        };
         let early = match self.loaded.get(&(address, result.ty())) {
             Some(&earlier) if guard.is_false() => earlier,
             None if guard.is_false() => return,
@@ -412,7 +418,11 @@ impl Estimator<'_> {
                         ..Estimate::zero()
                     }
                 }
-                Part::Nest(_, analysis) => self.nest(analysis, inside),
+                Part::Nest(_, analysis) => {
+                    let estimate = self.nest(analysis, inside);
+                    self.guess_results(stmt, analysis);
+                    estimate
+                }
                 Part::Zeroing(..) => Estimate::zero(),
                 Part::Loop(_, inner) => self.repeat(stmt, inner, inside),
             };
@@ -460,6 +470,19 @@ impl Estimator<'_> {
         let round = self.parts(parts, runs & starts);
         self.meter.host_depth -= 1;
         round.map(|amount| times(amount, trips))
+    }
+
+    /// A loop that keeps loading a size from a global variable hands that on to the loops after it.
+    fn guess_results(&mut self, original: &Stmt, analysis: &Analysis) {
+        for (variable, &result) in original
+            .definitions()
+            .into_iter()
+            .zip(&analysis.nest.results)
+        {
+            if let Some(guess) = self.meter.guess(result).filter(|_| !result.ty().is_float()) {
+                self.meter.guesses.insert(variable, guess);
+            }
+        }
     }
 
     fn nest(&mut self, analysis: &Analysis, runs: Value) -> Estimate {

@@ -110,7 +110,7 @@ fn accepted_plan<'a>(
         }
         Err(Objection::OverBudget) => unreachable!("such a judgement is not kept"),
     };
-    if Plan::meets(&plan.touched, &Errno::location()) {
+    if Plan::meets(&plan.variables, &Errno::location()) {
         return Err(
             Reason::Guard.because("the loop uses `errno`, of which each thread has its own")
         );

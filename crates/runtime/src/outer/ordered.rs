@@ -101,7 +101,10 @@ pub fn run(
     if undo_bytes > MOST_UNDO_BYTES {
         return Err(Reason::Guard.because("one iteration writes too much to be taken back"));
     }
-    let greatest_chunk = (CHUNK_BYTES / undo_bytes.max(plan.tape_bytes.unwrap_or_default()).max(1))
+    // Records under a branch mostly take a small part of their bound, so that only has to fit the tape.
+    let most_tape_bytes = plan.tape_bytes.unwrap_or_default().max(1);
+    let greatest_chunk = (CHUNK_BYTES / undo_bytes.max(1))
+        .min(TAPE_BYTES / 2 / most_tape_bytes)
         .min(job.iterations / (CHUNKS_PER_THREAD * workspaces.len() as u64))
         .max(1)
         .next_multiple_of(job.group_size());
@@ -111,9 +114,9 @@ pub fn run(
         workspace.undo.reserve(undo_bytes * greatest_chunk)?;
     }
     let size = match plan.tape_bytes {
-        Some(_) => {
-            (FIRST_CHUNK_WORK / (plan.work / plan.iterations).max(1)).clamp(1, greatest_chunk)
-        }
+        Some(_) => (FIRST_CHUNK_WORK / (plan.work / plan.iterations).max(1))
+            .min(CHUNK_BYTES / most_tape_bytes)
+            .clamp(1, greatest_chunk),
         None => 1,
     };
     let size = size.next_multiple_of(job.group_size());

@@ -4,9 +4,9 @@
 
 use std::rc::Rc;
 
-use super::{Evaluator, Stamped, Step};
+use super::{Evaluator, Stamped, Step, Turn};
 use crate::linear::{Interval, Linear};
-use crate::summary::{Exit, LoopId, Relation};
+use crate::summary::{Exit, LoopId, Operation, Relation};
 
 /// A loop that is not linear is followed through this many iterations, which is enough to double a 64-bit number.
 const MOST_FOLLOWED: usize = 64;
@@ -246,9 +246,32 @@ impl Evaluator<'_> {
                     });
                 }
                 let number = self.quotient(&margin, -slope)? + 1;
+                if self.is_ruled_out_below_zero(&number)? {
+                    return Ok(Taken::At(number));
+                }
                 Ok(Taken::At(self.max(number, 0.into())?))
             }
         }
+    }
+
+    /// Whether the branch around a loop skips it where a form is negative, as Fortran does with a count from two
+    /// entries of a table. The loop's end then stays tied to the second entry.
+    fn is_ruled_out_below_zero(&mut self, form: &Linear) -> Step<bool> {
+        let Some(&Turn { condition, holds }) = self.path.last().filter(|_| !form.terms.is_empty())
+        else {
+            return Ok(false);
+        };
+        let Operation::Compare(test) = self.call.summary.node(condition).operation else {
+            return Ok(false);
+        };
+        let test = if holds { test } else { test.negated() };
+        let never_negative = match test.relation {
+            Relation::Less => -self.difference(test)? + -1,
+            Relation::AtMost => -self.difference(test)?,
+            Relation::Equal | Relation::Unequal => return Ok(false),
+        };
+        let margin = form.clone() - &never_negative;
+        Ok(margin.as_constant().is_some_and(|margin| margin >= 0))
     }
 
     fn first_equal(&mut self, id: LoopId, exit: &Exit, approach: &Approach) -> Step<Taken> {

@@ -103,6 +103,15 @@ struct Evaluator<'a> {
     values: Vec<Option<Stamped<Linear>>>,
     courses: Vec<Option<Stamped<Rc<Course>>>>,
     has_inner_loops: Vec<bool>,
+    /// The branches around the present statement that go either way.
+    path: Vec<Turn>,
+}
+
+/// One side of a branch.
+#[derive(Clone, Copy)]
+struct Turn {
+    condition: NodeId,
+    holds: bool,
 }
 
 /// Works out what a call does.
@@ -138,6 +147,7 @@ pub fn evaluate(
         values: vec![None; call.summary.nodes.len()],
         courses: vec![None; loops.len()],
         has_inner_loops,
+        path: Vec::new(),
     };
     let trace = evaluator.outer_loop();
     *observations = evaluator.observations;

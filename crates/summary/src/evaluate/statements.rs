@@ -4,9 +4,9 @@ use std::mem;
 use std::ops::Range;
 
 use super::course::{Course, ENDLESS, LinearCourse};
-use super::{Effort, Evaluator, Failure, Interruption, NODE_STEPS, Step};
+use super::{Effort, Evaluator, Failure, Interruption, NODE_STEPS, Step, Turn};
 use crate::linear::{Linear, Meaning, Variable};
-use crate::summary::{Access, LOCAL_MEMORY, LoopId, Statement};
+use crate::summary::{Access, LOCAL_MEMORY, LoopId, NodeId, Statement};
 use crate::trace::{Effect, Event, Stop, Stretch, Touch, Trace};
 
 /// For the estimate of its work, a loop that may end at any time is taken to run at most this often.
@@ -234,7 +234,10 @@ impl Evaluator<'_> {
                 } => effect.append(match self.truth(*condition)? {
                     Some(true) => self.block(then)?,
                     Some(false) => self.block(otherwise)?,
-                    None => Effect::either(self.block(then)?, self.block(otherwise)?),
+                    None => Effect::either(
+                        self.side(*condition, true, then)?,
+                        self.side(*condition, false, otherwise)?,
+                    ),
                 }),
                 Statement::Loop(id) => effect.append(self.inner_loop(*id)?),
                 Statement::Stop(what) => {
@@ -255,6 +258,13 @@ impl Evaluator<'_> {
             }
         }
         Ok(effect)
+    }
+
+    fn side(&mut self, condition: NodeId, holds: bool, statements: &[Statement]) -> Step<Effect> {
+        self.path.push(Turn { condition, holds });
+        let effect = self.block(statements);
+        self.path.pop();
+        effect
     }
 
     /// `None` if the access touches nothing that another iteration can.

@@ -303,7 +303,11 @@ fn plan_of(
             .map(|span| span.hull.clone())
             .collect()
     };
-    let observed = observed_spans(observations).map(|(_, span)| span.hull);
+    let observed = || observed_spans(observations).map(|(_, span)| span.hull);
+    let may_be_variable = |span: &Span| {
+        let is_one_run = i128::from(span.hull.end - span.hull.start) == span.run;
+        !is_ordered(span) && (span.is_write || span.key.is_some() || is_one_run)
+    };
     let is_in_place = |span: &&Span| span.is_write && !is_ordered(span) && !is_private(span);
     let mut writes: Vec<Span> = spans.iter().filter(is_in_place).cloned().collect();
     writes.sort_by_key(|span| span.iterations.start);
@@ -318,7 +322,12 @@ fn plan_of(
             .map(|(&offset, &step)| Induction { offset, step })
             .collect(),
         written: joined(hulls(&|span| span.is_write && !is_ordered(span))),
-        touched: joined(hulls(&|span| !is_ordered(span)).into_iter().chain(observed)),
+        touched: joined(
+            hulls(&|span| !is_ordered(span))
+                .into_iter()
+                .chain(observed()),
+        ),
+        variables: joined(hulls(&may_be_variable).into_iter().chain(observed())),
         written_in_order: joined(hulls(&|span| span.is_write && is_ordered(span))),
         shares_shifted_array: spans
             .iter()

@@ -31,6 +31,9 @@ pub struct Plan {
     pub written: Vec<Range<u64>>,
     /// The same for all that it touches, or that the plan rests on.
     pub touched: Vec<Range<u64>>,
+    /// The parts of that in which it may use a variable of its own, such as `errno`. The rest are reads along arrays,
+    /// whose bounds may reach far past their ends.
+    pub variables: Vec<Range<u64>>,
     /// The same for what the ordered part writes.
     pub written_in_order: Vec<Range<u64>>,
 }

@@ -528,7 +528,11 @@ impl History {
         };
         let like_original = seen(Placement::Original)
             .filter(|_| place != Placement::Gpu)
-            .map(|ratio| ratio.clamp(BEST_ORIGINAL_RATIO, 1.0));
+            .map(|ratio| {
+                // What vectors and caches cannot explain is a fault of the estimate, which all places share.
+                let excess = (ratio / BEST_ORIGINAL_RATIO).min(1.0);
+                ratio.clamp(BEST_ORIGINAL_RATIO, 1.0) * excess
+            });
         seen(place)
             .or(seen(kin))
             .or(self.latest[place as usize])
