@@ -62,7 +62,7 @@ impl Survey {
     }
 
     /// The most iterations that a loop's tests and the sizes of its variables allow.
-    pub(crate) fn most_trips(&self, id: LoopId) -> u64 {
+    pub fn most_trips(&self, id: LoopId) -> u64 {
         let of_all = || {
             let loops = Loops::of(self.flow.blocks[0].function());
             let of_one = |&header: &usize| (header, loops.most_trips(self.flow.blocks[header]));

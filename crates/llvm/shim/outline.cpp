@@ -253,6 +253,11 @@ void gridlift_shim_align_loop(Instruction *branch, uint32_t bytes) {
 
 void gridlift_shim_mark_cold(CallBase *call) { call->addFnAttr(Attribute::Cold); }
 
+void gridlift_shim_bypass_if_empty(BasicBlock *block) {
+  if (block->size() == 1 && block->getSingleSuccessor())
+    TryToSimplifyUncondBranchFromEmptyBlock(block);
+}
+
 // Returns a new block on the way from some blocks to another.
 BasicBlock *gridlift_shim_interpose(BasicBlock *to, BasicBlock **from, uint64_t count) {
   return SplitBlockPredecessors(to, ArrayRef(from, count), ".gridlift");

@@ -97,6 +97,14 @@ queries!(Item {
         LLVMSetOperand(self.0, LLVMGetNumOperands(self.0) as u32 - 1, function.0)
     }
 
+    /// Has a terminator go to another block instead of one. It leaves the phis of both alone.
+    pub fn replace_successor(self, old: Block, new: Block) {
+        let sides = (0..).zip(self.parent().successors());
+        for (side, _) in sides.filter(|&(_, target)| target == old) {
+            LLVMSetSuccessor(self.0, side, new.0);
+        }
+    }
+
     /// Those of a call.
     pub fn arguments(self) -> Vec<Item> {
         assert!(self.is_call(), "no call: {self}");

@@ -25,6 +25,8 @@ const MOST_REPEATED_WEIGHT: u64 = 6000;
 /// An innermost loop needs this many operations to gain from a task: by itself, and beside another way to the cores.
 const LEAST_WEIGHT: u64 = 8;
 const LEAST_WEIGHT_AS_FALLBACK: u64 = 60;
+/// A shorter loop, such as one over the atoms of a molecule, would pay for its size test far more often than it gains.
+const LEAST_TRIPS_AS_FALLBACK: u64 = 8;
 
 /// What the choice in one function needs to know of the others.
 #[derive(Default)]
@@ -238,6 +240,7 @@ impl Chooser<'_> {
         // A loop that only holds regions is mostly a time loop, and then no help when one of those fails its guard.
         let covers = |own: &Chosen| !own.holds_only_regions || !outline.has_inner_loop;
         let has_enough = levels >= MOST_LEVELS
+            || levels > 0 && self.survey.most_trips(id) < LEAST_TRIPS_AS_FALLBACK
             || self.is_scheduled(id) && self.tasks_around(id).any(covers)
             || levels as u64 * outline.weight > MOST_REPEATED_WEIGHT;
         !is_lighter_than(least_weight, outline) && !has_enough

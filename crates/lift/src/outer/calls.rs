@@ -7,7 +7,7 @@ use gridlift_llvm::Opcode::*;
 use gridlift_llvm::{Block, Item};
 use gridlift_maths::Function;
 
-use super::assignments;
+use super::fortran;
 use crate::translate::{at_line, describe_call, is_pure};
 
 /// The function that marks where a task gives up if its first argument holds. The second numbers the cause.
@@ -88,8 +88,8 @@ pub enum Effect {
     Fills,
     /// `memcpy` or `memmove`.
     Copies,
-    /// Fortran's assignment of a whole array, which is mostly a copy.
-    Assigns,
+    /// A function of flang's library for which the task gets code of its own.
+    Expands,
     /// It allocates as many bytes as its first argument says.
     Allocates { is_zeroed: bool },
     /// `calloc`.
@@ -193,8 +193,8 @@ pub fn effect(call: Item) -> Effect {
         Effect::Computes
     } else if REMAINDERS.contains(&name.as_str()) {
         Effect::Remainder
-    } else if name == assignments::ASSIGN && assignments::rank(call).is_some() {
-        Effect::Assigns
+    } else if fortran::can_expand(call, &name) {
+        Effect::Expands
     } else {
         Effect::Unknown
     }

@@ -8,9 +8,10 @@ use gridlift_llvm::Linkage::LLVMExternalLinkage;
 use gridlift_llvm::Opcode::*;
 use gridlift_llvm::{Block, Builder, Item};
 
-use super::assignments::Assignment;
 use super::calls::{self, Callees, Effect, MOST_CALL_DEPTH, STOP};
+use super::fortran;
 use super::growth::Growth;
+use super::latches;
 use super::roots::{self, Source};
 use super::task::{Stop, Task};
 use crate::fusion;
@@ -35,27 +36,16 @@ pub fn flatten(task: &mut Task, callees: &Callees) -> Result<(), Decline> {
         assumption.erase();
     }
     cut_stops(task, &[])?;
-    expand_assignments(task);
-    function.run_passes(c"sroa<preserve-cfg>,instsimplify,dce");
+    fortran::expand_all(task);
+    // Where a pointer leads to one of two descriptors, the first round only takes them apart.
+    function.run_passes(c"sroa<preserve-cfg>,dce,sroa<preserve-cfg>,instsimplify,dce");
     cut_growth(task)?;
     guard_library_calls(task);
     cut_stops(task, &[])?;
+    latches::unify(task);
     forget_earlier_locals(task);
     function.run_passes(c"loop-simplify,dce");
     Ok(())
-}
-
-fn expand_assignments(task: &mut Task) {
-    let is_assignment =
-        |&call: &Item| calls::is_call(call) && calls::effect(call) == Effect::Assigns;
-    for call in task.instructions().into_iter().filter(is_assignment) {
-        let builder = Builder::before(call);
-        let assignment = Assignment::read(call, &builder);
-        let stop = Stop::for_good("assigns to an array that has another shape, or gaps");
-        stop_if(task, &builder, builder.not(assignment.is_copy), stop);
-        assignment.copy(&builder);
-        call.erase();
-    }
 }
 
 fn cut_growth(task: &mut Task) -> Result<(), Decline> {
@@ -252,7 +242,12 @@ fn guard_library_calls(task: &mut Task) {
         library_calls().partition(|&call| calls::effect(call) == Effect::Frees);
     for call in frees {
         let builder = Builder::before(call);
-        if roots::sources(task, call.operand(0)).iter().all(is_own) {
+        let sources = roots::sources(task, call.operand(0));
+        // A section is only packed if it has gaps, and its own address stands in for the copy's if it has none.
+        let may_be_packed = |source: &Source| is_own(source) && *source != Source::Null;
+        if sources.iter().all(is_own)
+            || fortran::frees_temporary(call) && sources.iter().any(may_be_packed)
+        {
             builder.call(
                 module.declare("free", None, &[pointer], LLVMExternalLinkage),
                 None,

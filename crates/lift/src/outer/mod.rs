@@ -5,7 +5,6 @@
 
 mod accesses;
 mod arrays;
-mod assignments;
 mod calls;
 mod control;
 mod cursors;
@@ -16,11 +15,13 @@ mod extents;
 mod facts;
 mod flatten;
 mod foreign;
+mod fortran;
 mod forwarding;
 mod frame;
 mod graph;
 mod growth;
 mod instrument;
+mod latches;
 mod long_sum;
 mod members;
 mod order;
@@ -156,8 +157,8 @@ impl OuterLoop {
         let has_calls = !survey.outline(id).callees.is_empty();
         let flattened = |scalars: &[Scalar]| {
             let mut task = Task::copy_of(&source, name, scalars)?;
-            flatten::flatten(&mut task, callees)?;
             temporaries::localise(&task, &source);
+            flatten::flatten(&mut task, callees)?;
             if has_calls {
                 forwarding::forward_integers(&task, &source);
             }
@@ -402,11 +403,11 @@ impl Body {
         &self,
         level: gridlift_summary::LoopId,
         block: usize,
-    ) -> impl Iterator<Item = Fact> {
+    ) -> impl Iterator<Item = NodeId> {
         let header = self.control.headers[level.0];
         std::iter::successors(Some(block), |&step| Some(self.control.anchors[step]))
             .take_while(move |&step| step > header)
-            .map(|step| self.facts.get(self.values.guards[step]))
+            .map(|step| self.values.guards[step])
     }
 
     fn address_fact(&self, access: &Access) -> Fact {

@@ -16,7 +16,7 @@ use super::Body;
 use super::accesses::{Access, Group, RootId};
 use super::calls::{self, Effect};
 use super::cursors::Cursor;
-use super::facts::{Fact, Progress};
+use super::facts::Progress;
 use super::weights::{self, weight};
 use crate::translate::source_name;
 
@@ -483,7 +483,10 @@ fn is_in_own_block(access: &Access, body: &Body) -> bool {
 
 /// Whether a block lies under a branch that some iterations may take and others not.
 fn is_optional(block: usize, body: &Body) -> bool {
-    let varies = |guard: Fact| !guard.is_fixed() || guard.is_unpredictable;
+    let varies = |guard| {
+        let fact = body.facts.get(guard);
+        !fact.is_fixed() || fact.is_unpredictable
+    };
     !body.control.always_runs(block) && body.guards_within(LoopId::OUTER, block).any(varies)
 }
 

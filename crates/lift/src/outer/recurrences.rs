@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use gridlift_ir::{Cause, Decline};
-use gridlift_summary::{Array, LoopId, NodeId, Operation, Operator, Role};
+use gridlift_summary::{Array, LoopId, NodeId, Operation, Operator, Relation, Role};
 
 use super::Body;
 use super::accesses::{Access, RootId};
@@ -97,8 +97,14 @@ struct Contended<'a> {
 pub fn find(body: &Body, arrays: &Arrays) -> Option<RootId> {
     let written_groups = body.accesses.written_groups().into_iter();
     let written: HashSet<RootId> = written_groups.map(|group| group.root).collect();
+    let is_special_case = |access: &Access| {
+        let mut guards = body.guards_within(LoopId::OUTER, access.home);
+        guards.any(|guard| usual_truth(guard, &body.values) == Some(false))
+    };
     let is_contended = |access: &&Access| {
-        array_of(access, arrays).role == Role::Parallel && written.contains(&access.group.root)
+        array_of(access, arrays).role == Role::Parallel
+            && written.contains(&access.group.root)
+            && !is_special_case(access)
     };
     let contended = Contended {
         body,
@@ -109,6 +115,30 @@ pub fn find(body: &Body, arrays: &Arrays) -> Option<RootId> {
     contended
         .scattered_root()
         .or_else(|| contended.recurring_root())
+}
+
+/// What a condition comes to if no two sizes or strides happen to be equal.
+fn usual_truth(condition: NodeId, values: &Values) -> Option<bool> {
+    let graph = &values.graph;
+    let is_layout = |side: NodeId| graph.node(side).level.is_none() && graph.node(side).bits == 64;
+    let of_both = |left, right| [left, right].map(|side| usual_truth(side, values));
+    match graph.node(condition).operation {
+        Operation::Constant(number) => Some(number != 0),
+        Operation::Compare(test) if is_layout(test.left) && is_layout(test.right) => {
+            match test.relation {
+                Relation::Equal => Some(false),
+                Relation::Unequal => Some(true),
+                Relation::Less | Relation::AtMost => None,
+            }
+        }
+        Operation::Binary(operator, left, right) => match (operator, of_both(left, right)) {
+            (Operator::Or, [Some(false), Some(false)]) => Some(false),
+            (Operator::And, [Some(false), _] | [_, Some(false)]) => Some(false),
+            (Operator::Xor, [Some(one), Some(other)]) => Some(one != other),
+            _ => None,
+        },
+        _ => None,
+    }
 }
 
 fn array_of<'a>(access: &Access, arrays: &'a Arrays) -> &'a Array {

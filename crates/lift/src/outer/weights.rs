@@ -100,7 +100,8 @@ pub fn likely_frequencies(body: &Body) -> Vec<f64> {
         // A costly test mostly picks a few of many candidates, as that of a distance does among pairs of particles.
         let is_screened = inner_loops().any(|level| {
             certain_weights[level.0] >= LEAST_SCREENING_WEIGHT
-                && (body.guards_within(level, block)).any(|guard| guard.is_unpredictable)
+                && (body.guards_within(level, block))
+                    .any(|guard| body.facts.get(guard).is_unpredictable)
         });
         let share = if is_screened { SCREENED_SHARE } else { 1.0 };
         share * inner_loops().map(|level| trips[level.0]).product::<f64>()

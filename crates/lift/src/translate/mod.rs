@@ -16,7 +16,7 @@ mod odd_integers;
 mod refusals;
 mod remainders;
 mod repeats;
-mod sections;
+pub(crate) mod sections;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 

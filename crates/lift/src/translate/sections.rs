@@ -16,16 +16,11 @@ use super::descriptors::{
 use super::{Parts, Translator};
 
 /// The functions that are translated here. None keeps the address of a descriptor.
-pub(super) const FUNCTIONS: [&str; 5] = [
-    IS_CONTIGUOUS,
-    COPY_IN,
-    COPY_OUT,
-    "_FortranANorm2_4",
-    "_FortranANorm2_8",
-];
-pub(super) const COPY_IN: &str = "_FortranACopyInAssign";
-const COPY_OUT: &str = "_FortranACopyOutAssign";
-const IS_CONTIGUOUS: &str = "_FortranAIsContiguous";
+pub(super) const FUNCTIONS: [&str; 5] = [IS_CONTIGUOUS, COPY_IN, COPY_OUT, NORMS[0], NORMS[1]];
+pub const COPY_IN: &str = "_FortranACopyInAssign";
+pub const COPY_OUT: &str = "_FortranACopyOutAssign";
+pub const IS_CONTIGUOUS: &str = "_FortranAIsContiguous";
+pub const NORMS: [&str; 2] = ["_FortranANorm2_4", "_FortranANorm2_8"];
 
 /// A descriptor, as read for its likely rank and size of element.
 struct Section {

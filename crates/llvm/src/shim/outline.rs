@@ -73,6 +73,7 @@ unsafe extern "C" {
     fn gridlift_shim_is_valid_function(function: Item) -> bool;
     fn gridlift_shim_align_loop(branch: Item, bytes: u32);
     fn gridlift_shim_mark_cold(call: Item);
+    fn gridlift_shim_bypass_if_empty(block: Block);
     fn gridlift_shim_interpose(to: Block, from: *const Block, count: usize) -> Block;
     fn gridlift_shim_merge(original: Item, copy: Item, users: *const Item, count: usize);
     fn gridlift_shim_separate_edges(function: Item) -> bool;
@@ -191,6 +192,8 @@ queries!(Item {
 queries!(Block {
     /// A new block on the way to this one from some others.
     pub fn interpose(self, from: &[Block]) -> Block { gridlift_shim_interpose(self, from.as_ptr(), from.len()) }
+    /// Removes a block that only jumps to another. The handle may be dead afterwards.
+    pub fn bypass_if_empty(self) { gridlift_shim_bypass_if_empty(self) }
 });
 
 /// Tags accesses with what LLVM only sees while the addresses of arrays go nowhere. `hosts` are about to hand theirs to

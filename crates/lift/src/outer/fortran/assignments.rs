@@ -4,6 +4,7 @@ use gridlift_llvm::IntPredicate::{LLVMIntEQ, LLVMIntNE, LLVMIntSLT, LLVMIntULT};
 use gridlift_llvm::Opcode::*;
 use gridlift_llvm::{Builder, Item};
 
+use super::rank_of;
 use crate::translate::descriptors::{
     DIMENSIONS, ELEMENT_BYTES, EXTENT, LAST_NUMERIC_TYPE, RANK, STRIDE, TYPE,
 };
@@ -13,11 +14,8 @@ pub const ASSIGN: &str = "_FortranAAssign";
 
 /// The rank of both sides, if their descriptors on the stack agree on one. A scalar on the right has another.
 pub fn rank(call: Item) -> Option<i64> {
-    let layout = call.callee().module().layout();
     let descriptors = call.arguments().into_iter().take(2);
-    let mut ranks = descriptors
-        .filter(|descriptor| descriptor.is(LLVMAlloca))
-        .map(|descriptor| layout.size(descriptor.pointee()) / DIMENSIONS - 1);
+    let mut ranks = descriptors.filter_map(rank_of);
     let first = ranks.next()?;
     (first > 0 && ranks.all(|other| other == first)).then_some(first)
 }
