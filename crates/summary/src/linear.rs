@@ -40,7 +40,7 @@ pub enum Meaning {
     Counter(LoopId),
     /// A digit of the position in a stretch of the outer loop.
     Digit { is_highest: bool },
-    /// An entry of the observed table with this number, less the table's least entry. Each outer iteration has its own.
+    /// An entry of the observed table with this number, as a number of units above the least. Each outer iteration has its own.
     Entry(usize),
     /// Anything else.
     Slack,
@@ -58,6 +58,13 @@ pub struct Interval {
 pub struct Variables(Vec<Variable>);
 
 impl Interval {
+    pub fn only(number: i128) -> Self {
+        Self {
+            least: number,
+            greatest: number,
+        }
+    }
+
     pub fn width(self) -> i128 {
         self.greatest.saturating_sub(self.least)
     }

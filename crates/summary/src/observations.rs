@@ -4,6 +4,11 @@ use std::collections::BTreeMap;
 
 use crate::summary::NodeId;
 
+/// `malloc` aligns no further, so any more zeros are chance.
+const GREATEST_UNIT: i64 = 16;
+/// So many entries of a table take about as much memory as the record of one cell.
+const ENTRIES_PER_RECORD: usize = 8;
+
 /// The program's memory. A read gives `None` where nothing is mapped.
 pub trait Memory {
     /// The integer of 1, 2, 4 or 8 bytes at an address, read with a sign.
@@ -12,6 +17,8 @@ pub trait Memory {
     fn extremes(&self, table: &Table) -> Option<Extremes>;
     /// Whether all entries of a table lie between these extremes, and no two are equal.
     fn is_distinct(&self, table: &Table, extremes: Extremes) -> bool;
+    /// All entries of a table.
+    fn entries(&self, table: &Table) -> Option<Vec<i64>>;
 }
 
 /// Integers at regular distances.
@@ -34,6 +41,20 @@ pub struct Extremes {
     pub least: i64,
     /// The greatest.
     pub greatest: i64,
+    /// The bits that are set in any entry. It may be -1 where no entry is an address.
+    pub set_bits: i64,
+}
+
+impl Extremes {
+    /// A power of two that divides all entries. With it, the length of a vector follows from its two pointers.
+    pub fn unit(self) -> i64 {
+        1 << (self.set_bits | GREATEST_UNIT).trailing_zeros()
+    }
+
+    /// How many units an entry lies above the least.
+    pub(crate) fn steps_to(self, entry: i64) -> i128 {
+        (i128::from(entry) - i128::from(self.least)) >> self.unit().trailing_zeros()
+    }
 }
 
 /// The reads that a judgement rests on.
@@ -62,6 +83,8 @@ pub(crate) struct ObservedTable {
     pub load: NodeId,
     pub extremes: Extremes,
     pub must_be_distinct: bool,
+    /// They are only kept if the judgement rests on each.
+    pub entries: Option<Vec<i64>>,
 }
 
 impl Observations {
@@ -80,18 +103,31 @@ impl Observations {
 
     /// The number of records, as a measure of the memory that they take.
     pub fn count(&self) -> usize {
-        self.cells.len() + self.tables.len()
+        let kept_entries = self
+            .tables
+            .iter()
+            .flat_map(|own| &own.entries)
+            .map(Vec::len);
+        self.cells.len() + self.tables.len() + kept_entries.sum::<usize>() / ENTRIES_PER_RECORD
     }
 }
 
 impl ObservedTable {
     fn still_holds(&self, memory: &dyn Memory) -> bool {
-        if self.must_be_distinct {
-            return memory.is_distinct(&self.table, self.extremes);
+        if self.entries.is_some() {
+            return memory.entries(&self.table) == self.entries;
         }
         let is_within = |now: Extremes| {
-            self.extremes.least <= now.least && now.greatest <= self.extremes.greatest
+            self.extremes.least <= now.least
+                && now.greatest <= self.extremes.greatest
+                && now.unit() >= self.extremes.unit()
         };
-        memory.extremes(&self.table).is_some_and(is_within)
+        let keeps_extremes = || memory.extremes(&self.table).is_some_and(is_within);
+        if self.must_be_distinct {
+            memory.is_distinct(&self.table, self.extremes)
+                && (self.extremes.unit() == 1 || keeps_extremes())
+        } else {
+            keeps_extremes()
+        }
     }
 }

@@ -73,6 +73,7 @@ impl<'a> Inspection<'a> {
         let shield = self.shield();
         let least = AtomicI64::new(i64::MAX);
         let greatest = AtomicI64::new(i64::MIN);
+        let set_bits = AtomicI64::new(0);
         let has_faulted = AtomicBool::new(false);
         let scan_part = |first: u64, end: u64, _thread: usize| {
             let part = Table {
@@ -86,6 +87,7 @@ impl<'a> Inspection<'a> {
                 Some(found) => {
                     least.fetch_min(found.least, Relaxed);
                     greatest.fetch_max(found.greatest, Relaxed);
+                    set_bits.fetch_or(found.set_bits, Relaxed);
                 }
                 None => has_faulted.store(true, Relaxed),
             }
@@ -100,6 +102,7 @@ impl<'a> Inspection<'a> {
         (!has_faulted.into_inner()).then(|| Extremes {
             least: least.into_inner(),
             greatest: greatest.into_inner(),
+            set_bits: set_bits.into_inner(),
         })
     }
 
@@ -142,13 +145,17 @@ unsafe fn scan<T: Copy + Ord + Into<i64>>(table: &Table) -> Extremes {
     let over = |stride: i64| {
         let mut least = at(0);
         let mut greatest = least;
+        let may_be_addresses = size_of::<T>() == size_of::<usize>();
+        let mut set_bits = if may_be_addresses { 0 } else { -1 };
         for position in 0..table.count as i64 {
             least = least.min(at(position * stride));
             greatest = greatest.max(at(position * stride));
+            set_bits |= at(position * stride).into();
         }
         Extremes {
             least: least.into(),
             greatest: greatest.into(),
+            set_bits,
         }
     };
     // With a constant stride the loop is vectorised.
@@ -205,6 +212,15 @@ impl Memory for Inspection<'_> {
             return self.scan_together(table, threads as usize);
         }
         scan_shielded(self.shield(), table)
+    }
+
+    fn entries(&self, table: &Table) -> Option<Vec<i64>> {
+        let mut entries = Vec::new();
+        entries.try_reserve_exact(table.count as usize).ok()?;
+        // SAFETY: only called under the shield.
+        let read = (0..table.count).map(|position| unsafe { entry(table, position) });
+        self.shield().attempt(|| entries.extend(read))?;
+        Some(entries)
     }
 
     fn is_distinct(&self, table: &Table, extremes: Extremes) -> bool {

@@ -393,7 +393,7 @@ impl Evaluator<'_> {
         let is_shift = |distance: i128| (0..i128::from(bits)).contains(&distance);
         match (operator, first.as_constant(), second.as_constant()) {
             (Operator::Add, ..) => Ok(first + &second),
-            (Operator::Sub, ..) => Ok(first - &second),
+            (Operator::Sub, ..) => self.narrowed(first - &second),
             (Operator::Mul, _, Some(factor)) => Ok(first * factor),
             (Operator::Mul, Some(factor), _) => Ok(second * factor),
             (Operator::Mul, ..) => self.product(left, right),

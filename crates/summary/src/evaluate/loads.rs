@@ -1,8 +1,8 @@
 //! Values from the program's memory: bounds, pointers and tables of indices.
 
 use super::{Evaluator, Step};
-use crate::linear::{Interval, Linear, Meaning, Variable};
-use crate::observations::{Cell, Contents, Extremes, ObservedTable, Table};
+use crate::linear::{Interval, Linear, Meaning, Term, Variable};
+use crate::observations::{Cell, Contents, ObservedTable, Table};
 use crate::summary::{LoopId, NodeId};
 
 /// A scan looks at this many entries in one step of the budget.
@@ -55,6 +55,54 @@ impl Evaluator<'_> {
         Some(i128::from(value).into())
     }
 
+    /// Gives the distance between two looked-up pointers, such as the ends of a vector, the range that it really has.
+    /// Any other form stays as it is.
+    pub(super) fn narrowed(&mut self, difference: Linear) -> Step<Linear> {
+        let table_of = |term: Term| match self.variables.get(term.variable).meaning {
+            Meaning::Entry(number) => {
+                Some(number).filter(|&own| self.observations.tables[own].extremes.unit() > 1)
+            }
+            _ => None,
+        };
+        let [first, second] = difference.terms[..] else {
+            return Ok(difference);
+        };
+        let (Some(one), Some(other)) = (table_of(first), table_of(second)) else {
+            return Ok(difference);
+        };
+        let [Some(firsts), Some(seconds)] = [
+            self.keep_entries(one, first)?,
+            self.keep_entries(other, second)?,
+        ] else {
+            return Ok(difference);
+        };
+        // Lengths in bytes must stay multiples of their elements' size.
+        let unit = 1 << (first.factor | second.factor | difference.constant).trailing_zeros();
+        let values = (firsts.iter().zip(&seconds))
+            .map(|(one, other)| (one + other + difference.constant) / unit);
+        let Some(range) = values.map(Interval::only).reduce(Interval::union) else {
+            return Ok(difference);
+        };
+        let mut bound = difference;
+        bound.constant /= unit;
+        bound.terms.iter_mut().for_each(|term| term.factor /= unit);
+        Ok(self.variables.any_below(range, Some(bound)) * unit)
+    }
+
+    /// Has the judgement rest on each entry of a table, and returns what a term of its variable comes to for each.
+    fn keep_entries(&mut self, table: usize, term: Term) -> Step<Option<Vec<i128>>> {
+        let observed = &mut self.observations.tables[table];
+        self.budget.spend(observed.table.count / ENTRIES_PER_STEP)?;
+        if observed.entries.is_none() {
+            observed.entries = self.call.memory.entries(&observed.table);
+        }
+        let value_of = |&entry: &i64| {
+            term.factor
+                .saturating_mul(observed.extremes.steps_to(entry))
+        };
+        Ok((observed.entries.as_ref()).map(|entries| entries.iter().map(value_of).collect()))
+    }
+
     /// A table that holds all values of an address.
     fn table_at(&self, address: &Linear, bytes: u64) -> Option<Table> {
         let range = self.variables.range(address);
@@ -103,14 +151,15 @@ impl Evaluator<'_> {
                     load,
                     extremes,
                     must_be_distinct: false,
+                    entries: None,
                 });
                 self.observations.tables.len() - 1
             }
         };
-        let Extremes { least, greatest } = self.observations.tables[number].extremes;
+        let extremes = self.observations.tables[number].extremes;
         let range = Interval {
-            least: least.into(),
-            greatest: greatest.into(),
+            least: extremes.least.into(),
+            greatest: extremes.greatest.into(),
         };
         let follows_outer_loop = matches!(&address.terms[..], [only]
             if only.factor > 0 && self.variables.get(only.variable).meaning == Meaning::Counter(LoopId::OUTER));
@@ -118,10 +167,12 @@ impl Evaluator<'_> {
             return Ok(Some(self.variables.any(range)));
         }
         let variable = Variable {
-            greatest: range.width(),
+            greatest: extremes.steps_to(extremes.greatest),
             bound: None,
             meaning: Meaning::Entry(number),
         };
-        Ok(Some(Linear::of(self.variables.add(variable)) + range.least))
+        Ok(Some(
+            Linear::of(self.variables.add(variable)) * extremes.unit().into() + range.least,
+        ))
     }
 }

@@ -79,8 +79,12 @@ impl Examiner<'_> {
             .iter_mut()
             .filter(|cluster| cluster.spans.iter().any(|span| span.is_write))
         {
-            self.check_separation(cluster.spans)?;
-            cluster.conflict = self.conflict(cluster.spans)?;
+            let conflict =
+                (self.check_separation(cluster.spans)).and_then(|()| self.conflict(cluster.spans));
+            let is_in_doubt = matches!(conflict, Ok(Some(_)) | Err(Objection::Dependent(_)));
+            if !is_in_doubt || !self.has_own_blocks(&cluster.hull)? {
+                cluster.conflict = conflict?;
+            }
         }
         let mut pieces = Vec::new();
         while let Some(position) = clusters

@@ -1,5 +1,6 @@
 //! Decides whether a call's iterations are independent, with as little effort as will do.
 
+mod blocks;
 mod clusters;
 mod filled;
 mod overlap;

@@ -147,9 +147,7 @@ impl Span {
         let position = iteration - self.iterations.start;
         let keyed = self.key.map_or(0, |key| {
             let observed = &observations.tables[key.table];
-            key.stride
-                * (i128::from(entry(&observed.table, position))
-                    - i128::from(observed.extremes.least))
+            key.stride * observed.extremes.steps_to(entry(&observed.table, position))
         });
         let mut offset = self.stride * i128::from(position) + keyed;
         let mut higher = i128::from(position);
