@@ -33,7 +33,7 @@ const SITUATED: [&str; 6] = [
 ];
 /// Functions of the compilers' and of the C library, beyond the table of maths functions, that compute from their
 /// arguments alone.
-const HELPERS: [&str; 30] = [
+const HELPERS: [&str; 42] = [
     "__muldc3",
     "__mulsc3",
     "__divdc3",
@@ -64,6 +64,18 @@ const HELPERS: [&str; 30] = [
     "ccoshf",
     "ctanh",
     "ctanhf",
+    "j0",
+    "j0f",
+    "j1",
+    "j1f",
+    "jn",
+    "jnf",
+    "y0",
+    "y0f",
+    "y1",
+    "y1f",
+    "yn",
+    "ynf",
 ];
 /// Fortran's `mod` and `modulo`. They end the program if their second argument is 0.
 const REMAINDERS: [&str; 4] = [
@@ -187,9 +199,14 @@ pub fn effect(call: Item) -> Effect {
         .iter()
         .all(|argument| !argument.ty().is_pointer());
     let is_maths = Function::from_c_name(&name).is_some_and(|(function, _)| is_pure(function));
+    // It also sets `signgam`, which Fortran cannot read.
+    let is_log_gamma =
+        matches!(name.as_str(), "lgamma" | "lgammaf") && callee.module().is_fortran();
+    let is_helper =
+        HELPERS.contains(&name.as_str()) || fortran::only_computes(&name) || is_log_gamma;
     if call.attribute("nobuiltin").is_some() || call.attribute("strictfp").is_some() {
         Effect::Unknown
-    } else if by_value && (is_maths || HELPERS.contains(&name.as_str())) {
+    } else if by_value && (is_maths || is_helper) {
         Effect::Computes
     } else if REMAINDERS.contains(&name.as_str()) {
         Effect::Remainder

@@ -77,7 +77,7 @@ pub fn moves_on(write: Item, array: &Source, task: &Task) -> bool {
         && roots::sources(task, write.operand(0)).contains(array)
 }
 
-/// Whether a loop has a test for a full list. Fails if it needs one, to explain its [`Growth`].
+/// Whether a loop has a test for a full list, or for an array that is not yet allocated. Fails if it needs one, to explain its [`Growth`].
 pub fn may_pause(body: &Body, split: &Split, may_round_otherwise: bool) -> Result<bool, Decline> {
     let mut ordered_markers = split.ordered.iter().filter(|item| item.calls(calls::STOP));
     let is_checked_in_order = ordered_markers.any(|&marker| body.task.stop_of(marker).loop_goes_on);
@@ -91,7 +91,7 @@ pub fn may_pause(body: &Body, split: &Split, may_round_otherwise: bool) -> Resul
     let may_pause = is_checked_in_order || fills_steadily;
     match &body.task.unless_it_pauses {
         Some(objection) if !may_pause => Err(objection.clone()),
-        _ => Ok(may_pause),
+        _ => Ok(may_pause || body.task.may_allocate_first),
     }
 }
 

@@ -157,7 +157,7 @@ impl OuterLoop {
         let has_calls = !survey.outline(id).callees.is_empty();
         let flattened = |scalars: &[Scalar]| {
             let mut task = Task::copy_of(&source, name, scalars)?;
-            temporaries::localise(&task, &source);
+            temporaries::localise(&mut task, &source);
             flatten::flatten(&mut task, callees)?;
             if has_calls {
                 forwarding::forward_integers(&task, &source);

@@ -48,6 +48,8 @@ pub struct Task {
     pub host: Item,
     pub original: OriginalCode,
     pub entry: Block,
+    /// Whether it assigns to a whole allocatable array of the host's, which the first iteration may have to allocate.
+    pub may_allocate_first: bool,
     /// What each stop marker stands for.
     pub stops: Vec<Stop>,
     /// Set if some were taken for the growth of a list: why the loop gets no task if they prove to be something else.
@@ -120,6 +122,7 @@ impl Task {
                 callees: Vec::new(),
             },
             entry,
+            may_allocate_first: false,
             stops: Vec::new(),
             unless_it_pauses: None,
         };

@@ -11,12 +11,12 @@ pub const ELEMENT_BYTES: i64 = 8;
 pub const RANK: i64 = 20;
 pub const TYPE: i64 = 21;
 pub const ATTRIBUTE: i64 = 22;
-const EXTRA: i64 = 23;
+pub const EXTRA: i64 = 23;
 pub const DIMENSIONS: i64 = 24;
 pub const EXTENT: i64 = 8;
 pub const STRIDE: i64 = 16;
 /// The attribute of an array that is neither allocatable nor a pointer.
-const SECTION: i64 = 0;
+pub const SECTION: i64 = 0;
 pub const ALLOCATABLE: i64 = 2;
 /// Type codes from 1 to this are integers, reals and complex numbers.
 pub const LAST_NUMERIC_TYPE: i64 = 38;

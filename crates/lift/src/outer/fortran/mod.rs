@@ -1,13 +1,14 @@
 //! Calls of flang's library that a task replaces by code of its own, so that their accesses can be seen.
 
 mod assignments;
-mod sections;
+mod services;
+mod writer;
 
 use gridlift_llvm::Opcode::LLVMAlloca;
 use gridlift_llvm::{Builder, Item, Ty};
 
 use self::assignments::Assignment;
-pub use self::sections::frees_temporary;
+pub use self::services::frees_temporary;
 use super::calls::{self, Effect};
 use super::flatten::stop_if;
 use super::task::{Stop, Task};
@@ -16,16 +17,40 @@ use crate::translate::descriptors::DIMENSIONS;
 /// The widths of the integers that follow the address at the start of every descriptor.
 const HEADER_BITS: [u32; 6] = [64, 32, 8, 8, 8, 8];
 
+/// Their symbols end in the kinds of their arguments.
+const SCALAR_FUNCTIONS: [&str; 11] = [
+    "ErfcScaled",
+    "Exponent",
+    "FPow",
+    "Fraction",
+    "Nearest",
+    "RRSpacing",
+    "Scale",
+    "SetExponent",
+    "Spacing",
+    "cpow",
+    "zpow",
+];
+
 /// Whether a call of a function with this name can be replaced.
 pub fn can_expand(call: Item, name: &str) -> bool {
     name == assignments::ASSIGN && assignments::rank(call).is_some()
-        || sections::Service::of(call, name).is_some()
+        || services::Service::of(call, name).is_some()
+}
+
+/// Whether a function of the library computes a number from its arguments alone.
+pub fn only_computes(name: &str) -> bool {
+    let kindless = |name: &str| {
+        let stem = name.trim_end_matches(['4', '8', '_', 'i', 'k']);
+        SCALAR_FUNCTIONS.contains(&stem)
+    };
+    name.strip_prefix("_FortranA").is_some_and(kindless)
 }
 
 pub fn expand_all(task: &mut Task) {
     let is_wanted = |&call: &Item| calls::is_call(call) && calls::effect(call) == Effect::Expands;
     for call in task.instructions().into_iter().filter(is_wanted) {
-        match sections::Service::of(call, &call.callee().name()) {
+        match services::Service::of(call, &call.callee().name()) {
             Some(service) => service.expand(call, task),
             None => expand_assignment(call, task),
         }
@@ -38,6 +63,7 @@ fn expand_assignment(call: Item, task: &mut Task) {
     let stop = Stop::for_good("assigns to an array that has another shape, or gaps");
     stop_if(task, &builder, builder.not(assignment.is_copy), stop);
     assignment.copy(&builder);
+    task.may_allocate_first |= !call.operand(0).is(LLVMAlloca);
     call.erase();
 }
 

@@ -1,56 +1,60 @@
-//! Gives a task its own copy of each small variable of the host's that only serves within one iteration.
-//!
-//! Fortran declares a vector such as `distance(3)` for a whole routine. As a work array it would have to be complete after
-//! each iteration of a speculative run, though it is often only filled under a branch. And the descriptor with which it
-//! passes `a(:, i)` must move into registers, or no address in the callee could be known beforehand.
+//! What the host does with one of its variables, and so whether each iteration may have a copy.
 
 use std::collections::HashSet;
 use std::ops::Range;
 
 use gridlift_llvm::Opcode::*;
-use gridlift_llvm::{Builder, Item, Layout};
+use gridlift_llvm::{Item, Layout};
 
-use super::calls::{self, Effect};
-use super::fortran;
-use super::frame::WORD;
-use super::roots::{self, Part, Source};
-use super::source::SourceLoop;
-use super::task::Task;
-use crate::flow::Flow;
+use crate::outer::calls::{self, Effect};
+use crate::outer::fortran;
+use crate::outer::roots::{self, Part};
+use crate::outer::source::SourceLoop;
+use crate::outer::task::Task;
+use crate::translate::descriptors::{ATTRIBUTE, SECTION};
 
 /// A larger array is hardly filled without a loop.
 const MOST_BYTES: i64 = 256;
 
 /// What an iteration's copy must hold at first.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Start {
+pub enum Start {
     /// Anything, since each byte is written before it is read.
     Undefined,
-    /// What the host's variable holds, since the optimiser has moved some stores in front of the loop.
-    Inherited,
+    /// What the host's variable holds, since the optimiser has moved stores in front of the loop. These
+    /// fields are known to hold values that the host has at hand.
+    Inherited(Vec<Field>),
     /// The same as undefined, but the order of the writes and the reads is not plain from the branches.
     Zero,
 }
 
-/// An instruction in the loop, and some bytes of the variable.
+pub struct Field {
+    pub offset: usize,
+    pub value: Item,
+}
+
+/// An instruction, and some bytes of the variable.
 struct Use {
     instruction: Item,
     bytes: Range<i64>,
 }
 
 /// What the host does with a variable.
-struct Uses<'a> {
+pub struct Uses<'a> {
     source: &'a SourceLoop<'a>,
     layout: Layout,
     all_bytes: i64,
     is_descriptor: bool,
+    /// Whether it describes an array that is neither allocatable nor a pointer, so that no callee can change it.
+    is_section: bool,
+    /// The calls that may change it otherwise.
+    changing_calls: Vec<Item>,
     /// What the loop may read, is certain to write, and may write.
     reads: Vec<Use>,
     certain_writes: Vec<Use>,
     possible_writes: Vec<Range<i64>>,
-    /// The blocks outside the loop that read it, and that write it.
-    other_readers: Vec<usize>,
-    other_writers: Vec<usize>,
+    /// What may read it outside the loop, and what may write it there.
+    other_reads: Vec<Use>,
+    other_writes: Vec<Use>,
 }
 
 /// Which paths count.
@@ -66,120 +70,6 @@ enum Paths {
 struct Address {
     pointer: Item,
     offset: Option<i64>,
-}
-
-/// Comes before the task is flattened, which then puts the copies into registers if it can.
-pub fn localise(task: &Task, source: &SourceLoop) {
-    let mut variables = Vec::new();
-    for pointer in pointer_inputs(task) {
-        if let [Source::Object(object)] = roots::sources(task, pointer)[..]
-            && object.is(LLVMAlloca)
-            && !variables.contains(&object)
-        {
-            variables.push(object);
-        }
-    }
-    for variable in variables {
-        if let Some(start) = Uses::of(variable, task, source).and_then(|uses| uses.start()) {
-            replace(variable, start, task);
-        }
-    }
-}
-
-fn pointer_inputs(task: &Task) -> Vec<Item> {
-    let mut inputs = task.entry.instructions();
-    inputs.retain(|&input| input.ty().is_pointer() && task.input_value(input).is_some());
-    inputs
-}
-
-fn replace(variable: Item, start: Start, task: &Task) {
-    let mut pointers = pointer_inputs(task);
-    pointers.retain(|&pointer| roots::displaced(task, pointer).base == variable);
-    let users: Vec<Item> = pointers.iter().flat_map(|own| own.users()).collect();
-    let first_use = match start {
-        Start::Undefined => None,
-        _ => match start_of_uses(&users, task) {
-            None => return,
-            found => found,
-        },
-    };
-    let copy = Builder::before(task.entry.instructions()[0]).reserve(variable.pointee());
-    copy.set_alignment(variable.alignment());
-    let offset_of = |pointer| roots::displaced(task, pointer).offset;
-    let at_entry = Builder::before(task.entry.terminator());
-    for &pointer in &pointers {
-        let own = at_entry.field(copy, offset_of(pointer) as usize);
-        for user in pointer.users() {
-            let positions = (0..).zip(user.operands());
-            for (position, _) in positions.filter(|&(_, operand)| operand == pointer) {
-                user.set_operand(position, own);
-            }
-        }
-    }
-    let bytes = task.module().layout().size(variable.pointee());
-    if let Some(builder) = first_use.map(Builder::before) {
-        let original = builder.displace(pointers[0], builder.word(-offset_of(pointers[0])));
-        copy_words(
-            &builder,
-            (start == Start::Inherited).then_some(original),
-            copy,
-            bytes,
-        );
-    }
-    // LLVM keeps both variables in memory if a copy may come from either.
-    let is_copy_from_choice =
-        |user: &&Item| user.calls("llvm.memcpy") && user.operand(1).is(LLVMPHI);
-    for &call in users.iter().filter(is_copy_from_choice) {
-        if fortran::is_descriptor(variable.pointee()) && call.operand(2).integer() == Some(bytes) {
-            copy_words(
-                &Builder::before(call),
-                Some(call.operand(1)),
-                call.operand(0),
-                bytes,
-            );
-            call.erase();
-        }
-    }
-}
-
-/// The latest place in an iteration that comes before all of some instructions.
-fn start_of_uses(users: &[Item], task: &Task) -> Option<Item> {
-    let flow = Flow::of(task.function())?;
-    let mut homes = Vec::new();
-    for &user in users {
-        let home = flow.home(user)?;
-        homes.push(if user.is(LLVMPHI) {
-            flow.dominator[home]
-        } else {
-            home
-        });
-    }
-    let home = homes
-        .into_iter()
-        .reduce(|one, other| flow.common_dominator(one, other))?;
-    flow.loop_of(home)?;
-    let mut instructions = flow.blocks[home].instructions().into_iter();
-    instructions.find(|own| !own.is(LLVMPHI) && !own.is_landing_pad())
-}
-
-/// Fills a descriptor from another, or with zeros.
-fn copy_words(builder: &Builder, from: Option<Item>, to: Item, bytes: i64) {
-    let module = builder.module;
-    let offsets = || (0..bytes as usize).step_by(WORD);
-    let word_at = |offset: usize| {
-        let ty = if offset == 0 {
-            module.pointer_type()
-        } else {
-            module.integer_type(64)
-        };
-        from.map_or(ty.zero(), |from| {
-            builder.load(ty, builder.field(from, offset))
-        })
-    };
-    let words: Vec<Item> = offsets().map(word_at).collect();
-    for (offset, word) in offsets().zip(words) {
-        builder.store(word, builder.field(to, offset));
-    }
 }
 
 impl Address {
@@ -202,7 +92,7 @@ impl Address {
 
 impl<'a> Uses<'a> {
     /// `None` if the variable is large, or if its address gets out of sight.
-    fn of(variable: Item, task: &Task, source: &'a SourceLoop) -> Option<Self> {
+    pub fn of(variable: Item, task: &Task, source: &'a SourceLoop) -> Option<Self> {
         let layout = task.module().layout();
         let all_bytes = layout.size(variable.pointee());
         if all_bytes > MOST_BYTES || roots::object_size(variable, task) != Some(all_bytes) {
@@ -213,11 +103,13 @@ impl<'a> Uses<'a> {
             layout,
             all_bytes,
             is_descriptor: task.module().is_fortran() && fortran::is_descriptor(variable.pointee()),
+            is_section: false,
+            changing_calls: Vec::new(),
             reads: Vec::new(),
             certain_writes: Vec::new(),
             possible_writes: Vec::new(),
-            other_readers: Vec::new(),
-            other_writers: Vec::new(),
+            other_reads: Vec::new(),
+            other_writes: Vec::new(),
         };
         let mut seen = HashSet::new();
         let mut pending = vec![Address {
@@ -244,6 +136,11 @@ impl<'a> Uses<'a> {
                 }
             }
         }
+        if !uses.is_section {
+            for call in std::mem::take(&mut uses.changing_calls) {
+                uses.write(call, None);
+            }
+        }
         Some(uses)
     }
 
@@ -255,6 +152,8 @@ impl<'a> Uses<'a> {
         match (user.opcode()?, effect) {
             (LLVMLoad, _) => self.read(user, address.bytes(size_of(user))),
             (LLVMStore, _) if !is_operand(0) => {
+                self.is_section |=
+                    address.offset == Some(ATTRIBUTE) && user.operand(0).integer() == Some(SECTION);
                 self.write(user, address.bytes(size_of(user.operand(0))))
             }
             (_, Some(Effect::Copies)) if is_operand(1) && !is_operand(0) => {
@@ -272,7 +171,7 @@ impl<'a> Uses<'a> {
                         || callee.is_function() && callee.parameter_has(position, "readonly")
                 };
                 if !user.arguments().into_iter().enumerate().all(only_reads) {
-                    self.write(user, None);
+                    self.changing_calls.push(user);
                 }
             }
             _ => return None,
@@ -281,41 +180,49 @@ impl<'a> Uses<'a> {
     }
 
     fn read(&mut self, instruction: Item, bytes: Option<Range<i64>>) {
-        if !self.is_inside(instruction) {
-            return self
-                .other_readers
-                .extend(self.source.flow.home(instruction));
-        }
         let bytes = bytes.unwrap_or(0..self.all_bytes);
-        self.reads.push(Use { instruction, bytes });
+        let list = if self.is_inside(instruction) {
+            &mut self.reads
+        } else {
+            &mut self.other_reads
+        };
+        list.push(Use { instruction, bytes });
     }
 
-    fn write(&mut self, instruction: Item, bytes: Option<Range<i64>>) {
-        if !self.is_inside(instruction) {
-            return self
-                .other_writers
-                .extend(self.source.flow.home(instruction));
+    fn write(&mut self, instruction: Item, certain: Option<Range<i64>>) {
+        let bytes = certain.clone().unwrap_or(0..self.all_bytes);
+        if self.is_inside(instruction) {
+            self.possible_writes.push(bytes);
+            (self.certain_writes).extend(certain.map(|bytes| Use { instruction, bytes }));
+        } else {
+            self.other_writes.push(Use { instruction, bytes });
         }
-        (self.possible_writes).push(bytes.clone().unwrap_or(0..self.all_bytes));
-        (self.certain_writes).extend(bytes.map(|bytes| Use { instruction, bytes }));
     }
 
-    /// `None` if anything may read what an earlier iteration has written, or if the loop only reads.
-    fn start(&self) -> Option<Start> {
+    /// `None` if anything may read what an earlier iteration has written, or if a copy would tell nothing new.
+    pub fn start(&self) -> Option<Start> {
         if self.possible_writes.is_empty() {
-            return None;
+            // The loop may also reach the array itself, and must know that the two are one.
+            let fields = self.hoisted_fields();
+            let knows_array = self.is_descriptor && fields.iter().any(|field| field.offset == 0);
+            return knows_array.then_some(Start::Inherited(fields));
         }
         let header = [self.source.header];
+        let homes = |uses: &[Use]| -> Vec<usize> {
+            uses.iter()
+                .filter_map(|own| self.source.flow.home(own.instruction))
+                .collect()
+        };
         // The descriptor of a variable is set up at the start of its routine. Any other serves a single statement, of
         // which the optimiser may have made copies.
         let is_compilers_own =
-            self.is_descriptor && !self.leads(&self.other_writers, &header, Paths::Forward);
+            self.is_descriptor && !self.leads(&homes(&self.other_writes), &header, Paths::Forward);
         let paths = if is_compilers_own {
             Paths::Forward
         } else {
             Paths::All
         };
-        if self.leads(&header, &self.other_readers, paths) {
+        if self.leads(&header, &homes(&self.other_reads), paths) {
             return None;
         }
         let unset: Vec<i64> = self
@@ -329,8 +236,37 @@ impl<'a> Uses<'a> {
         } else if is_compilers_own {
             Some(Start::Zero)
         } else {
-            (self.is_descriptor && unset.iter().all(is_constant)).then_some(Start::Inherited)
+            (self.is_descriptor && unset.iter().all(is_constant))
+                .then(|| Start::Inherited(self.hoisted_fields()))
         }
+    }
+
+    /// The stores in front of the loop whose bytes nothing else changes on the way to it.
+    fn hoisted_fields(&self) -> Vec<Field> {
+        let flow = self.source.flow;
+        let field_of = |write: &Use| {
+            let store = write.instruction;
+            let is_in_front =
+                |&home: &usize| store.is(LLVMStore) && flow.dominates(home, self.source.header);
+            let home = flow.home(store).filter(is_in_front)?;
+            let meets =
+                |bytes: &Range<i64>| bytes.start < write.bytes.end && write.bytes.start < bytes.end;
+            let may_follow = |other: &Use| {
+                let own_home = Vec::from_iter(flow.home(other.instruction));
+                other.instruction != store
+                    && meets(&other.bytes)
+                    && (own_home == [home] || self.leads(&[home], &own_home, Paths::All))
+            };
+            let is_whole = write.bytes.end - write.bytes.start
+                == self.layout.stored_size(store.operand(0).ty());
+            let is_last = !self.possible_writes.iter().any(meets)
+                && !self.other_writes.iter().any(may_follow);
+            (is_whole && is_last).then(|| Field {
+                offset: write.bytes.start as usize,
+                value: store.operand(0),
+            })
+        };
+        self.other_writes.iter().filter_map(field_of).collect()
     }
 
     /// Whether a path leads from any of some blocks to any of some others.

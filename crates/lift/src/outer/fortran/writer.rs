@@ -1,43 +1,15 @@
-//! What flang's library does with an array section that is an argument: test it for gaps, pack it, or take its norm.
+//! Writes the code that stands in for a function of flang's library, for descriptors of one rank.
 
-use gridlift_llvm::IntPredicate::{LLVMIntEQ, LLVMIntNE, LLVMIntSGT};
+use gridlift_llvm::IntPredicate::{LLVMIntEQ, LLVMIntSGT};
 use gridlift_llvm::Linkage::LLVMExternalLinkage;
 use gridlift_llvm::Opcode::*;
 use gridlift_llvm::{Builder, Item, RealPredicate, Ty};
 
-use super::rank_of;
-use crate::outer::flatten::stop_if;
-use crate::outer::task::{Draft, Stop, Task};
 use crate::translate::descriptors::{
-    ALLOCATABLE, ATTRIBUTE, DIMENSIONS, ELEMENT_BYTES, EXTENT, MOST_RANK, RANK, STRIDE,
+    ALLOCATABLE, ATTRIBUTE, DIMENSIONS, ELEMENT_BYTES, EXTENT, STRIDE,
 };
-use crate::translate::sections::{COPY_IN, COPY_OUT, IS_CONTIGUOUS, NORMS};
-
-/// The metadata on a call of `free` whose block the same statement has allocated.
-const FREES_TEMPORARY: &str = "gridlift.frees_temporary";
-
-/// A call that can be replaced.
-pub struct Service {
-    kind: Kind,
-    rank: i64,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Kind {
-    /// It takes a section.
-    IsContiguous,
-    /// It takes a descriptor to fill with a packed copy, and a section.
-    CopyIn,
-    /// It takes a section, and a packed copy to write back and free.
-    CopyOut,
-    /// The same with null for the section, which the callee could not change.
-    Free,
-    /// It takes a section, a place in the source code, and 0 for all dimensions.
-    Norm,
-}
 
 /// The fields of a descriptor.
-#[derive(Clone)]
 struct Section {
     start: Item,
     element_bytes: Item,
@@ -45,87 +17,21 @@ struct Section {
     strides: Vec<Item>,
 }
 
-/// Writes the function that is inlined in the place of a call.
-struct Writer {
+pub struct Writer {
     builder: Builder,
     rank: i64,
 }
 
-/// Whether a call of `free` is certain to be given a temporary array of its own iteration, if it runs at all.
-pub fn frees_temporary(call: Item) -> bool {
-    call.metadata(FREES_TEMPORARY)
-        .is_some_and(|items| !items.is_empty())
-}
-
-impl Service {
-    pub fn of(call: Item, name: &str) -> Option<Self> {
-        // On other machines the library may have been built with fused multiply-adds.
-        let is_whole_norm = || call.operand(3).is_null() && call.parent().function().is_for_x86();
-        let kind = match name {
-            IS_CONTIGUOUS => Kind::IsContiguous,
-            COPY_IN => Kind::CopyIn,
-            COPY_OUT if call.operand(0).is_null() => Kind::Free,
-            COPY_OUT => Kind::CopyOut,
-            _ if NORMS.contains(&name) && is_whole_norm() => Kind::Norm,
-            _ => return None,
-        };
-        let rank = rank_of(call.operand(kind.position_of_source()))?;
-        (1..=MOST_RANK)
-            .contains(&rank)
-            .then_some(Self { kind, rank })
-    }
-
-    pub fn expand(self, call: Item, task: &mut Task) {
-        let builder = Builder::before(call);
-        let byte = builder.module.integer_type(8);
-        let source = call.operand(self.kind.position_of_source());
-        let rank = builder.load_unaligned(byte, builder.field(source, RANK as usize));
-        let is_other = builder.compare(LLVMIntNE, rank, byte.constant(self.rank));
-        stop_if(
-            task,
-            &builder,
-            is_other,
-            Stop::for_good("passes an array of an unexpected rank"),
-        );
-
-        let types: Vec<Ty> = call.arguments().into_iter().map(Item::ty).collect();
-        let result = matches!(self.kind, Kind::IsContiguous | Kind::Norm).then(|| call.ty());
-        let draft = Draft::new(task.host, "gridlift.section", result, &types);
-        let parameters = draft.function().parameters();
-        let mut writer = Writer {
-            builder: Builder::at_end(draft.function().add_block("entry")),
-            rank: self.rank,
-        };
-        let [first, second] = [0, 1].map(|position| parameters.get(position).copied());
-        let mut value = None;
-        match (self.kind, first, second) {
-            (Kind::IsContiguous, Some(section), _) => value = Some(writer.is_contiguous(section)),
-            (Kind::Norm, Some(section), _) => value = Some(writer.norm(section, call.ty())),
-            (Kind::CopyIn, Some(packed), Some(section)) => writer.pack(section, packed),
-            (Kind::CopyOut, Some(section), Some(packed)) => {
-                writer.copy(&writer.read(packed), &writer.read(section));
-                writer.free(packed);
-            }
-            (Kind::Free, _, Some(packed)) => writer.free(packed),
-            _ => unreachable!("the library's functions take their descriptors first"),
-        }
-        writer.builder.leave(value);
-        call.set_callee(draft.function());
-        assert!(call.inline(), "nothing in it can prevent that");
-    }
-}
-
-impl Kind {
-    /// Which argument is the descriptor that is read.
-    fn position_of_source(self) -> u32 {
-        match self {
-            Self::IsContiguous | Self::Norm => 0,
-            Self::CopyIn | Self::CopyOut | Self::Free => 1,
-        }
-    }
-}
-
 impl Writer {
+    pub fn new(function: Item, rank: i64) -> Self {
+        let builder = Builder::at_end(function.add_block("entry"));
+        Self { builder, rank }
+    }
+
+    pub fn finish(self, result: Option<Item>) {
+        self.builder.leave(result);
+    }
+
     fn field(&self, descriptor: Item, offset: i64) -> Item {
         self.builder.field(descriptor, offset as usize)
     }
@@ -148,7 +54,7 @@ impl Writer {
     }
 
     /// A dimension of one element may have any stride, and so may all of an empty array.
-    fn is_contiguous(&self, descriptor: Item) -> Item {
+    pub fn is_contiguous(&self, descriptor: Item) -> Item {
         let section = self.read(descriptor);
         let builder = &self.builder;
         let equal = |left, right| builder.compare(LLVMIntEQ, left, right);
@@ -164,49 +70,68 @@ impl Writer {
         builder.or(has_no_gaps, is_empty)
     }
 
-    fn pack(&mut self, descriptor: Item, packed_descriptor: Item) {
+    pub fn pack(&mut self, descriptor: Item, packed_descriptor: Item) {
+        let builder = &self.builder;
+        let bytes = builder.word(DIMENSIONS * (self.rank + 1));
+        self.copy_bytes(descriptor, packed_descriptor, bytes);
+        let attribute = self.field(packed_descriptor, ATTRIBUTE);
+        builder.store_unaligned(builder.integer(8, ALLOCATABLE), attribute);
+        self.allocate(packed_descriptor);
+        self.copy(descriptor, packed_descriptor);
+    }
+
+    /// `dimension` counts from 0. An empty dimension starts at 1, whatever its bounds.
+    pub fn set_bounds(&self, descriptor: Item, dimension: i64, lower: Item, upper: Item) {
+        let builder = &self.builder;
+        let is_empty = builder.compare(LLVMIntSGT, lower, upper);
+        let extent = builder.add(builder.sub(upper, lower), builder.word(1));
+        let start = DIMENSIONS * (dimension + 1);
+        builder.store(
+            builder.select(is_empty, builder.word(1), lower),
+            self.field(descriptor, start),
+        );
+        builder.store(
+            builder.select(is_empty, builder.word(0), extent),
+            self.field(descriptor, start + EXTENT),
+        );
+    }
+
+    /// Gives a descriptor with extents its strides and its memory.
+    pub fn allocate(&self, descriptor: Item) {
         let section = self.read(descriptor);
         let builder = &self.builder;
         let at_least =
             |value, least| builder.call_intrinsic("llvm.smax", &[value, builder.word(least)]);
-        let mut packed = section.clone();
         let mut bytes = section.element_bytes;
-        for (stride, &extent) in packed.strides.iter_mut().zip(&section.extents) {
-            *stride = bytes;
+        for (dimension, &extent) in (1..).zip(&section.extents) {
+            builder.store(
+                bytes,
+                self.field(descriptor, DIMENSIONS * dimension + STRIDE),
+            );
             bytes = builder.mul(bytes, at_least(extent, 0));
         }
         let pointer = builder.module.pointer_type();
         let malloc =
             (builder.module).declare("malloc", Some(pointer), &[bytes.ty()], LLVMExternalLinkage);
-        packed.start = builder.call_function(malloc, &[at_least(bytes, 1)]);
-
-        self.copy_bytes(
+        builder.store(
+            builder.call_function(malloc, &[at_least(bytes, 1)]),
             descriptor,
-            packed_descriptor,
-            builder.word(DIMENSIONS * (self.rank + 1)),
         );
-        builder.store(packed.start, packed_descriptor);
-        let attribute = self.field(packed_descriptor, ATTRIBUTE);
-        builder.store_unaligned(builder.integer(8, ALLOCATABLE), attribute);
-        for (dimension, &stride) in (1..).zip(&packed.strides) {
-            builder.store(
-                stride,
-                self.field(packed_descriptor, DIMENSIONS * dimension + STRIDE),
-            );
-        }
-        self.copy(&section, &packed);
     }
 
-    fn free(&self, descriptor: Item) {
+    /// Returns the call of `free`.
+    pub fn free(&self, descriptor: Item) -> Item {
         let builder = &self.builder;
         let pointer = builder.module.pointer_type();
         let free = (builder.module).declare("free", None, &[pointer], LLVMExternalLinkage);
         let call = builder.call_function(free, &[builder.load(pointer, descriptor)]);
-        call.set_metadata(FREES_TEMPORARY, &[builder.integer(1, 1)]);
         builder.store(pointer.zero(), descriptor);
+        call
     }
 
-    fn copy(&mut self, from: &Section, to: &Section) {
+    pub fn copy(&mut self, from_descriptor: Item, to_descriptor: Item) {
+        let from = &self.read(from_descriptor);
+        let to = &self.read(to_descriptor);
         self.for_each_element(&from.extents, &mut Vec::new(), &|writer, indices| {
             let [source, target] = [from, to].map(|section| writer.element(section, indices));
             writer.copy_bytes(source, target, from.element_bytes);
@@ -221,7 +146,7 @@ impl Writer {
     }
 
     /// `norm2`, with the library's roundings: it sums in `double`, scaled by the greatest magnitude so far.
-    fn norm(&mut self, descriptor: Item, ty: Ty) -> Item {
+    pub fn norm(&mut self, descriptor: Item, ty: Ty) -> Item {
         let section = self.read(descriptor);
         let double = self.builder.module.double_type();
         let [greatest_cell, sum_cell] = [double; 2].map(|ty| self.builder.reserve(ty));
