@@ -105,6 +105,12 @@ queries!(Item {
         }
     }
 
+    /// Turns an atomic load into an ordinary one.
+    pub fn make_non_atomic(self) {
+        assert!(self.is(Opcode::LLVMLoad), "no load: {self}");
+        LLVMSetOrdering(self.0, Ordering::LLVMAtomicOrderingNotAtomic)
+    }
+
     /// Those of a call.
     pub fn arguments(self) -> Vec<Item> {
         assert!(self.is_call(), "no call: {self}");

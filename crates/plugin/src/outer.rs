@@ -321,7 +321,7 @@ fn verdict_on(outer: &OuterLoop, place: Verdict) -> Verdict {
     traits.extend(
         outer
             .may_pause
-            .then(|| "it pauses while a list or an array gets room".to_owned()),
+            .then(|| "it pauses for rare branches and full lists".to_owned()),
     );
     traits.extend(
         outer

@@ -105,6 +105,11 @@ pub fn addresses(task: &Task, instruction: Item) -> Vec<Address> {
                 length: length(),
                 is_write: true,
             }],
+            Effect::Compares { bytes } => Vec::from([0, 1].map(|operand| Address {
+                operand,
+                length: bytes.map_or_else(length, Length::Fixed),
+                is_write: false,
+            })),
             Effect::Copies => vec![
                 Address {
                     operand: 1,

@@ -8,6 +8,8 @@ use gridlift_llvm::{Block, Item};
 use gridlift_maths::Function;
 
 use super::fortran;
+use super::frame::WORD;
+use super::roots::{self, Part};
 use crate::translate::{at_line, describe_call, is_pure};
 
 /// The function that marks where a task gives up if its first argument holds. The second numbers the cause.
@@ -100,6 +102,8 @@ pub enum Effect {
     Fills,
     /// `memcpy` or `memmove`.
     Copies,
+    /// `memcmp` or its kin, which reads at most this many bytes through its first two arguments, or as many as its third says.
+    Compares { bytes: Option<i64> },
     /// A function of flang's library for which the task gets code of its own.
     Expands,
     /// It allocates as many bytes as its first argument says.
@@ -174,6 +178,27 @@ fn intrinsic_effect(call: Item, name: &str) -> Effect {
     }
 }
 
+/// A loop may well test the name of a method or a mode in each iteration.
+fn comparison(call: Item, name: &str) -> Option<Effect> {
+    let bytes = match name {
+        "memcmp" | "bcmp" | "strncmp" => None,
+        "strcmp" => {
+            let literal = (0..2).find_map(|side| call.operand(side).constant_text())?;
+            Some(literal.len() as i64 + 1)
+        }
+        _ => return None,
+    };
+    Some(Effect::Compares { bytes })
+}
+
+/// Whether a load tests if a `static` variable of a C++ function is set up. The threads only start once it is.
+pub fn is_test_of_static(instruction: Item) -> bool {
+    instruction.is(LLVMLoad)
+        && !instruction.is_volatile()
+        && instruction.operand(0).is_global_variable()
+        && instruction.operand(0).name().starts_with("_ZGV")
+}
+
 pub fn effect(call: Item) -> Effect {
     let callee = call.callee();
     if !callee.is_function() || !call.calls_as_declared() {
@@ -208,6 +233,8 @@ pub fn effect(call: Item) -> Effect {
         Effect::Unknown
     } else if by_value && (is_maths || is_helper) {
         Effect::Computes
+    } else if let Some(effect) = comparison(call, &name) {
+        effect
     } else if REMAINDERS.contains(&name.as_str()) {
         Effect::Remainder
     } else if fortran::can_expand(call, &name) {
@@ -225,7 +252,9 @@ pub fn forbidden(instruction: Item) -> Option<String> {
         {
             describe_call(instruction)
         }
-        LLVMLoad | LLVMStore if !instruction.is_plain_access() => {
+        LLVMLoad | LLVMStore
+            if !instruction.is_plain_access() && !is_test_of_static(instruction) =>
+        {
             "uses volatile or atomic memory".to_owned()
         }
         LLVMAtomicRMW | LLVMAtomicCmpXchg | LLVMFence => "uses atomic memory".to_owned(),
@@ -327,6 +356,27 @@ impl Callees {
     }
 }
 
+/// The position in a class's table from which a call has loaded its callee, if it looks like a virtual one.
+fn virtual_slot(call: Item) -> Option<usize> {
+    /// An offset and the class's type come before its functions.
+    const FIRST_SLOT: usize = 2;
+    let address = call
+        .callee()
+        .is(LLVMLoad)
+        .then(|| call.callee().operand(0))?;
+    if address.is(LLVMLoad) {
+        return Some(FIRST_SLOT);
+    }
+    let layout = call.parent().function().module().layout();
+    let parts = address
+        .is(LLVMGetElementPtr)
+        .then(|| roots::parts(address, layout))?;
+    match parts[..] {
+        [Part::Bytes(bytes)] => Some(FIRST_SLOT + usize::try_from(bytes).ok()? / WORD),
+        _ => None,
+    }
+}
+
 /// The module's functions that a call through a pointer may reach, unless there are too many to try.
 pub fn possible_targets(call: Item) -> Vec<Item> {
     const MOST_TARGETS: usize = 6;
@@ -339,13 +389,25 @@ pub fn possible_targets(call: Item) -> Vec<Item> {
     let is_possible = |function: &Item| {
         call.could_call(*function) && function.has_final_body() && function.has_address_taken()
     };
-    let targets: Vec<Item> = block
+    let mut targets: Vec<Item> = block
         .function()
         .module()
         .functions()
         .into_iter()
         .filter(is_possible)
         .collect();
+    if targets.len() > MOST_TARGETS
+        && let Some(slot) = virtual_slot(call)
+    {
+        let is_in_slot = |function: &Item| {
+            let mut tables = function
+                .users()
+                .into_iter()
+                .filter(|user| user.block().is_none());
+            tables.any(|table| table.operands().get(slot) == Some(function))
+        };
+        targets.retain(is_in_slot);
+    }
     if targets.len() <= MOST_TARGETS {
         targets
     } else {

@@ -35,6 +35,9 @@ pub fn flatten(task: &mut Task, callees: &Callees) -> Result<(), Decline> {
     {
         assumption.erase();
     }
+    (task.instructions().into_iter())
+        .filter(|&own| calls::is_test_of_static(own))
+        .for_each(Item::make_non_atomic);
     cut_stops(task, &[])?;
     fortran::expand_all(task);
     // Where a pointer leads to one of two descriptors, the first round only takes them apart.

@@ -77,7 +77,7 @@ pub fn moves_on(write: Item, array: &Source, task: &Task) -> bool {
         && roots::sources(task, write.operand(0)).contains(array)
 }
 
-/// Whether a loop has a test for a full list, or for an array that is not yet allocated. Fails if it needs one, to explain its [`Growth`].
+/// Whether the threads may take over again after the original loop has done what only it may. Fails if the loop needs a test for a full list and has none, to explain its [`Growth`].
 pub fn may_pause(body: &Body, split: &Split, may_round_otherwise: bool) -> Result<bool, Decline> {
     let mut ordered_markers = split.ordered.iter().filter(|item| item.calls(calls::STOP));
     let is_checked_in_order = ordered_markers.any(|&marker| body.task.stop_of(marker).loop_goes_on);
@@ -91,8 +91,18 @@ pub fn may_pause(body: &Body, split: &Split, may_round_otherwise: bool) -> Resul
     let may_pause = is_checked_in_order || fills_steadily;
     match &body.task.unless_it_pauses {
         Some(objection) if !may_pause => Err(objection.clone()),
-        _ => Ok(may_pause || body.task.may_allocate_first),
+        _ => Ok(may_pause
+            || body.task.may_allocate_first
+            || !may_round_otherwise && may_go_on(body)),
     }
+}
+
+/// Whether a loop may go on after a rare branch, such as a report of its progress. Counting a pause would slow an
+/// innermost loop down.
+fn may_go_on(body: &Body) -> bool {
+    let mut markers = body.markers.values().flatten();
+    body.control.headers.len() > 1
+        && markers.any(|&(marker, _)| body.task.stop_of(marker).loop_goes_on)
 }
 
 /// Why a loop that swaps its buffers has no task.

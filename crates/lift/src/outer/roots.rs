@@ -173,7 +173,11 @@ pub fn stays_private(task: &Task, allocation: Item) -> bool {
                 Some(LLVMCall) => {
                     matches!(
                         calls::effect(user),
-                        Effect::Hint | Effect::Fills | Effect::Copies | Effect::Frees
+                        Effect::Hint
+                            | Effect::Fills
+                            | Effect::Copies
+                            | Effect::Compares { .. }
+                            | Effect::Frees
                     )
                 }
                 _ => false,

@@ -259,14 +259,19 @@ impl Attempt<'_> {
 
     /// Where the threads may take over again from the original loop, if they may.
     fn halt_after(&self, progress: &Progress) -> Option<Halt> {
-        let ahead = match progress.interruption {
-            Some(Interruption::Full { ahead }) => ahead,
-            None if !self.plan.finishes => 1,
-            Some(Interruption::Unforeseen(_)) | None => return None,
+        let (ahead, repaying_work) = match progress.interruption {
+            Some(Interruption::Full { ahead }) => (ahead, pause::REPAYING_WORK),
+            // The length of a chunk follows the clock, so it must not decide any bits.
+            Some(Interruption::Stopped { ahead }) if self.call.is_exact_on_cores() => {
+                (ahead, pause::REPAYING_WORK_OF_STOP)
+            }
+            None if !self.plan.finishes => (1, pause::REPAYING_WORK),
+            Some(_) | None => return None,
         };
+        let work = self.plan.work / self.plan.iterations * progress.iterations;
         Some(Halt {
             done: progress.iterations,
-            work: self.plan.work / self.plan.iterations * progress.iterations,
+            has_repaid: work >= repaying_work,
             ahead,
         })
     }

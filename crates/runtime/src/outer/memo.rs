@@ -30,7 +30,8 @@ const HOPELESS_DOUBTS: u32 = 8;
 /// The judgements that are kept, and the reads that they may rest on together.
 const MOST_ENTRIES: usize = 512;
 const MOST_OBSERVATIONS: usize = 100_000;
-/// A refusal stands for this many calls with the same inputs before memory is looked at again.
+/// A refusal stands for up to this many calls with the same inputs before memory is looked at again. At first it is fewer,
+/// since the first call may have set something up.
 const REFUSAL_CALLS: u32 = 32;
 /// A judgement recurses, and the caller's stack may be small.
 const STACK_BYTES: u64 = 8 << 20;
@@ -40,6 +41,8 @@ struct Entry {
     inputs: Vec<i64>,
     judgement: Arc<Judgement>,
     unchecked_calls: u32,
+    /// How many go unchecked after the next look.
+    next_unchecked_calls: u32,
 }
 
 /// An input that the summary reads.
@@ -136,7 +139,8 @@ impl Memo {
                 return Ok(Arc::clone(&entry.judgement));
             }
             if entry.judgement.observations.still_hold(memory) {
-                entry.unchecked_calls = REFUSAL_CALLS;
+                entry.unchecked_calls = entry.next_unchecked_calls;
+                entry.next_unchecked_calls = (2 * entry.next_unchecked_calls).min(REFUSAL_CALLS);
                 if entry.judgement.verdict.is_ok() {
                     self.doubts = 0;
                 }
@@ -152,7 +156,8 @@ impl Memo {
             hash,
             inputs,
             judgement: Arc::clone(&judgement),
-            unchecked_calls: REFUSAL_CALLS,
+            unchecked_calls: 0,
+            next_unchecked_calls: 2,
         });
         Ok(judgement)
     }

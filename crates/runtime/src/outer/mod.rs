@@ -93,16 +93,24 @@ struct Progress {
 enum Interruption {
     /// A list fills up within this many iterations.
     Full { ahead: u64 },
+    /// One of this many iterations does what only the original loop may.
+    Stopped { ahead: u64 },
     /// Anything else, in words.
     Unforeseen(String),
 }
 
 const LIST_IS_FULL: &str = "a list is full, which only the original loop may deal with";
 
+const PAUSES: &str =
+    "the next iteration does what only the original loop may, such as give a list more room";
+
 impl Interruption {
     fn into_refusal(self) -> Refusal {
         match self {
             Self::Full { .. } => Reason::Flag.because(LIST_IS_FULL),
+            Self::Stopped { .. } => {
+                Reason::Flag.because("an iteration does what only the original loop may")
+            }
             Self::Unforeseen(why) => Reason::Flag.because(why),
         }
     }
@@ -218,8 +226,10 @@ pub fn run(call: &Call, code: &OuterLoop, means: Means) -> Outcome {
     if let Some(halt) = findings.halt
         && pause::begin(call, halt, last_pause, is_forced)
     {
+        let is_explained = |own: &Refusal| own.reason == Reason::Flag;
+        let refusal = outcome.refusal.clone().filter(is_explained);
         return Outcome {
-            refusal: Some(Reason::Flag.because(LIST_IS_FULL)),
+            refusal: refusal.or_else(|| Some(Reason::Flag.because(PAUSES))),
             ..outcome
         };
     }

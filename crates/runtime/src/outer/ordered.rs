@@ -226,9 +226,9 @@ impl Run<'_> {
                 }
                 Some(true) => (self.dry_run(workspace, &chunk))
                     .and_then(|()| self.validate(workspace, &mut ledger)),
-                Some(false) => Err(unforeseen(
-                    "an iteration does what only the original loop may",
-                )),
+                Some(false) => Err(Interruption::Stopped {
+                    ahead: length(&chunk),
+                }),
                 None => Err(unforeseen(
                     "an iteration has run out of tape, or used an address that is not mapped",
                 )),

@@ -1,4 +1,4 @@
-//! A loop whose list is full pauses: the original loop runs a few iterations, in which the list grows, and calls again.
+//! A loop pauses at a full list or a rare branch: the original loop runs a few iterations, and calls again.
 
 use gridlift_abi::{OuterLoop, Region};
 
@@ -7,15 +7,17 @@ use crate::region::Call;
 /// A list that starts empty fills up a dozen times, and each wastes a chunk. A call needs this much work to make up for that.
 const LEAST_WORK: f64 = 3e7;
 /// A run with this much work has repaid its judgement and the start of the threads.
-const REPAYING_WORK: u64 = 400_000;
+pub const REPAYING_WORK: u64 = 400_000;
+/// A list fills up ever more rarely, but a rare branch may keep coming, and in a body that is costly to judge.
+pub const REPAYING_WORK_OF_STOP: u64 = 10 * REPAYING_WORK;
 
-/// Where a run has found a list full.
+/// Where a run has had to stop.
 #[derive(Clone, Copy)]
 pub struct Halt {
-    /// The iterations that it has done, and their work.
+    /// The iterations that it has done, and whether their work has repaid its start.
     pub done: u64,
-    pub work: u64,
-    /// The list fills up within this many further iterations.
+    pub has_repaid: bool,
+    /// The cause lies within this many further iterations.
     pub ahead: u64,
 }
 
@@ -24,7 +26,7 @@ impl Halt {
     pub fn at_start(ahead: u64) -> Self {
         Self {
             done: 0,
-            work: 0,
+            has_repaid: false,
             ahead,
         }
     }
@@ -32,7 +34,7 @@ impl Halt {
     /// Pauses lengthen while the runs between them gain nothing, so a list that grows by small steps costs only a few.
     /// They must lengthen more slowly than a list that doubles, or each would end just where that is full again.
     fn pause_after(self, last_pause: u64) -> u64 {
-        let has_gained = self.work >= REPAYING_WORK && self.done >= 2 * self.ahead;
+        let has_gained = self.has_repaid && self.done >= 2 * self.ahead;
         if has_gained {
             self.ahead
         } else {
@@ -72,7 +74,7 @@ mod tests {
         assert_eq!(Halt::at_start(100).pause_after(400), 600);
         let long_run = Halt {
             done: 5000,
-            work: 10 * REPAYING_WORK,
+            has_repaid: true,
             ahead: 100,
         };
         assert_eq!(long_run.pause_after(800), 100);

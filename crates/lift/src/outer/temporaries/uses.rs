@@ -8,6 +8,7 @@ use gridlift_llvm::{Item, Layout};
 
 use crate::outer::calls::{self, Effect};
 use crate::outer::fortran;
+use crate::outer::frame::WORD;
 use crate::outer::roots::{self, Part};
 use crate::outer::source::SourceLoop;
 use crate::outer::task::Task;
@@ -44,6 +45,9 @@ pub struct Uses<'a> {
     layout: Layout,
     all_bytes: i64,
     is_descriptor: bool,
+    /// Whether it is a record of whole words, of which no callee keeps the address. No Fortran procedure can do so with a
+    /// descriptor.
+    may_be_passed: bool,
     /// Whether it describes an array that is neither allocatable nor a pointer, so that no callee can change it.
     is_section: bool,
     /// The calls that may change it otherwise.
@@ -98,11 +102,17 @@ impl<'a> Uses<'a> {
         if all_bytes > MOST_BYTES || roots::object_size(variable, task) != Some(all_bytes) {
             return None;
         }
+        let is_descriptor =
+            task.module().is_fortran() && fortran::is_descriptor(variable.pointee());
+        let is_record = variable.pointee().is_struct()
+            && all_bytes % WORD as i64 == 0
+            && variable.alignment() as usize >= WORD;
         let mut uses = Self {
             source,
             layout,
             all_bytes,
-            is_descriptor: task.module().is_fortran() && fortran::is_descriptor(variable.pointee()),
+            is_descriptor,
+            may_be_passed: is_descriptor || is_record && !variable.may_be_captured(),
             is_section: false,
             changing_calls: Vec::new(),
             reads: Vec::new(),
@@ -152,8 +162,9 @@ impl<'a> Uses<'a> {
         match (user.opcode()?, effect) {
             (LLVMLoad, _) => self.read(user, address.bytes(size_of(user))),
             (LLVMStore, _) if !is_operand(0) => {
-                self.is_section |=
-                    address.offset == Some(ATTRIBUTE) && user.operand(0).integer() == Some(SECTION);
+                self.is_section |= self.is_descriptor
+                    && address.offset == Some(ATTRIBUTE)
+                    && user.operand(0).integer() == Some(SECTION);
                 self.write(user, address.bytes(size_of(user.operand(0))))
             }
             (_, Some(Effect::Copies)) if is_operand(1) && !is_operand(0) => {
@@ -162,8 +173,7 @@ impl<'a> Uses<'a> {
             (_, Some(Effect::Copies)) if is_operand(1) => return None,
             (_, Some(Effect::Copies | Effect::Fills)) => self.write(user, address.bytes(length())),
             (_, Some(Effect::Hint)) => {}
-            // No Fortran procedure can keep the address of a descriptor.
-            (LLVMCall, _) if self.is_descriptor => {
+            (LLVMCall | LLVMInvoke, _) if self.may_be_passed => {
                 self.read(user, None);
                 let only_reads = |(position, argument): (usize, Item)| {
                     let callee = user.callee();
@@ -204,7 +214,8 @@ impl<'a> Uses<'a> {
         if self.possible_writes.is_empty() {
             // The loop may also reach the array itself, and must know that the two are one.
             let fields = self.hoisted_fields();
-            let knows_array = self.is_descriptor && fields.iter().any(|field| field.offset == 0);
+            let knows_array =
+                self.may_be_passed && fields.iter().any(|field| field.value.ty().is_pointer());
             return knows_array.then_some(Start::Inherited(fields));
         }
         let header = [self.source.header];
@@ -256,6 +267,7 @@ impl<'a> Uses<'a> {
                 other.instruction != store
                     && meets(&other.bytes)
                     && (own_home == [home] || self.leads(&[home], &own_home, Paths::All))
+                    && self.leads(&own_home, &[self.source.header], Paths::All)
             };
             let is_whole = write.bytes.end - write.bytes.start
                 == self.layout.stored_size(store.operand(0).ty());

@@ -50,6 +50,11 @@ impl VectorTask {
         check_order(body, split, tape)?;
         for instruction in body.task.instructions() {
             rounding::check_estimates(body.task.function(), instruction)?;
+            if calls::is_call(instruction)
+                && matches!(calls::effect(instruction), Effect::Compares { .. })
+            {
+                return Err(Cause::Call.because("it compares strings or blocks of memory"));
+            }
         }
         let interleaving = Interleaving::of(body, arrays)?;
         let subject = Subject {
