@@ -4,6 +4,7 @@
 // own flags: --gridlift-targets=cpu
 #include <cmath>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <numeric>
 #include <string_view>
@@ -57,7 +58,7 @@ LOOP void with_progress(int rows, int width) {
   }
 }
 
-// The last name lies in the array that the loop writes.
+// In one call, the name lies in the array that the loop writes.
 LOOP void with_names(int rows, int width, const char *method, std::string_view mode) {
   for (int i = 0; i < rows; i++)
     if (std::strcmp(method, "upwind") == 0 && mode == "fast")

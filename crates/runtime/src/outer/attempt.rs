@@ -18,6 +18,7 @@ use crate::guest::escape::OnEscape;
 use crate::guest::{Errno, PerProcess, signals};
 use crate::host::first_touch::{self, Policy};
 use crate::host::{FloatMode, LEAST_SHARE};
+use crate::memory::encloses;
 use crate::outcome::{Outcome, Reason, Result, Site, Tally};
 use crate::region::{Call, array};
 use crate::run::Written;
@@ -301,10 +302,18 @@ fn note_writes(written: &mut Written, summary: &Summary, plan: &Plan, has_finish
         return written.mark_partial();
     }
     for span in &plan.writes {
-        written.add_range(span.hull.clone(), &summary.array(span.array).name);
+        if !plan
+            .blocks
+            .iter()
+            .any(|own| encloses(&own.hull, &span.hull))
+        {
+            written.add_range(span.hull.clone(), &summary.array(span.array).name);
+        }
     }
+    let blocks = plan.blocks.iter().flat_map(|own| &own.written);
     let scratch = plan.scratch.iter().flat_map(|piece| &piece.written);
     scratch
+        .chain(blocks)
         .chain(&plan.written_in_order)
         .for_each(|range| written.add_range(range.clone(), ""));
 }

@@ -7,9 +7,10 @@ use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 use std::ops::Range;
 
+use super::OwnBlocks;
 use super::clusters::Examiner;
 use crate::budget::Spent;
-use crate::linear::{Linear, Meaning, VariableId};
+use crate::linear::{Linear, Meaning, Term, VariableId};
 use crate::summary::{ArrayId, Role};
 use crate::trace::{Stretch, Touch, for_each_touch};
 
@@ -37,22 +38,22 @@ struct Block {
 type Entries = BTreeMap<usize, Vec<i64>>;
 
 impl Examiner<'_> {
-    /// Whether no iteration touches what another writes within some memory, nor what must be apart from its own writes.
-    /// If so, the tables' entries become part of the observations.
-    pub(super) fn has_own_blocks(&mut self, memory: &Range<u64>) -> Result<bool, Spent> {
+    /// What the iterations write within some memory, if none touches what another writes there, nor what must be apart
+    /// from its own writes. The tables' entries then become part of the observations.
+    pub(super) fn own_blocks(&mut self, memory: &Range<u64>) -> Result<Option<OwnBlocks>, Spent> {
         let [stretch] = &self.trace.stretches[..] else {
-            return Ok(false);
+            return Ok(None);
         };
         let Some(reaches) = self.reaches(stretch, memory) else {
-            return Ok(false);
+            return Ok(None);
         };
         let count = reaches.len() as u64 * stretch.iterations.end;
         if count > MOST_BLOCKS {
-            return Ok(false);
+            return Ok(None);
         }
         self.budget.spend(count * BLOCK_STEPS)?;
         let Some(entries) = self.entries_behind(&reaches) else {
-            return Ok(false);
+            return Ok(None);
         };
         let blocks_of = |is_write: bool| {
             let wanted = reaches.iter().filter(move |own| own.is_write == is_write);
@@ -63,7 +64,7 @@ impl Examiner<'_> {
             blocks.filter(|block| !block.bytes.is_empty())
         };
         let Some(written) = self.joined(blocks_of(true).collect()) else {
-            return Ok(false);
+            return Ok(None);
         };
         let is_harmless = |read: Block| {
             let later =
@@ -74,12 +75,18 @@ impl Examiner<'_> {
             met.all(|write| self.may_overlap(write, &read))
         };
         if !blocks_of(false).all(is_harmless) {
-            return Ok(false);
+            return Ok(None);
         }
         for (table, entries) in entries {
             self.observations.tables[table].entries = Some(entries);
         }
-        Ok(true)
+        let within_memory = |at: i128| at.clamp(memory.start.into(), memory.end.into()) as u64;
+        let bytes_of =
+            |block: &Block| within_memory(block.bytes.start)..within_memory(block.bytes.end);
+        Ok(Some(OwnBlocks {
+            hull: memory.clone(),
+            written: written.iter().map(bytes_of).collect(),
+        }))
     }
 
     /// `None` if some access is not of the parallel part, or is a write that depends on no table.
@@ -111,10 +118,9 @@ impl Examiner<'_> {
     }
 
     fn reach(&self, touch: &Touch, stretch: &Stretch) -> Option<Reach> {
-        // To take an iteration back, the runtime saves the same length for each, from a start in one table.
-        let is_saved = self.is_speculative && touch.is_write;
         let is_parallel = self.call.summary.array(touch.array).role == Role::Parallel;
-        if !is_parallel || is_saved && self.tables_in(&touch.address).count() > 1 {
+        let is_saved = self.is_speculative && touch.is_write;
+        if !is_parallel || is_saved && !self.has_one_length(touch) {
             return None;
         }
         let variables = &self.trace.variables;
@@ -139,6 +145,26 @@ impl Examiner<'_> {
             start: -upper_bound(-touch.address.clone()),
             end: upper_bound(touch.address.clone()) + i128::from(touch.bytes),
         })
+    }
+
+    /// To take an iteration back, the runtime saves the same bytes for each, from a start in one table. Past the end of a
+    /// shorter block, those would be the allocator's.
+    fn has_one_length(&self, touch: &Touch) -> bool {
+        let variables = &self.trace.variables;
+        let is_counter =
+            |term: &Term| matches!(variables.get(term.variable).meaning, Meaning::Counter(_));
+        let has_fixed_range = |term: &Term| {
+            let variable = variables.get(term.variable);
+            let bound = variable.bound.as_ref();
+            is_counter(term) && bound.is_none_or(|bound| bound.terms.iter().all(is_counter))
+        };
+        let others = touch
+            .address
+            .terms
+            .iter()
+            .filter(|term| !has_fixed_range(term));
+        let tables = self.tables_in(&touch.address).count();
+        tables == 0 || touch.is_whole && tables == 1 && others.count() == 1
     }
 
     fn tables_in(&self, form: &Linear) -> impl Iterator<Item = usize> {

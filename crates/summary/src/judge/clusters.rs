@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use super::overlap::{may_cross, may_cross_with_distinct_keys, may_meet};
-use super::{Objection, Scratch, Span, scratch};
+use super::{Objection, OwnBlocks, Scratch, Span, scratch};
 use crate::budget::Budget;
 use crate::evaluate::Call;
 use crate::observations::Observations;
@@ -22,6 +22,12 @@ pub struct Examiner<'a> {
     pub is_speculative: bool,
     pub observations: &'a mut Observations,
     pub budget: &'a mut Budget,
+}
+
+pub struct Findings {
+    /// The memory that must be private.
+    pub scratch: Vec<Scratch>,
+    pub blocks: Vec<OwnBlocks>,
 }
 
 struct Cluster<'a> {
@@ -72,8 +78,8 @@ fn is_banded(spans: &[Span]) -> bool {
 }
 
 impl Examiner<'_> {
-    /// Returns the memory that must be private.
-    pub fn examine(&mut self, sorted: &[Span]) -> Result<Vec<Scratch>, Objection> {
+    pub fn examine(&mut self, sorted: &[Span]) -> Result<Findings, Objection> {
+        let mut blocks = Vec::new();
         let mut clusters = clusters_of(sorted);
         for cluster in clusters
             .iter_mut()
@@ -82,7 +88,9 @@ impl Examiner<'_> {
             let conflict =
                 (self.check_separation(cluster.spans)).and_then(|()| self.conflict(cluster.spans));
             let is_in_doubt = matches!(conflict, Ok(Some(_)) | Err(Objection::Dependent(_)));
-            if !is_in_doubt || !self.has_own_blocks(&cluster.hull)? {
+            if is_in_doubt && let Some(own) = self.own_blocks(&cluster.hull)? {
+                blocks.push(own);
+            } else {
                 cluster.conflict = conflict?;
             }
         }
@@ -94,7 +102,10 @@ impl Examiner<'_> {
             let seed = clusters.swap_remove(position);
             pieces.push(self.privatise(seed, &mut clusters)?);
         }
-        Ok(pieces)
+        Ok(Findings {
+            scratch: pieces,
+            blocks,
+        })
     }
 
     /// Each pair of spans whose hulls overlap and of which one writes, until `visit` finds something.

@@ -11,8 +11,8 @@ mod span;
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use self::clusters::Examiner;
-pub use self::plan::{Induction, Plan, Scratch};
+use self::clusters::{Examiner, Findings};
+pub use self::plan::{Induction, OwnBlocks, Plan, Scratch};
 pub use self::span::{Digit, Dimension, Key, Span};
 use crate::budget::{Budget, Spent};
 use crate::evaluate::{Call, Effort, Failure, evaluate};
@@ -281,7 +281,7 @@ fn plan_of(
         || tape_bytes.is_none()
         || effects().any(|effect| effect.stop.is_some());
 
-    let scratch = Examiner {
+    let Findings { scratch, blocks } = Examiner {
         call,
         trace,
         is_speculative,
@@ -335,6 +335,7 @@ fn plan_of(
             .any(|span| summary.array(span.array).shift.is_some() && !is_private(span)),
         filled: filled::ranges(trace),
         writes,
+        blocks,
         scratch,
     })
 }

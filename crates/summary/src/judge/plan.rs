@@ -25,6 +25,8 @@ pub struct Plan {
     pub shares_shifted_array: bool,
     /// What the iterations write in place, in the order of the stretches.
     pub writes: Vec<Span>,
+    /// Where those writes go to blocks that lie scattered among other memory.
+    pub blocks: Vec<OwnBlocks>,
     /// Long ranges in every page of which the iterations are certain to write.
     pub filled: Vec<Range<u64>>,
     /// Sorted ranges that hold all that the parallel part writes, scratch included.
@@ -36,6 +38,15 @@ pub struct Plan {
     pub variables: Vec<Range<u64>>,
     /// The same for what the ordered part writes.
     pub written_in_order: Vec<Range<u64>>,
+}
+
+/// Blocks that the iterations look up, each its own.
+#[derive(Clone, Debug)]
+pub struct OwnBlocks {
+    /// The memory in which they lie.
+    pub hull: Range<u64>,
+    /// Those that are written, in the order of their addresses.
+    pub written: Vec<Range<u64>>,
 }
 
 /// A variable that changes by a fixed step.
