@@ -74,15 +74,20 @@ fn first_difference(
             "the loop writes shared memory, which running it twice would spoil",
         ));
     }
-    let original = witness.run_original(written.ranges())?;
-    for range in written.ranges() {
+    let ranges: Vec<Range<u64>> = written.ranges().collect();
+    let is_written = |address: u64| {
+        let next = ranges.get(ranges.partition_point(|range| range.end <= address));
+        next.is_some_and(|range| range.contains(&address))
+    };
+    let stretches = with_gaps_closed(&ranges);
+    let original = witness.run_original(stretches.iter().cloned())?;
+    for range in stretches {
         for start in range.clone().step_by(CHUNK_BYTES as usize) {
             let [ours, theirs] = both(&mut witness, start..range.end.min(start + CHUNK_BYTES))?;
-            if let Some(offset) = ours
-                .iter()
-                .zip(&theirs)
-                .position(|(ours, theirs)| ours != theirs)
-            {
+            let differs = |&offset: &usize| {
+                ours[offset] != theirs[offset] && is_written(start + offset as u64)
+            };
+            if let Some(offset) = (0..ours.len()).find(differs) {
                 let (name, element) = written.element_at(start + offset as u64);
                 let [ours, theirs] = both(&mut witness, element)?.map(|bytes| show(&bytes));
                 return Ok((
@@ -95,6 +100,15 @@ fn first_difference(
         }
     }
     Ok((original, None))
+}
+
+/// Each range costs a message to the witness and one back, and separately allocated rows make thousands. A gap of less
+/// than a page adds no page.
+fn with_gaps_closed(sorted: &[Range<u64>]) -> Vec<Range<u64>> {
+    let neighbours = sorted.chunk_by(|one, next| next.start - one.end < program::PAGE);
+    neighbours
+        .map(|group| group[0].start..group[group.len() - 1].end)
+        .collect()
 }
 
 fn both(witness: &mut Witness, range: Range<u64>) -> io::Result<[Vec<u8>; 2]> {
