@@ -254,8 +254,11 @@ void gridlift_shim_align_loop(Instruction *branch, uint32_t bytes) {
 void gridlift_shim_mark_cold(CallBase *call) { call->addFnAttr(Attribute::Cold); }
 
 void gridlift_shim_bypass_if_empty(BasicBlock *block) {
-  if (block->size() == 1 && block->getSingleSuccessor())
-    TryToSimplifyUncondBranchFromEmptyBlock(block);
+  if (block->size() != 1 || !block->getSingleSuccessor())
+    return;
+  // A block that splits a loop's back edge has a copy of the loop's metadata, for whose sake LLVM would keep it.
+  block->getTerminator()->setMetadata(LLVMContext::MD_loop, nullptr);
+  TryToSimplifyUncondBranchFromEmptyBlock(block);
 }
 
 // Returns a new block on the way from some blocks to another.

@@ -286,7 +286,8 @@ impl Body {
                 .keys()
                 .all(|&header| flow.predecessors[header].len() == 2)
             && flow.blocks.len() == flow.loops[&1].len() + 2
-            && flow.loop_of(flow.latches(1)[0]) == Some(1);
+            && flow.loop_of(flow.latches(1)[0]) == Some(1)
+            && flow.successors[flow.latches(1)[0]].len() == 2;
         if !is_simple {
             return Err(unusual());
         }
