@@ -25,7 +25,9 @@ struct Estimator<'a> {
     builder: &'a Builder,
     summary: &'a Summary,
     inputs: &'a HashMap<usize, Item>,
+    /// A node may be reached along exponentially many paths, as in a hash, so each result is kept.
     known: HashMap<NodeId, Option<Item>>,
+    steps: HashMap<(NodeId, LoopId), Option<i64>>,
     trips: Vec<(LoopId, Item)>,
     has_guessed: bool,
 }
@@ -45,6 +47,7 @@ pub fn estimate(builder: &Builder, summary: &Summary, inputs: &HashMap<usize, It
         summary,
         inputs,
         known: HashMap::new(),
+        steps: HashMap::new(),
         trips: Vec::new(),
         has_guessed: false,
     };
@@ -70,6 +73,9 @@ impl Estimator<'_> {
                     .or_else(|| self.extent(id))
                     .unwrap_or(self.builder.word(GUESSED_TRIPS));
                 self.trips.push((id, trips));
+                // A variable's value depends on whether its loop has been counted yet.
+                let summary = self.summary;
+                (self.known).retain(|&node, _| summary.node(node).level.is_none());
                 trips
             }
         };
@@ -141,7 +147,16 @@ impl Estimator<'_> {
     }
 
     /// What a value gains in an iteration of a loop, if that is a plain number.
-    fn step_of(&self, id: NodeId, level: LoopId) -> Option<i64> {
+    fn step_of(&mut self, id: NodeId, level: LoopId) -> Option<i64> {
+        if let Some(&known) = self.steps.get(&(id, level)) {
+            return known;
+        }
+        let step = self.compute_step(id, level);
+        self.steps.insert((id, level), step);
+        step
+    }
+
+    fn compute_step(&mut self, id: NodeId, level: LoopId) -> Option<i64> {
         let node = self.summary.node(id);
         let number = |id: NodeId| {
             if let Operation::Constant(n) = self.summary.node(id).operation {
@@ -235,10 +250,7 @@ impl Estimator<'_> {
             return known;
         }
         let value = self.compute(id);
-        // A variable's value depends on whether its loop has been counted yet.
-        if self.summary.node(id).level.is_none() {
-            self.known.insert(id, value);
-        }
+        self.known.insert(id, value);
         value
     }
 
@@ -283,8 +295,9 @@ impl Estimator<'_> {
             Operation::Carried(position) => {
                 let level = node.level?;
                 let initial = self.value(self.summary.loops[level.0].carried[position].initial)?;
+                let step = self.step_of(id, level);
                 let trips = self.trips.iter().find(|&&(counted, _)| counted == level);
-                let Some((&(_, trips), step)) = trips.zip(self.step_of(id, level)) else {
+                let Some((&(_, trips), step)) = trips.zip(step) else {
                     return Some(initial);
                 };
                 let half = builder.binary(LLVMLShr, trips, builder.word(1));
