@@ -86,6 +86,16 @@ pub type Replay = unsafe extern "C" fn(frame: *mut u8, tape: *const u8, workspac
 /// Like [`Replay`], but writes nothing. Returns the union of its findings, such as [`OuterLoop::LIST_IS_FULL`].
 pub type DryRun = unsafe extern "C" fn(frame: *mut u8, tape: *const u8, workspace: *mut u64) -> u64;
 
+/// What the runtime offers the copies of recursive functions. Each takes the address of this structure first.
+#[repr(C)]
+pub struct Checks {
+    /// Returns only if the loop writes none of some bytes. It may set two words to an address and a count: reads of the
+    /// same length will pass too if they start at one of those addresses.
+    pub check_read: unsafe extern "C" fn(*mut Self, address: u64, bytes: u64, *mut [u64; 2]),
+    /// Ends the task as if it had returned `false`.
+    pub give_up: unsafe extern "C" fn(*mut Self) -> !,
+}
+
 /// The positions of the words that one thread shares with the generated code.
 pub mod workspace {
     /// Where the next record for the ordered part goes.
@@ -108,5 +118,10 @@ pub mod workspace {
     /// The first of some addresses that a watch need not see, since accesses there are harmless. Their end is in the next word.
     pub const fn window(shift_count: usize, watch_count: usize, number: usize) -> usize {
         watch(shift_count, watch_count) + 2 * number
+    }
+
+    /// The address of the [`Checks`](super::Checks). An older runtime leaves it null, and takes back the chunk that uses it.
+    pub const fn checks(shift_count: usize, watch_count: usize) -> usize {
+        window(shift_count, watch_count, watch_count)
     }
 }

@@ -235,6 +235,51 @@ Function *gridlift_shim_copy_function(Function *function) {
   return CloneFunction(function, copies);
 }
 
+// The copy is private to its module, and promises nothing about its effects.
+Function *gridlift_shim_copy_with_last_parameter(Function *function) {
+  SmallVector<Type *> parameters(function->getFunctionType()->params());
+  parameters.push_back(PointerType::getUnqual(function->getContext()));
+  auto *type = FunctionType::get(function->getReturnType(), parameters, false);
+  Function *copy =
+      Function::Create(type, GlobalValue::InternalLinkage, function->getName() + ".checked", function->getParent());
+  ValueToValueMapTy copies;
+  for (Argument &parameter : function->args())
+    copies[&parameter] = copy->getArg(parameter.getArgNo());
+  SmallVector<ReturnInst *> returns;
+  CloneFunctionInto(copy, function, copies, CloneFunctionChangeType::LocalChangesOnly, returns);
+  copy->setVisibility(GlobalValue::DefaultVisibility);
+  copy->setLinkage(GlobalValue::InternalLinkage);
+  for (auto kind : {Attribute::Memory, Attribute::NoSync, Attribute::NoFree, Attribute::WillReturn,
+                    Attribute::MustProgress, Attribute::Speculatable})
+    copy->removeFnAttr(kind);
+  copy->addFnAttr(Attribute::NoUnwind);
+  stripDebugInfo(*copy);
+  return copy;
+}
+
+CallInst *gridlift_shim_with_last_argument(CallInst *call, Function *callee, Value *last) {
+  SmallVector<Value *> arguments(call->args());
+  arguments.push_back(last);
+  CallInst *longer = CallInst::Create(callee, arguments, "", call->getIterator());
+  longer->setCallingConv(callee->getCallingConv());
+  longer->setAttributes(call->getAttributes().removeFnAttributes(call->getContext()));
+  if (isa<FPMathOperator>(call))
+    longer->copyFastMathFlags(call);
+  call->replaceAllUsesWith(longer);
+  call->eraseFromParent();
+  return longer;
+}
+
+// The new successor has no phis.
+void gridlift_shim_divert_edges(BasicBlock *from, BasicBlock *old, BasicBlock *target) {
+  Instruction *branch = from->getTerminator();
+  for (unsigned position = 0; position < branch->getNumSuccessors(); position++)
+    if (branch->getSuccessor(position) == old) {
+      old->removePredecessor(from, true);
+      branch->setSuccessor(position, target);
+    }
+}
+
 void gridlift_shim_strip_debug_info(Function *function) { stripDebugInfo(*function); }
 
 bool gridlift_shim_is_valid_function(Function *function) { return !verifyFunction(*function); }

@@ -318,6 +318,11 @@ instructions! {
         call
     }
 
+    /// Ends a block that is never left.
+    fn unreachable(self) {
+        LLVMBuildUnreachable(self.raw)
+    }
+
     /// Goes to a block.
     fn jump(self, target: Block) {
         LLVMBuildBr(self.raw, target.0)

@@ -17,7 +17,8 @@ mod trace;
 
 pub use budget::Budget;
 pub use judge::{
-    Digit, Dimension, Induction, Judgement, Key, Objection, OwnBlocks, Plan, Scratch, Span, judge,
+    Digit, Dimension, Induction, Judgement, Key, Objection, OwnBlocks, Plan, SavedBlock, Scratch,
+    Span, judge,
 };
 pub use observations::{Extremes, Memory, Observations, Table};
 pub use sample::sampled_work;

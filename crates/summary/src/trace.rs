@@ -71,6 +71,8 @@ pub struct Touch {
     pub bytes: u64,
     /// Whether it always touches that many.
     pub is_whole: bool,
+    /// The length that it has each time.
+    pub length: Linear,
     /// All that it may touch in the whole stretch.
     pub hull: Range<u64>,
 }

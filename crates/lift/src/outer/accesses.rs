@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use gridlift_ir::{Cause, Decline};
-use gridlift_llvm::Item;
 use gridlift_llvm::Opcode::*;
+use gridlift_llvm::{Builder, Item};
 
 use super::calls::{self, Effect};
 use super::growth;
@@ -56,6 +56,17 @@ pub struct Access {
     pub offset: i64,
 }
 
+impl Length {
+    pub fn as_word(self, builder: &Builder) -> Item {
+        match self {
+            Self::Fixed(bytes) => builder.word(bytes),
+            Self::Variable(bytes) => {
+                builder.resize_unsigned(bytes, builder.module.integer_type(64))
+            }
+        }
+    }
+}
+
 impl Access {
     pub fn pointer(&self) -> Item {
         self.instruction.operand(self.operand)
@@ -80,14 +91,14 @@ pub struct Address {
     pub is_write: bool,
 }
 
-pub fn addresses(task: &Task, instruction: Item) -> Vec<Address> {
-    let size = |value: Item| Length::Fixed(task.module().layout().stored_size(value.ty()));
-    let length = || {
-        instruction
-            .operand(2)
-            .integer()
-            .map_or(Length::Variable(instruction.operand(2)), Length::Fixed)
+pub fn addresses(instruction: Item) -> Vec<Address> {
+    let layout = || instruction.parent().function().module().layout();
+    let size = |value: Item| Length::Fixed(layout().stored_size(value.ty()));
+    let length_in = |position: u32| {
+        let bytes = instruction.operand(position);
+        (bytes.integer()).map_or(Length::Variable(bytes), Length::Fixed)
     };
+    let length = || length_in(2);
     match instruction.opcode() {
         Some(LLVMLoad) => vec![Address {
             operand: 0,
@@ -122,10 +133,38 @@ pub fn addresses(task: &Task, instruction: Item) -> Vec<Address> {
                     is_write: true,
                 },
             ],
+            Effect::Updates(own) => {
+                let address = |is_write| Address {
+                    operand: own.position,
+                    length: Length::Fixed(own.bytes),
+                    is_write,
+                };
+                let read = own.is_read.then(|| address(false));
+                read.into_iter().chain([address(true)]).collect()
+            }
+            Effect::Lends { is_write } => vec![Address {
+                operand: 0,
+                length: length_in(1),
+                is_write,
+            }],
+            Effect::Checked => copied_arguments(instruction),
             _ => Vec::new(),
         },
         _ => Vec::new(),
     }
+}
+
+/// The structures that a call passes by value, and so reads.
+fn copied_arguments(call: Item) -> Vec<Address> {
+    let copied = |position: usize| {
+        let bytes = call.bytes_by_value(position);
+        (bytes > 0).then_some(Address {
+            operand: position as u32,
+            length: Length::Fixed(bytes),
+            is_write: false,
+        })
+    };
+    (0..call.arguments().len()).filter_map(copied).collect()
 }
 
 /// What a pointer may point into. `None` for memory that no two iterations can contend for.
@@ -171,7 +210,7 @@ impl Accesses {
                     operand,
                     length,
                     is_write,
-                } in addresses(task, instruction)
+                } in addresses(instruction)
                 {
                     let pointer = instruction.operand(operand);
                     if pointer.ty().address_space() != Some(0) {

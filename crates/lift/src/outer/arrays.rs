@@ -186,6 +186,12 @@ impl Arrays {
         Ok(arrays)
     }
 
+    /// The number of arrays of which each thread may have a copy.
+    pub fn shift_count(&self) -> usize {
+        let shifted = self.list.iter().filter(|array| array.shift.is_some());
+        shifted.count()
+    }
+
     /// Chooses the pairs that the task takes to be apart, and that the runtime must therefore check.
     fn separate(&mut self, identities: &[Identity], body: &Body) {
         let mut loops_of_array = vec![HashSet::new(); identities.len()];
@@ -216,12 +222,7 @@ impl Arrays {
         self.list.push(Array {
             name: body.accesses.name(identity.root),
             role: identity.role,
-            shift: is_scratch.then(|| {
-                self.list
-                    .iter()
-                    .filter(|array| array.shift.is_some())
-                    .count()
-            }),
+            shift: is_scratch.then(|| self.shift_count()),
             is_dead_afterwards: is_scratch
                 && is_dead_afterwards(body.accesses.sources(identity.root), body),
             apart_from: Vec::new(),

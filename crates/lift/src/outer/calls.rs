@@ -9,6 +9,7 @@ use gridlift_maths::Function;
 
 use super::fortran;
 use super::frame::WORD;
+use super::recursion::{CHECKED, Families, LEND, LEND_FOR_WRITING};
 use super::roots::{self, Part};
 use crate::translate::{at_line, describe_call, is_pure};
 
@@ -104,6 +105,12 @@ pub enum Effect {
     Copies,
     /// `memcmp` or its kin, which reads at most this many bytes through its first two arguments, or as many as its third says.
     Compares { bytes: Option<i64> },
+    /// A function of the C library that computes, and uses a few bytes through one argument.
+    Updates(Operand),
+    /// It calls a [checked copy](super::recursion) of a function.
+    Checked,
+    /// It stands for a checked copy's use of as many bytes as its second argument says.
+    Lends { is_write: bool },
     /// A function of flang's library for which the task gets code of its own.
     Expands,
     /// It allocates as many bytes as its first argument says.
@@ -118,6 +125,15 @@ pub enum Effect {
     Marker,
     /// Anything else.
     Unknown,
+}
+
+/// The memory that a library function writes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Operand {
+    pub position: u32,
+    pub bytes: i64,
+    /// Whether the function reads it first.
+    pub is_read: bool,
 }
 
 pub fn is_call(instruction: Item) -> bool {
@@ -191,6 +207,28 @@ fn comparison(call: Item, name: &str) -> Option<Effect> {
     Some(Effect::Compares { bytes })
 }
 
+/// Generators whose state the caller keeps, and maths functions with a second result.
+fn update(name: &str) -> Option<Effect> {
+    let state = |bytes| Operand {
+        position: 0,
+        bytes,
+        is_read: true,
+    };
+    let result = |position, bytes| Operand {
+        position,
+        bytes,
+        is_read: false,
+    };
+    let operand = match name {
+        "erand48" | "nrand48" | "jrand48" => state(6),
+        "rand_r" => state(4),
+        "frexp" | "frexpf" | "lgamma_r" | "lgammaf_r" | "modff" => result(1, 4),
+        "modf" => result(1, 8),
+        _ => return None,
+    };
+    Some(Effect::Updates(operand))
+}
+
 /// Whether a load tests if a `static` variable of a C++ function is set up. The threads only start once it is.
 pub fn is_test_of_static(instruction: Item) -> bool {
     instruction.is(LLVMLoad)
@@ -208,6 +246,11 @@ pub fn effect(call: Item) -> Effect {
     if name == STOP {
         return Effect::Marker;
     }
+    if name.starts_with(LEND) {
+        return Effect::Lends {
+            is_write: name == LEND_FOR_WRITING,
+        };
+    }
     if name.starts_with("llvm.") {
         return intrinsic_effect(call, &name);
     }
@@ -215,6 +258,9 @@ pub fn effect(call: Item) -> Effect {
         && let Some(effect) = allocation_effect(call, &name)
     {
         return effect;
+    }
+    if callee.text_attribute(CHECKED).is_some() {
+        return Effect::Checked;
     }
     if callee.has_final_body() {
         return Effect::Visible;
@@ -233,7 +279,7 @@ pub fn effect(call: Item) -> Effect {
         Effect::Unknown
     } else if by_value && (is_maths || is_helper) {
         Effect::Computes
-    } else if let Some(effect) = comparison(call, &name) {
+    } else if let Some(effect) = comparison(call, &name).or_else(|| update(&name)) {
         effect
     } else if REMAINDERS.contains(&name.as_str()) {
         Effect::Remainder
@@ -278,6 +324,7 @@ pub fn forbidden(instruction: Item) -> Option<String> {
 #[derive(Default)]
 pub struct Callees {
     sizes: RefCell<HashMap<Item, Option<usize>>>,
+    pub(super) families: Families,
 }
 
 impl Callees {
@@ -293,10 +340,14 @@ impl Callees {
     }
 
     /// The instructions that a call of a function comes to with all inlined. `None` if each call of it does something
-    /// that only the original loop may, or if it is recursive.
+    /// that only the original loop may. A recursive function that can be checked stays a call.
     pub fn size(&self, function: Item) -> Option<usize> {
         if let Some(&known) = self.sizes.borrow().get(&function) {
             return known;
+        }
+        if self.families.is_recursive(function) {
+            self.sizes.borrow_mut().insert(function, Some(1));
+            return Some(1);
         }
         self.sizes.borrow_mut().insert(function, None);
         let is_end = |block: Block| block.terminator().is(LLVMRet);

@@ -17,6 +17,7 @@ use gridlift_llvm::{Block, Builder, Global, Item, Module};
 
 use super::estimate;
 use super::frame::{Promoted, WORD};
+use super::recursion::CheckedCall;
 use super::source::SourceLoop;
 use super::way_back::WayBack;
 use super::{Description, OuterLoop};
@@ -112,6 +113,17 @@ impl OuterLoop {
         })
     }
 
+    /// The original loop, as it stands now that others have been diverted.
+    fn source_in<'a>(&self, flow: &'a Flow) -> SourceLoop<'a> {
+        let source = SourceLoop::new(flow, flow.number[&self.header]);
+        let source = source.expect("diverting keeps a loop's latch");
+        if self.has_ordinary_exit {
+            source
+        } else {
+            source.without_ordinary_exit()
+        }
+    }
+
     /// Loops are diverted from the outside in, and after all regions.
     pub fn divert(mut self, description: &Description) {
         // Counting a pause slows each iteration a little, which a loop that is seldom tried would never make up for.
@@ -119,8 +131,7 @@ impl OuterLoop {
         let host = self.header.function();
         let module = host.module();
         let flow = Flow::of(host).expect("diverting keeps loops well formed");
-        let source = SourceLoop::new(&flow, flow.number[&self.header])
-            .expect("diverting keeps a loop's latch");
+        let source = self.source_in(&flow);
         let results = source.results();
         let is_known = |value: &Item| self.frame.results.iter().any(|field| field.value == *value);
         let can_finish = source.exit.is_some() && results.iter().all(is_known);
@@ -211,6 +222,7 @@ impl OuterLoop {
         for draft in drafts.into_iter().flatten() {
             draft.keep();
         }
+        self.checked_calls.into_iter().for_each(CheckedCall::keep);
     }
 
     /// What the frame starts with on the way from `start` into the loop, by offset.
@@ -404,7 +416,7 @@ fn early_exits(source: &SourceLoop) -> Vec<(Block, Block)> {
     for &member in source
         .members
         .iter()
-        .filter(|&&member| member != source.latch)
+        .filter(|&&member| member != source.latch || source.exit.is_none())
     {
         let from = source.flow.blocks[member];
         let is_onward =

@@ -12,6 +12,7 @@ use super::calls::{self, Callees, Effect, MOST_CALL_DEPTH, STOP};
 use super::fortran;
 use super::growth::Growth;
 use super::latches;
+use super::recursion;
 use super::roots::{self, Source};
 use super::task::{Stop, Task};
 use crate::fusion;
@@ -48,6 +49,7 @@ pub fn flatten(task: &mut Task, callees: &Callees) -> Result<(), Decline> {
     latches::unify(task);
     forget_earlier_locals(task);
     function.run_passes(c"loop-simplify,dce");
+    recursion::lend(task);
     Ok(())
 }
 
@@ -131,6 +133,7 @@ fn inline_callees(task: &mut Task, callees: &Callees) -> Result<bool, Decline> {
         if wanted.is_empty() {
             break;
         }
+        let wanted = recursion::divert_calls(task, wanted, &callees.families);
         let sizes = wanted.iter().filter_map(|call| callees.size(call.callee()));
         if sizes.fold(instructions.len(), usize::saturating_add) > MOST_INSTRUCTIONS {
             return Err(Cause::Budget.because(format!(

@@ -51,7 +51,7 @@ fn redirecting_stores(task: &Task) -> Vec<Item> {
         return stores;
     }
     let pointers = task.instructions().into_iter().flat_map(|item| {
-        let addresses = accesses::addresses(task, item).into_iter();
+        let addresses = accesses::addresses(item).into_iter();
         addresses.map(move |address| item.operand(address.operand))
     });
     let bases: HashSet<Item> = pointers

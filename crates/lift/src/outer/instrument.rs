@@ -1,6 +1,6 @@
 //! Turns the analysed copy of a loop into the functions that the runtime calls.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ffi::CStr;
 
 use gridlift_abi::workspace;
@@ -17,7 +17,7 @@ use super::order::Split;
 use super::tape::{Reading, Tape};
 use super::task::Draft;
 use super::watches::{RareUpdate, Record, Subscript, Watches};
-use super::{Body, calls};
+use super::{Body, calls, recursion};
 use crate::align_short_loops;
 
 /// Only the late part of the user's pipeline still lies ahead, and that would not use what is now known to be apart.
@@ -50,12 +50,20 @@ pub fn instrument(
     shift(body, arrays);
     let records = tape.record(body, split);
     declare_apart(body, split, arrays, records);
+    recursion::connect(body, arrays);
     count_iterations(body);
     leave_at_stops(body, split, arrays);
     rare_updates
         .into_iter()
         .for_each(RareUpdate::put_behind_branch);
 
+    let checked_calls = body.task.checked_calls.iter();
+    if !checked_calls
+        .flat_map(|own| own.functions())
+        .all(|copy| copy.is_valid())
+    {
+        return Err(Cause::Internal.because("the copy of a recursive function is not valid code"));
+    }
     let others = [&companions.advance, &companions.replay, &companions.dry_run]
         .into_iter()
         .flatten();
@@ -235,8 +243,12 @@ fn shift(body: &Body, arrays: &Arrays) {
         .map(|array| array.shift.map(load))
         .collect();
     let mut shifted = HashMap::new();
+    // A call may both read and write through one operand.
+    let mut operands = HashSet::new();
     for (access, placement) in body.accesses.list.iter().zip(&arrays.placements) {
-        if let Some(shift) = shifts[placement.array.0] {
+        if let Some(shift) = shifts[placement.array.0]
+            && operands.insert((access.instruction, access.operand))
+        {
             let address = shifted_address(access.pointer(), shift, body, &mut shifted);
             access.instruction.set_operand(access.operand, address);
         }
@@ -321,7 +333,7 @@ fn leave_at_stops(body: &Body, split: &Split, arrays: &Arrays) {
         .collect();
 
     // An iteration that the source never gets to may loop for ever.
-    if !body.markers.is_empty() || !arrays.watches.is_empty() {
+    if !body.markers.is_empty() || !arrays.watches.is_empty() || !task.checked_calls.is_empty() {
         let entry = Builder::before(task.entry.terminator());
         let flag = entry.load(
             entry.module.pointer_type(),

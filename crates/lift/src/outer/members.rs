@@ -29,7 +29,7 @@ impl Members {
         let mut written = HashSet::new();
         let instructions = task.instructions();
         for &instruction in &instructions {
-            let writes = addresses(task, instruction).into_iter();
+            let writes = addresses(instruction).into_iter();
             for write in writes.filter(|address| address.is_write) {
                 let sources = roots::sources(task, instruction.operand(write.operand));
                 written.extend(global_of(&sources));

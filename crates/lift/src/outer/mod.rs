@@ -27,6 +27,7 @@ mod members;
 mod order;
 mod promotion;
 mod recurrences;
+mod recursion;
 mod roots;
 mod scalars;
 mod screen;
@@ -57,6 +58,7 @@ pub use self::foreign::{Passage, Passages};
 use self::frame::Frame;
 use self::instrument::Companions;
 use self::order::Split;
+use self::recursion::CheckedCall;
 use self::roots::Source;
 use self::scalars::Scalar;
 pub use self::screen::{Outline, remove_unused_declarations};
@@ -98,9 +100,11 @@ pub struct OuterLoop {
     pub may_pause: bool,
     original: OriginalCode,
     header: Block,
+    has_ordinary_exit: bool,
     frame: Frame,
     task: Draft,
     companions: Companions,
+    checked_calls: Vec<CheckedCall>,
     vector_task: Result<VectorTask, Decline>,
 }
 
@@ -150,7 +154,10 @@ impl OuterLoop {
         name: &str,
         vectors: Vectors,
     ) -> Result<Self, Decline> {
-        let source = SourceLoop::new(&survey.flow, id.0)?;
+        let mut source = SourceLoop::new(&survey.flow, id.0)?;
+        if source.only_breaks_at_latch() {
+            source = source.without_ordinary_exit();
+        }
         screen::check(&source, callees)?;
         screen::check_tables(survey, id)?;
         // Without calls, the optimiser has already put into registers all that it could.
@@ -197,18 +204,15 @@ impl OuterLoop {
             split = larger.ok_or_else(|| recurrences::dependence(&body, root))?;
             arrays = Arrays::of(&body, &split)?;
         }
+        recursion::check_arrays(&body, &arrays)?;
         let tape = Tape::of(&body, &split);
         let summary = summarise::summarise(&body, &split, &arrays, &tape)?;
         screen::check_size(&body, source, &summary)?;
         screen::check_rounding(&body)?;
         let fuses = body.task.function().fuses();
-        let may_round_otherwise = body
-            .task
-            .instructions()
-            .into_iter()
-            .any(|item| rounding::is_free(item, fuses));
-        let calls_inexact_maths =
-            (body.task.instructions().into_iter()).any(rounding::is_inexact_call);
+        let may_round_otherwise =
+            (body.task.all_instructions()).any(|item| rounding::is_free(item, fuses));
+        let calls_inexact_maths = (body.task.all_instructions()).any(rounding::is_inexact_call);
         let may_pause = growth::may_pause(&body, &split, may_round_otherwise)?;
         let vector_task = match vectors {
             Vectors::IfSmall if body.accesses.list.len() > MOST_ACCESSES_OF_SPARE_VECTOR_TASK => {
@@ -234,9 +238,11 @@ impl OuterLoop {
             summary,
             original: body.task.original,
             header: source.flow.blocks[source.header],
+            has_ordinary_exit: body.has_ordinary_exit,
             frame: body.task.frame,
             task: body.task.draft,
             companions,
+            checked_calls: body.task.checked_calls,
             vector_task,
         })
     }
@@ -271,7 +277,9 @@ impl OuterLoop {
 
     /// The task as LLVM prints it.
     pub fn task_text(&self) -> String {
-        self.task.function().to_string() + "\n"
+        let copies = self.checked_calls.iter().flat_map(CheckedCall::functions);
+        let functions = [self.task.function()].into_iter().chain(copies.copied());
+        functions.map(|own| own.to_string() + "\n").collect()
     }
 }
 

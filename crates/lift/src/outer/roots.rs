@@ -9,6 +9,7 @@ use gridlift_llvm::Opcode::*;
 use gridlift_llvm::{Item, Layout};
 
 use super::calls::{self, Effect};
+use super::recursion::LEND;
 use super::task::Task;
 use crate::translate::source_name;
 
@@ -18,7 +19,7 @@ const MOST_LOADS: u32 = 4;
 /// One thing that a pointer may point into.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Source {
-    /// A variable or an allocation of one iteration.
+    /// A variable or an allocation of one iteration, or memory that it has on loan.
     Local(Item),
     /// A global variable, a variable on the host's stack, or the result of one of the host's calls.
     Object(Item),
@@ -127,7 +128,7 @@ fn sources_within(task: &Task, pointer: Item, loads_left: u32) -> Vec<Source> {
                     is_fixed.then_some(cell.offset),
                 )
             }
-            _ if is_in_task && is_allocation(base) => Source::Local(base),
+            _ if is_in_task && (is_allocation(base) || base.calls(LEND)) => Source::Local(base),
             Some(LLVMAlloca | LLVMCall | LLVMInvoke) if !is_in_task => Source::Object(base),
             _ if base.is_global_variable() => Source::Object(base),
             _ if base.is_parameter() => Source::Parameter(base),
@@ -177,6 +178,9 @@ pub fn stays_private(task: &Task, allocation: Item) -> bool {
                             | Effect::Fills
                             | Effect::Copies
                             | Effect::Compares { .. }
+                            | Effect::Updates(_)
+                            | Effect::Checked
+                            | Effect::Lends { .. }
                             | Effect::Frees
                     )
                 }

@@ -151,6 +151,10 @@ pub fn may_read_first(flow: &Flow, start: usize, uses: &[Item]) -> bool {
 pub fn is_alone(scalar: Scalar, references: &[Reference], task: &Task) -> bool {
     let object = scalar.object;
     let is_captured = object.may_be_captured();
+    // No reference shows what a recursive function reads.
+    if !task.checked_calls.is_empty() && (is_captured || object.is_global_variable()) {
+        return false;
+    }
     let is_apart = |source: &Source| match *source {
         Source::Local(_) | Source::Null => true,
         Source::Object(other) | Source::Parameter(other) if other == object => false,

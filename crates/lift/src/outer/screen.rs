@@ -199,7 +199,7 @@ pub(super) fn check_effect(body: &Body, split: &Split, arrays: &Arrays) -> Resul
 /// would be cut into chunks, though, and other iterations would then be left over from its vectors.
 pub(super) fn check_rounding(body: &Body) -> Result<(), Decline> {
     let is_innermost = body.control.flow.loops.len() == 1;
-    for item in body.task.instructions() {
+    for item in body.task.all_instructions() {
         rounding::check_library(item)?;
         if is_innermost {
             rounding::check_estimates(body.task.function(), item)?;

@@ -14,7 +14,7 @@ pub struct SourceLoop<'a> {
     pub header: usize,
     pub latch: usize,
     pub members: &'a BTreeSet<usize>,
-    /// Which of the latch's successors is outside the loop, if one is.
+    /// Which of the latch's successors is outside the loop, if the loop ordinarily ends there.
     pub exit: Option<usize>,
     /// The blocks that can follow that exit before the loop starts again.
     afterwards: HashSet<usize>,
@@ -58,6 +58,39 @@ impl<'a> SourceLoop<'a> {
             exit,
             afterwards,
         })
+    }
+
+    /// Whether it tests its counter at the top, and something else at the latch. LLVM leaves a loop so if its body ends
+    /// in a `break` or a `return`.
+    pub fn only_breaks_at_latch(&self) -> bool {
+        let variables = self.variables();
+        let is_counter = |mut value: Item| {
+            while [LLVMAdd, LLVMGetElementPtr, LLVMTrunc, LLVMZExt, LLVMSExt]
+                .iter()
+                .any(|&opcode| value.is(opcode))
+            {
+                value = value.operand(0);
+            }
+            variables.contains(&value)
+        };
+        let tests_counter = |block: usize| {
+            let condition = self.flow.blocks[block].terminator().branch_condition();
+            condition
+                .is_some_and(|own| own.is(LLVMICmp) && own.operands().into_iter().any(is_counter))
+        };
+        let mut after_header = self.flow.successors[self.header].iter();
+        after_header.any(|next| !self.members.contains(next))
+            && tests_counter(self.header)
+            && !tests_counter(self.latch)
+    }
+
+    /// The same loop, in which an exit at the latch counts as a `break`.
+    pub fn without_ordinary_exit(self) -> Self {
+        Self {
+            exit: None,
+            afterwards: HashSet::new(),
+            ..self
+        }
     }
 
     pub fn holds(&self, item: Item) -> bool {

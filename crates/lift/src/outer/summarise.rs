@@ -24,8 +24,8 @@ struct Writer<'a> {
     body: &'a Body,
     arrays: &'a Arrays,
     tape: &'a Tape,
-    /// The loads that addresses and counts depend on. Any other whose address changes is data.
-    needed_loads: HashSet<NodeId>,
+    /// Where addresses and counts are loaded from. A load from any other address that changes is data.
+    needed_addresses: HashSet<NodeId>,
     /// The positions of each block's accesses.
     accesses: HashMap<usize, Vec<usize>>,
     /// The steps that each step is the anchor of, within the loop of some header.
@@ -62,7 +62,7 @@ pub fn summarise(
         body,
         arrays,
         tape,
-        needed_loads: needed_loads(body, arrays),
+        needed_addresses: needed_addresses(body, arrays),
         accesses: HashMap::new(),
         followers: HashMap::new(),
         graph,
@@ -130,7 +130,7 @@ pub fn summarise(
         state_bytes: body.task.frame.state_bytes,
         ordered_words: tape.outputs.iter().map(|output| output.offset).collect(),
         // A dry run reads its cursors even if no iteration gets to them, which may fault.
-        may_always_stop: allocates || split.has_marker(),
+        may_always_stop: allocates || split.has_marker() || !body.task.checked_calls.is_empty(),
         seeds: split.seeds.clone(),
     })
 }
@@ -151,7 +151,7 @@ fn depth(nodes: &[Node]) -> usize {
     depths.into_iter().max().unwrap_or_default()
 }
 
-fn needed_loads(body: &Body, arrays: &Arrays) -> HashSet<NodeId> {
+fn needed_addresses(body: &Body, arrays: &Arrays) -> HashSet<NodeId> {
     let values = &body.values;
     let described = (0..body.addresses.len())
         .filter(|&at| arrays.placements[at].treatment == Treatment::Described);
@@ -185,7 +185,11 @@ fn needed_loads(body: &Body, arrays: &Arrays) -> HashSet<NodeId> {
             (operation, _) => pending.extend(operation.operands()),
         }
     }
-    reached
+    let address_of = |id: NodeId| match values.graph.node(id).operation {
+        Operation::Load { address, .. } => Some(address),
+        _ => None,
+    };
+    reached.into_iter().filter_map(address_of).collect()
 }
 
 fn joined(mut ranges: Vec<Range<i64>>) -> Vec<Range<i64>> {
@@ -207,9 +211,8 @@ impl Writer<'_> {
         }
         let node = self.body.values.graph.node(id);
         let fact = self.body.facts.get(id);
-        let is_data = matches!(node.operation, Operation::Load { .. })
-            && !fact.is_fixed()
-            && !self.needed_loads.contains(&id);
+        let is_data = matches!(node.operation, Operation::Load { address, .. }
+            if !fact.is_fixed() && !self.needed_addresses.contains(&address));
         let copy = match (node.operation, node.level) {
             _ if fact.is_opaque || is_data => {
                 self.graph.fresh(Operation::Unknown, node.bits, node.level)

@@ -8,6 +8,7 @@ use gridlift_llvm::Opcode::*;
 use gridlift_llvm::{Block, Builder, Item, Layout, LoopCopy, Module, Ty};
 
 use super::frame::{Frame, WORD};
+use super::recursion::CheckedCall;
 use super::scalars::Scalar;
 use super::source::SourceLoop;
 use crate::fusion::{self, Fusion, OriginalCode};
@@ -50,6 +51,8 @@ pub struct Task {
     pub entry: Block,
     /// Whether it assigns to a whole allocatable array of the host's, which the first iteration may have to allocate.
     pub may_allocate_first: bool,
+    /// Its calls of recursive functions.
+    pub checked_calls: Vec<CheckedCall>,
     /// What each stop marker stands for.
     pub stops: Vec<Stop>,
     /// Set if some were taken for the growth of a list: why the loop gets no task if they prove to be something else.
@@ -123,6 +126,7 @@ impl Task {
             },
             entry,
             may_allocate_first: false,
+            checked_calls: Vec::new(),
             stops: Vec::new(),
             unless_it_pauses: None,
         };
@@ -147,7 +151,7 @@ impl Task {
             inputs: &inputs,
             initial_values: &initial_values,
             entry,
-            done,
+            done: if source.exit.is_some() { done } else { stopped },
             stopped,
         };
         let final_values: Vec<Item> = variables
@@ -155,7 +159,7 @@ impl Task {
             .map(|&phi| source.next_value(phi))
             .chain(results)
             .collect();
-        task.fill(&copy, &final_values);
+        task.fill(&copy, done, &final_values);
         if source.exit.is_none() {
             task.give_latch_an_exit(done);
         }
@@ -163,7 +167,7 @@ impl Task {
     }
 
     /// Copies the loop in, and ends the task by storing the copies of `final_values`.
-    fn fill(&self, copy: &LoopCopy, final_values: &[Item]) {
+    fn fill(&self, copy: &LoopCopy, done: Block, final_values: &[Item]) {
         // The copy may have lost a use of a product, so its fusions are those of the original.
         let fixes_fusions = fusion::can_be_fixed(self.host);
         let fusions = if fixes_fusions {
@@ -176,7 +180,7 @@ impl Task {
         let copies = copy.make(&wanted);
         let (copied_values, copied_sums) = copies.split_at(final_values.len());
 
-        let builder = Builder::at_end(copy.done);
+        let builder = Builder::at_end(done);
         let fields = self.frame.variables.iter().chain(&self.frame.results);
         for (&value, field) in copied_values.iter().zip(fields) {
             builder.store(value, builder.field(self.parameters().state, field.offset));
@@ -201,7 +205,7 @@ impl Task {
             .into_iter()
             .find(is_latch)
             .expect("a loop has a latch");
-        let jump = latch.terminator();
+        let jump = header.interpose(&[latch]).terminator();
         let builder = Builder::before(jump);
         builder.branch(builder.is_null(self.parameters().count), done, header);
         jump.erase();
@@ -239,6 +243,15 @@ impl Task {
             .into_iter()
             .flat_map(Block::instructions)
             .collect()
+    }
+
+    /// The same with those of the functions that it still calls.
+    pub fn all_instructions(&self) -> impl Iterator<Item = Item> {
+        let called = self
+            .checked_calls
+            .iter()
+            .flat_map(CheckedCall::instructions);
+        self.instructions().into_iter().chain(called)
     }
 
     /// Makes a value of the host an input, and loads it.

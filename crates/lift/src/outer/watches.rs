@@ -166,7 +166,7 @@ impl Subscript {
 /// The first address of a watch's window, and its end, which is no lower.
 fn window(task: &Task, at_start: &Builder, arrays: &Arrays, number: usize) -> [Item; 2] {
     let word = task.module().integer_type(64);
-    let position = workspace::window(shift_count(arrays), arrays.watches.len(), number);
+    let position = workspace::window(arrays.shift_count(), arrays.watches.len(), number);
     [position, position + 1].map(|own| {
         let cell = at_start.field(task.parameters().workspace, own * WORD);
         at_start.load(word, cell)
@@ -191,16 +191,11 @@ impl RareUpdate {
     }
 }
 
-fn shift_count(arrays: &Arrays) -> usize {
-    let shifted = arrays.list.iter().filter(|array| array.shift.is_some());
-    shifted.count()
-}
-
 impl Watches {
     /// Reads them from the workspace. The builder is in the entry block.
     pub fn open(builder: &Builder, workspace: Item, arrays: &Arrays) -> Self {
         let word = builder.module.integer_type(64);
-        let shift_count = shift_count(arrays);
+        let shift_count = arrays.shift_count();
         let extreme = |position: usize| {
             let extreme = Extreme {
                 variable: builder.reserve(word),

@@ -9,7 +9,7 @@ use gridlift_summary::LoopId;
 use super::Body;
 use super::calls::{self, Effect};
 use super::control::Control;
-use super::roots;
+use super::{recursion, roots};
 
 const DIVISION: u64 = 12;
 const LIBRARY_CALL: u64 = 60;
@@ -35,7 +35,8 @@ pub fn weight(instruction: Item) -> u64 {
                     .any(|f| name.starts_with(f))
             };
             match (calls::effect(instruction), name.strip_prefix("llvm.")) {
-                (Effect::Hint | Effect::Marker, _) => 0,
+                (Effect::Hint | Effect::Marker | Effect::Lends { .. }, _) => 0,
+                (Effect::Checked, _) => recursion::guessed_work(instruction),
                 _ if name.contains("sqrt") => DIVISION,
                 (Effect::Computes, Some(intrinsic)) if !is_maths(intrinsic) => 1,
                 (Effect::Fills | Effect::Copies, _) => instruction
@@ -53,7 +54,7 @@ pub fn weight(instruction: Item) -> u64 {
 pub fn most(instruction: Item) -> u64 {
     let is_bounded = !calls::is_call(instruction)
         || match calls::effect(instruction) {
-            Effect::Computes | Effect::Remainder | Effect::Hint => true,
+            Effect::Computes | Effect::Remainder | Effect::Updates(_) | Effect::Hint => true,
             Effect::Fills | Effect::Copies => instruction.operand(2).integer().is_some(),
             _ => false,
         };

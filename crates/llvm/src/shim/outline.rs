@@ -69,6 +69,9 @@ unsafe extern "C" {
     fn gridlift_shim_forbid_reordering(instruction: Item);
     fn gridlift_shim_forbid_fusing(instruction: Item);
     fn gridlift_shim_copy_function(function: Item) -> Item;
+    fn gridlift_shim_copy_with_last_parameter(function: Item) -> Item;
+    fn gridlift_shim_with_last_argument(call: Item, callee: Item, last: Item) -> Item;
+    fn gridlift_shim_divert_edges(from: Block, old: Block, target: Block);
     fn gridlift_shim_strip_debug_info(function: Item);
     fn gridlift_shim_is_valid_function(function: Item) -> bool;
     fn gridlift_shim_align_loop(branch: Item, bytes: u32);
@@ -156,6 +159,10 @@ queries!(Item {
     pub fn forbid_fusing(self) { gridlift_shim_forbid_fusing(self) }
     /// Adds a copy of a function to its module.
     pub fn copy_function(self) -> Item { gridlift_shim_copy_function(self) }
+    /// The same with one more parameter, a pointer. The copy is internal, and has no places in the source.
+    pub fn copy_with_last_parameter(self) -> Item { gridlift_shim_copy_with_last_parameter(self) }
+    /// Replaces a call by one of such a copy, and returns that.
+    pub fn with_last_argument(self, callee: Item, last: Item) -> Item { gridlift_shim_with_last_argument(self, callee, last) }
     /// Takes the places in the source from a function.
     pub fn strip_debug_info(self) { gridlift_shim_strip_debug_info(self) }
     /// Has the loop that a branch repeats start at a multiple of some bytes.
@@ -194,6 +201,8 @@ queries!(Block {
     pub fn interpose(self, from: &[Block]) -> Block { gridlift_shim_interpose(self, from.as_ptr(), from.len()) }
     /// Removes a block that only jumps to another. The handle may be dead afterwards.
     pub fn bypass_if_empty(self) { gridlift_shim_bypass_if_empty(self) }
+    /// Makes its branch go to a block without phis wherever it went to another.
+    pub fn divert(self, old: Block, target: Block) { gridlift_shim_divert_edges(self, old, target) }
 });
 
 /// Tags accesses with what LLVM only sees while the addresses of arrays go nowhere. `hosts` are about to hand theirs to

@@ -70,7 +70,7 @@ pub fn run(
         let attempt = || unsafe {
             workspace
                 .undo
-                .save(&job.plan.writes, &chunk, observations, job.fresh);
+                .save(job.plan, &chunk, observations, job.fresh);
             workspace.begin(job, 0, cancelled.as_ptr() as u64);
             workspace.run(job, &chunk)
         };

@@ -18,7 +18,6 @@ use crate::guest::escape::OnEscape;
 use crate::guest::{Errno, PerProcess, signals};
 use crate::host::first_touch::{self, Policy};
 use crate::host::{FloatMode, LEAST_SHARE};
-use crate::memory::encloses;
 use crate::outcome::{Outcome, Reason, Result, Site, Tally};
 use crate::region::{Call, array};
 use crate::run::Written;
@@ -260,21 +259,21 @@ impl Attempt<'_> {
 
     /// Where the threads may take over again from the original loop, if they may.
     fn halt_after(&self, progress: &Progress) -> Option<Halt> {
-        let (ahead, repaying_work) = match progress.interruption {
-            Some(Interruption::Full { ahead }) => (ahead, pause::REPAYING_WORK),
-            // The length of a chunk follows the clock, so it must not decide any bits.
-            Some(Interruption::Stopped { ahead }) if self.call.is_exact_on_cores() => {
-                (ahead, pause::REPAYING_WORK_OF_STOP)
-            }
-            None if !self.plan.finishes => (1, pause::REPAYING_WORK),
-            Some(_) | None => return None,
-        };
         let work = self.plan.work / self.plan.iterations * progress.iterations;
-        Some(Halt {
+        let halt = |ahead: u64, repaying_work: u64| Halt {
             done: progress.iterations,
             has_repaid: work >= repaying_work,
             ahead,
-        })
+        };
+        match progress.interruption {
+            Some(Interruption::Full { ahead }) => Some(halt(ahead, pause::REPAYING_WORK)),
+            // The length of a chunk follows the clock, so it must not decide any bits.
+            Some(Interruption::Stopped { ahead }) if self.call.is_exact_on_cores() => {
+                Some(halt(ahead, pause::REPAYING_WORK_OF_STOP))
+            }
+            None if !self.plan.finishes => Some(halt(1, pause::REPAYING_WORK)),
+            Some(_) | None => None,
+        }
     }
 
     /// Tells the program what the threads have done.
@@ -301,14 +300,8 @@ fn note_writes(written: &mut Written, summary: &Summary, plan: &Plan, has_finish
     if !has_finished {
         return written.mark_partial();
     }
-    for span in &plan.writes {
-        if !plan
-            .blocks
-            .iter()
-            .any(|own| encloses(&own.hull, &span.hull))
-        {
-            written.add_range(span.hull.clone(), &summary.array(span.array).name);
-        }
+    for span in plan.writes.iter().filter(|span| !plan.has_blocks_for(span)) {
+        written.add_range(span.hull.clone(), &summary.array(span.array).name);
     }
     let blocks = plan.blocks.iter().flat_map(|own| &own.written);
     let scratch = plan.scratch.iter().flat_map(|piece| &piece.written);

@@ -63,6 +63,15 @@ pub fn recover_from_escape() {
     LANDING.set(0);
 }
 
+/// Ends this thread's attempt as a fault would.
+///
+/// # Safety
+/// The thread is within [`Shield::attempt`].
+pub unsafe fn abandon() -> ! {
+    // SAFETY: the caller's promise means that the landing is set, and that no frame above it needs dropping.
+    unsafe { land_at(LANDING.get()) }
+}
+
 impl Shield {
     pub fn raise() -> Self {
         let _hold = signals::hold();
@@ -217,6 +226,19 @@ unsafe extern "C" fn land() {
     naked_asm!(
         "pop rax", "pop r15", "pop r14", "pop r13", "pop r12", "pop rbx", "pop rbp", "ret"
     )
+}
+
+/// The same from any deeper frame.
+#[cfg(target_arch = "x86_64")]
+#[unsafe(naked)]
+unsafe extern "C" fn land_at(stack: usize) -> ! {
+    naked_asm!("mov rsp, rdi", "jmp {land}", land = sym land)
+}
+
+#[cfg(target_arch = "aarch64")]
+#[unsafe(naked)]
+unsafe extern "C" fn land_at(stack: usize) -> ! {
+    naked_asm!("mov sp, x0", "b {land}", land = sym land)
 }
 
 #[cfg(target_arch = "aarch64")]

@@ -14,10 +14,12 @@ use std::{hint, thread};
 use gridlift_abi::OuterLoop;
 use gridlift_summary::{Observations, Plan, Role};
 
+use super::checks::Failure;
 use super::faults::Shield;
 use super::generators::Generators;
+use super::undo::Demand;
 use super::workspace::{Job, TAPE_BYTES, Workspace};
-use super::{Interruption, LastError, Progress, undo};
+use super::{Interruption, LastError, Progress};
 use crate::guest::{escape, signals};
 use crate::host::{Division, Pool};
 use crate::memory::{length, meet, span};
@@ -85,6 +87,21 @@ fn unforeseen(why: &str) -> Interruption {
     Interruption::Unforeseen(why.to_owned())
 }
 
+/// Without a failure, the chunk has ended in a fault.
+fn interruption_by(failure: Option<Failure>, chunk: &Range<u64>) -> Interruption {
+    match failure {
+        Some(Failure::Stop) => Interruption::Stopped {
+            ahead: length(chunk),
+        },
+        Some(Failure::Dependence) => {
+            unforeseen("a recursive function reads memory that the loop writes")
+        }
+        None => {
+            unforeseen("an iteration has run out of tape, or used an address that is not mapped")
+        }
+    }
+}
+
 pub fn run(
     job: &Job,
     observations: &Observations,
@@ -94,24 +111,27 @@ pub fn run(
 ) -> Result<Progress> {
     let plan = job.plan;
     let undo_bytes = if plan.is_speculative {
-        undo::bytes_per_iteration(&plan.writes)
+        Demand::of(plan)
     } else {
-        0
+        Demand::default()
     };
-    if undo_bytes > MOST_UNDO_BYTES {
+    if undo_bytes.most > MOST_UNDO_BYTES {
         return Err(Reason::Guard.because("one iteration writes too much to be taken back"));
     }
     // Records under a branch mostly take a small part of their bound, so that only has to fit the tape.
     let most_tape_bytes = plan.tape_bytes.unwrap_or_default().max(1);
-    let greatest_chunk = (CHUNK_BYTES / undo_bytes.max(1))
+    let greatest_chunk = (CHUNK_BYTES / undo_bytes.usual.max(1))
         .min(TAPE_BYTES / 2 / most_tape_bytes)
         .min(job.iterations / (CHUNKS_PER_THREAD * workspaces.len() as u64))
         .max(1)
         .next_multiple_of(job.group_size());
+    // The long blocks may all fall into one chunk, but cannot have more than the whole call.
+    let log_bytes = (undo_bytes.most * greatest_chunk)
+        .min((undo_bytes.usual + plan.blocks.len() as u64).saturating_mul(plan.iterations));
     for workspace in workspaces.iter() {
         let mut workspace = lock(workspace);
         workspace.prepare(job, 2)?;
-        workspace.undo.reserve(undo_bytes * greatest_chunk)?;
+        workspace.undo.reserve(log_bytes)?;
     }
     let size = match plan.tape_bytes {
         Some(_) => (FIRST_CHUNK_WORK / (plan.work / plan.iterations).max(1))
@@ -207,7 +227,7 @@ impl Run<'_> {
                     if job.plan.is_speculative {
                         workspace
                             .undo
-                            .save(&job.plan.writes, &chunk, self.observations, job.fresh);
+                            .save(job.plan, &chunk, self.observations, job.fresh);
                     }
                     workspace.begin(job, copy, self.cancelled.0.as_ptr() as u64);
                     workspace.run(job, &chunk)
@@ -226,12 +246,8 @@ impl Run<'_> {
                 }
                 Some(true) => (self.dry_run(workspace, &chunk))
                     .and_then(|()| self.validate(workspace, &mut ledger)),
-                Some(false) => Err(Interruption::Stopped {
-                    ahead: length(&chunk),
-                }),
-                None => Err(unforeseen(
-                    "an iteration has run out of tape, or used an address that is not mapped",
-                )),
+                Some(false) => Err(interruption_by(Some(Failure::Stop), &chunk)),
+                None => Err(interruption_by(workspace.checker.failure, &chunk)),
             }
             .err();
             if interruption.is_some() {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::ptr;
 
-use gridlift_summary::{Dimension, Observations, Plan, Span};
+use gridlift_summary::{Dimension, Observations, Plan, SavedBlock, Span};
 
 use super::inspection;
 use crate::memory::{Reservation, encloses, huge_pages, length};
@@ -42,19 +42,40 @@ fn touch_if_fresh(bytes: &Range<u64>, fresh: &[Range<u64>]) {
     }
 }
 
-/// The most that one iteration adds to the log.
-pub fn bytes_per_iteration(writes: &[Span]) -> u64 {
-    let of_stretch = |spans: &[Span]| {
-        spans
-            .iter()
-            .map(bytes_by_runs)
-            .fold(0, i128::saturating_add)
-    };
-    let most = writes
-        .chunk_by(|a, b| a.iterations == b.iterations)
-        .map(of_stretch)
-        .max();
-    most.unwrap_or_default().try_into().unwrap_or(u64::MAX)
+fn bytes_of_block(block: &SavedBlock) -> u64 {
+    length(&block.bytes) + TRAILER_BYTES + WORD
+}
+
+/// What one iteration adds to the log.
+#[derive(Clone, Copy, Default)]
+pub struct Demand {
+    pub most: u64,
+    /// It is less only where the iterations look up blocks of different lengths.
+    pub usual: u64,
+}
+
+impl Demand {
+    pub fn of(plan: &Plan) -> Self {
+        let of_stretch = |spans: &[Span]| {
+            let regular = spans.iter().filter(|span| !plan.has_blocks_for(span));
+            regular.map(bytes_by_runs).fold(0, i128::saturating_add)
+        };
+        let stretches = plan.writes.chunk_by(|a, b| a.iterations == b.iterations);
+        let of_spans = stretches.map(of_stretch).max().unwrap_or_default();
+        let of_spans = of_spans.try_into().unwrap_or(u64::MAX);
+        let mut demand = Self {
+            most: of_spans,
+            usual: of_spans,
+        };
+        for own in &plan.blocks {
+            let total = |blocks: &[SavedBlock]| blocks.iter().map(bytes_of_block).sum::<u64>();
+            let iterations = own.saved.chunk_by(|a, b| a.iteration == b.iteration);
+            let most = iterations.map(total).max().unwrap_or_default();
+            demand.most = demand.most.saturating_add(most);
+            demand.usual = (demand.usual).saturating_add(total(&own.saved) / plan.iterations);
+        }
+        demand
+    }
 }
 
 /// The most that all iterations add to the log, if they run in at most this many chunks.
@@ -67,11 +88,10 @@ pub fn bytes_of_call(plan: &Plan, chunks: u64) -> u64 {
             iterations.saturating_mul(bytes_by_runs(span))
         }
     };
-    let all = plan
-        .writes
-        .iter()
-        .map(of_span)
-        .fold(0, i128::saturating_add);
+    let spans = plan.writes.iter().filter(|span| !plan.has_blocks_for(span));
+    let blocks = plan.blocks.iter().flat_map(|own| &own.saved);
+    let parts = (spans.map(of_span)).chain(blocks.map(|block| bytes_of_block(block).into()));
+    let all = parts.fold(0, i128::saturating_add);
     all.try_into().unwrap_or(u64::MAX)
 }
 
@@ -87,19 +107,28 @@ impl UndoLog {
     }
 
     /// # Safety
-    /// A fault must be survivable. The writes are sorted by their stretches.
+    /// A fault must be survivable.
     pub unsafe fn save(
         &mut self,
-        writes: &[Span],
+        plan: &Plan,
         iterations: &Range<u64>,
         observations: &Observations,
         fresh: &[Range<u64>],
     ) {
+        for own in &plan.blocks {
+            let position = |first: u64| own.saved.partition_point(|block| block.iteration < first);
+            for block in &own.saved[position(iterations.start)..position(iterations.end)] {
+                // SAFETY: the caller's promise.
+                unsafe { self.push_bytes(block.bytes.clone()) };
+            }
+        }
+        let writes = &plan.writes;
         let later =
             &writes[writes.partition_point(|span| span.iterations.end <= iterations.start)..];
         for span in later
             .iter()
             .take_while(|span| span.iterations.start < iterations.end)
+            .filter(|span| !plan.has_blocks_for(span))
         {
             let own = span.iterations.start.max(iterations.start)
                 ..span.iterations.end.min(iterations.end);
@@ -139,6 +168,11 @@ impl UndoLog {
     unsafe fn push(&mut self, bytes: Range<i128>, span: &Span) {
         let [start, end] = [bytes.start, bytes.end]
             .map(|at| at.clamp(span.hull.start.into(), span.hull.end.into()) as u64);
+        // SAFETY: as for `save`.
+        unsafe { self.push_bytes(start..end) }
+    }
+
+    unsafe fn push_bytes(&mut self, Range { start, end }: Range<u64>) {
         let trailer = self.used.end + (end - start).next_multiple_of(WORD);
         // SAFETY: as for `save`. An entry only counts once it is whole.
         unsafe {

@@ -8,6 +8,7 @@ use std::time::Instant;
 use gridlift_abi::{OuterLoop, workspace};
 use gridlift_summary::{Plan, Summary};
 
+use super::checks::Checker;
 use super::contest::Task;
 use super::race::Race;
 use super::undo::UndoLog;
@@ -63,6 +64,7 @@ pub struct Workspace {
     tape: Reservation,
     pub tape_start: u64,
     pub undo: UndoLog,
+    pub checker: Checker,
     /// Only one thread has one.
     pub race: Option<Race>,
 }
@@ -80,10 +82,22 @@ fn gap_around(sorted: &[Range<u64>], address: u64) -> Range<u64> {
     before.last().map_or(0, |last| last.end)..after.first().map_or(ADDRESS_END, |next| next.start)
 }
 
+/// The same for all that a plan writes. If the address is written, the gap ends before it.
+pub fn free_gap(plan: &Plan, address: u64) -> Range<u64> {
+    let in_place = gap_around(&plan.written, address);
+    let in_order = gap_around(&plan.written_in_order, address);
+    in_place.start.max(in_order.start)..in_place.end.min(in_order.end)
+}
+
 impl Job<'_> {
     /// Chunks start at multiples of this many iterations.
     pub fn group_size(&self) -> u64 {
         if self.vectors.is_some() { LANES } else { 1 }
+    }
+
+    /// The last of a workspace's words.
+    fn checks_word(&self) -> usize {
+        workspace::checks(self.summary.shift_count(), self.summary.watches.len())
     }
 
     /// The iterations in some of those groups.
@@ -119,11 +133,7 @@ impl Workspace {
         self.state.reserve(job.initial.len() + PADDING_WORDS);
         self.state.extend(job.initial);
         self.words.clear();
-        let watch_count = job.summary.watches.len();
-        self.words.resize(
-            workspace::window(job.summary.shift_count(), watch_count, watch_count) + PADDING_WORDS,
-            0,
-        );
+        self.words.resize(job.checks_word() + 1 + PADDING_WORDS, 0);
         self.is_filled = [false; 2];
         let bytes = job
             .plan
@@ -171,6 +181,7 @@ impl Workspace {
         self.copy_number = copy_number;
         self.words[workspace::TAPE] = self.tape_start;
         self.words[workspace::CANCELLED] = cancelled;
+        self.words[job.checks_word()] = self.checker.begin(job.plan);
         let first_watch = workspace::watch(job.summary.shift_count(), 0);
         for extremes in self.words[first_watch..]
             .chunks_exact_mut(2)
@@ -278,13 +289,10 @@ impl Workspace {
             let Some(seen) = self.watched(job, number) else {
                 continue;
             };
-            let in_place = gap_around(&job.plan.written, seen.start);
-            let in_order = gap_around(&job.plan.written_in_order, seen.start);
-            let first = in_place.start.max(in_order.start);
-            let end = in_place.end.min(in_order.end).saturating_sub(watch.bytes);
+            let gap = free_gap(job.plan, seen.start);
             let position = workspace::window(job.summary.shift_count(), watches.len(), number);
-            self.words[position] = first;
-            self.words[position + 1] = end.max(first);
+            self.words[position] = gap.start;
+            self.words[position + 1] = gap.end.saturating_sub(watch.bytes).max(gap.start);
         }
     }
 

@@ -2,7 +2,7 @@
 
 use super::{Evaluator, Step};
 use crate::linear::{Interval, Linear, Meaning, Term, Variable};
-use crate::observations::{Cell, Contents, ObservedTable, Table};
+use crate::observations::{Cell, Contents, Extremes, ObservedTable, Table};
 use crate::summary::{LoopId, NodeId};
 
 /// A scan looks at this many entries in one step of the budget.
@@ -58,9 +58,20 @@ impl Evaluator<'_> {
     /// Gives the distance between two looked-up pointers, such as the ends of a vector, the range that it really has.
     /// Any other form stays as it is.
     pub(super) fn narrowed(&mut self, difference: Linear) -> Step<Linear> {
+        self.narrowed_if(difference, |extremes| extremes.unit() > 1)
+    }
+
+    /// The length of an access. If that is the distance between any two entries, it gets the range that it really has.
+    pub(super) fn length(&mut self, id: NodeId) -> Step<Linear> {
+        let form = self.value(id)?;
+        let form = self.narrowed_if(form, |_| true)?;
+        self.as_unsigned(form, self.call.summary.node(id).bits)
+    }
+
+    fn narrowed_if(&mut self, difference: Linear, suits: fn(Extremes) -> bool) -> Step<Linear> {
         let table_of = |term: Term| match self.variables.get(term.variable).meaning {
             Meaning::Entry(number) => {
-                Some(number).filter(|&own| self.observations.tables[own].extremes.unit() > 1)
+                Some(number).filter(|&own| suits(self.observations.tables[own].extremes))
             }
             _ => None,
         };
@@ -171,8 +182,10 @@ impl Evaluator<'_> {
             bound: None,
             meaning: Meaning::Entry(number),
         };
+        let known = self.entry_variables.entry(number);
+        let variable = *known.or_insert_with(|| self.variables.add(variable));
         Ok(Some(
-            Linear::of(self.variables.add(variable)) * extremes.unit().into() + range.least,
+            Linear::of(variable) * extremes.unit().into() + range.least,
         ))
     }
 }

@@ -10,7 +10,7 @@ mod digits;
 mod loads;
 mod statements;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use self::course::Course;
@@ -94,6 +94,8 @@ struct Evaluator<'a> {
     /// Loads of what the loop itself may write.
     distrusted: &'a BTreeSet<NodeId>,
     variables: Variables,
+    /// The variable for each observed table that has one, so that two loads of an entry are known to agree.
+    entry_variables: BTreeMap<usize, VariableId>,
     observations: Observations,
     is_rough: bool,
     may_have_digits: bool,
@@ -133,6 +135,7 @@ pub fn evaluate(
         budget,
         distrusted,
         variables: Variables::default(),
+        entry_variables: BTreeMap::new(),
         observations: Observations::default(),
         is_rough: false,
         may_have_digits: false,

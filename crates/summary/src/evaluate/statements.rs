@@ -270,7 +270,7 @@ impl Evaluator<'_> {
     /// `None` if the access touches nothing that another iteration can.
     fn touch(&mut self, access: &Access) -> Step<Option<Touch>> {
         let address = self.unsigned(access.address)?;
-        let bytes = self.unsigned(access.bytes)?;
+        let bytes = self.length(access.bytes)?;
         self.ask_for_constant(&bytes)?;
         let start = self.variables.range(&address).least;
         let end = self.variables.range(&(address.clone() + &bytes)).greatest;
@@ -284,6 +284,7 @@ impl Evaluator<'_> {
             address,
             bytes: most_bytes,
             is_whole: access.is_whole && bytes.terms.is_empty(),
+            length: bytes,
             hull: clamp(start)..clamp(end),
         }))
     }

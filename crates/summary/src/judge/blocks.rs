@@ -7,10 +7,10 @@ use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 use std::ops::Range;
 
-use super::OwnBlocks;
 use super::clusters::Examiner;
+use super::{OwnBlocks, SavedBlock};
 use crate::budget::Spent;
-use crate::linear::{Linear, Meaning, Term, VariableId};
+use crate::linear::{Linear, Meaning, VariableId};
 use crate::summary::{ArrayId, Role};
 use crate::trace::{Stretch, Touch, for_each_touch};
 
@@ -83,13 +83,23 @@ impl Examiner<'_> {
         let within_memory = |at: i128| at.clamp(memory.start.into(), memory.end.into()) as u64;
         let bytes_of =
             |block: &Block| within_memory(block.bytes.start)..within_memory(block.bytes.end);
+        let to_save = |block: &Block| SavedBlock {
+            iteration: block.iteration,
+            bytes: bytes_of(block),
+        };
+        let mut saved = Vec::new();
+        if self.is_speculative {
+            saved.extend(written.iter().map(to_save));
+            saved.sort_unstable_by_key(|block| block.iteration);
+        }
         Ok(Some(OwnBlocks {
             hull: memory.clone(),
             written: written.iter().map(bytes_of).collect(),
+            saved,
         }))
     }
 
-    /// `None` if some access is not of the parallel part, or is a write that depends on no table.
+    /// `None` if some access is not of the parallel part, or if none depends on a table.
     fn reaches(&self, stretch: &Stretch, memory: &Range<u64>) -> Option<Vec<Reach>> {
         let mut touches = Vec::new();
         for_each_touch(&stretch.effect.events, &mut |touch| {
@@ -112,59 +122,52 @@ impl Examiner<'_> {
                 None => reaches.push(reach),
             }
         }
-        let is_looked_up =
-            |reach: &Reach| reach.is_write && self.tables_in(&reach.start).next().is_some();
+        let is_looked_up = |reach: &Reach| self.tables_in(&reach.start).next().is_some();
         (stretch.digits.is_empty() && reaches.iter().any(is_looked_up)).then_some(reaches)
     }
 
     fn reach(&self, touch: &Touch, stretch: &Stretch) -> Option<Reach> {
         let is_parallel = self.call.summary.array(touch.array).role == Role::Parallel;
-        let is_saved = self.is_speculative && touch.is_write;
-        if !is_parallel || is_saved && !self.has_one_length(touch) {
+        if !is_parallel {
             return None;
         }
+        // To take an iteration back, the runtime saves its blocks. Past their real ends lies the allocator's memory.
+        let must_be_tight = self.is_speculative && touch.is_write;
+        let upper_bound = |form: Linear| self.upper_bound(form, stretch, must_be_tight);
+        Some(Reach {
+            array: touch.array,
+            is_write: touch.is_write,
+            start: -upper_bound(-touch.address.clone())?,
+            end: upper_bound(touch.address.clone() + &touch.length)?,
+        })
+    }
+
+    /// The most that a form comes to within an iteration, in terms of that iteration's number and entries. A tight bound
+    /// rests on no value of which only the range is known.
+    fn upper_bound(
+        &self,
+        mut form: Linear,
+        stretch: &Stretch,
+        must_be_tight: bool,
+    ) -> Option<Linear> {
         let variables = &self.trace.variables;
         let is_known = |variable: VariableId| {
             Some(variable) == stretch.counter
                 || matches!(variables.get(variable).meaning, Meaning::Entry(_))
         };
-        let upper_bound = |mut form: Linear| {
-            while let Some(&term) = form.terms.iter().rfind(|term| !is_known(term.variable)) {
-                let variable = variables.get(term.variable);
-                let bound = variable.bound.clone().filter(|_| !is_saved);
-                form = form.without(term.variable);
-                if term.factor > 0 {
-                    form = form + &(bound.unwrap_or(variable.greatest.into()) * term.factor);
-                }
-            }
-            form
-        };
-        Some(Reach {
-            array: touch.array,
-            is_write: touch.is_write,
-            start: -upper_bound(-touch.address.clone()),
-            end: upper_bound(touch.address.clone()) + i128::from(touch.bytes),
-        })
-    }
-
-    /// To take an iteration back, the runtime saves the same bytes for each, from a start in one table. Past the end of a
-    /// shorter block, those would be the allocator's.
-    fn has_one_length(&self, touch: &Touch) -> bool {
-        let variables = &self.trace.variables;
-        let is_counter =
-            |term: &Term| matches!(variables.get(term.variable).meaning, Meaning::Counter(_));
-        let has_fixed_range = |term: &Term| {
+        while let Some(&term) = form.terms.iter().rfind(|term| !is_known(term.variable)) {
             let variable = variables.get(term.variable);
-            let bound = variable.bound.as_ref();
-            is_counter(term) && bound.is_none_or(|bound| bound.terms.iter().all(is_counter))
-        };
-        let others = touch
-            .address
-            .terms
-            .iter()
-            .filter(|term| !has_fixed_range(term));
-        let tables = self.tables_in(&touch.address).count();
-        tables == 0 || touch.is_whole && tables == 1 && others.count() == 1
+            let is_loose = variable.bound.is_none() && variable.meaning == Meaning::Slack;
+            if must_be_tight && is_loose {
+                return None;
+            }
+            form = form.without(term.variable);
+            if term.factor > 0 {
+                let bound = variable.bound.clone().unwrap_or(variable.greatest.into());
+                form = form + &(bound * term.factor);
+            }
+        }
+        Some(form)
     }
 
     fn tables_in(&self, form: &Linear) -> impl Iterator<Item = usize> {

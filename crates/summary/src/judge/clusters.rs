@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use super::overlap::{may_cross, may_cross_with_distinct_keys, may_meet};
-use super::{Objection, OwnBlocks, Scratch, Span, scratch};
+use super::{Objection, OwnBlocks, Scratch, Span, is_wide, scratch};
 use crate::budget::Budget;
 use crate::evaluate::Call;
 use crate::observations::Observations;
@@ -87,7 +87,8 @@ impl Examiner<'_> {
         {
             let conflict =
                 (self.check_separation(cluster.spans)).and_then(|()| self.conflict(cluster.spans));
-            let is_in_doubt = matches!(conflict, Ok(Some(_)) | Err(Objection::Dependent(_)));
+            let is_in_doubt = matches!(conflict, Ok(Some(_)) | Err(Objection::Dependent(_)))
+                || conflict.is_ok() && is_wide(&cluster.hull);
             if is_in_doubt && let Some(own) = self.own_blocks(&cluster.hull)? {
                 blocks.push(own);
             } else {

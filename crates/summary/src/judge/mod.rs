@@ -12,18 +12,21 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use self::clusters::{Examiner, Findings};
-pub use self::plan::{Induction, OwnBlocks, Plan, Scratch};
+pub use self::plan::{Induction, OwnBlocks, Plan, SavedBlock, Scratch};
 pub use self::span::{Digit, Dimension, Key, Span};
 use crate::budget::{Budget, Spent};
 use crate::evaluate::{Call, Effort, Failure, evaluate};
+use crate::linear::Meaning;
 use crate::observations::{Memory, Observations, Table};
-use crate::summary::{NodeId, Role, Summary};
-use crate::trace::{Trace, for_each_touch};
+use crate::summary::{ArrayId, NodeId, Role, Summary};
+use crate::trace::{Touch, Trace, for_each_touch};
 
 /// No program has memory from here on.
 const END_OF_MEMORY: u64 = 1 << 62;
 /// An access that seems to range over more than this has not really been bounded.
 const MOST_HULL_BYTES: u64 = 1 << 42;
+/// No variable of which each thread has its own, such as `errno`, is longer.
+const WORD: i128 = 8;
 /// An iteration that may record more than this is watched for running out of tape instead.
 const MOST_TAPE_BYTES: u64 = 4 << 20;
 /// What sorting and joining one access costs, in steps of the budget.
@@ -117,6 +120,10 @@ fn with_least_effort(
                 let overwritten = overwritten_loads(&spans, observations, budget)?;
                 if overwritten.is_empty() {
                     plan_of(call, &trace, spans, observations, budget)
+                } else if let Some(plan) =
+                    plan_with_blocks(call, &trace, spans, observations, budget)?
+                {
+                    Ok(plan)
                 } else if overwritten
                     .iter()
                     .any(|&load| call.summary.node(load).level.is_none())
@@ -187,10 +194,28 @@ fn judge_first_iterations(
     dependence.map_or(Ok(()), Err)
 }
 
+fn unbounded(summary: &Summary, array: ArrayId) -> Objection {
+    let name = summary.describe(array);
+    Objection::Dependent(format!("the addresses in {name} cannot be bounded"))
+}
+
+fn is_wide(hull: &Range<u64>) -> bool {
+    hull.end - hull.start > MOST_HULL_BYTES
+}
+
+/// Whether an access is only wide because a table gives its start. Rows may lie in several heaps, and empty ones at null.
+fn is_block(touch: &Touch, trace: &Trace) -> bool {
+    let mut within_block = touch.address.clone();
+    let is_entry = |variable| matches!(trace.variables.get(variable).meaning, Meaning::Entry(_));
+    within_block.terms.retain(|term| !is_entry(term.variable));
+    let width = trace.variables.loose_range(&within_block).width();
+    width + i128::from(touch.bytes) <= MOST_HULL_BYTES.into()
+}
+
 /// The spans of a trace, sorted by the starts of their hulls.
 fn spans_of(summary: &Summary, trace: &Trace, budget: &mut Budget) -> Result<Vec<Span>, Objection> {
     let mut count = 0;
-    let mut unbounded = None;
+    let mut vast = None;
     for stretch in &trace.stretches {
         for_each_touch(&stretch.effect.events, &mut |touch| {
             count += 1;
@@ -198,18 +223,15 @@ fn spans_of(summary: &Summary, trace: &Trace, budget: &mut Budget) -> Result<Vec
                 trace.variables.loose_range(&touch.address).width() >= END_OF_MEMORY.into();
             if is_vast
                 || touch.hull.end >= END_OF_MEMORY
-                || touch.hull.end - touch.hull.start > MOST_HULL_BYTES
+                || is_wide(&touch.hull) && !is_block(touch, trace)
                 || touch.bytes >= END_OF_MEMORY
             {
-                unbounded = Some(touch.array);
+                vast = Some(touch.array);
             }
         });
     }
-    if let Some(array) = unbounded {
-        return Err(Objection::Dependent(format!(
-            "the addresses in {} cannot be bounded",
-            summary.describe(array)
-        )));
+    if let Some(array) = vast {
+        return Err(unbounded(summary, array));
     }
     budget.spend(count * SPAN_STEPS)?;
     let mut spans = span::spans_of(trace);
@@ -262,6 +284,31 @@ fn overwritten_loads(
     Ok(overwritten)
 }
 
+/// A plan for a call whose tables lie among the blocks that it writes, as those of a vector of vectors often do.
+fn plan_with_blocks(
+    call: Call,
+    trace: &Trace,
+    spans: Vec<Span>,
+    observations: &mut Observations,
+    budget: &mut Budget,
+) -> Result<Option<Plan>, Objection> {
+    let mut regular = spans.clone();
+    regular.retain(|span| span.key.is_none());
+    if !overwritten_loads(&regular, observations, budget)?.is_empty() {
+        return Ok(None);
+    }
+    let plan = match plan_of(call, trace, spans, observations, budget) {
+        Err(Objection::OverBudget) => return Err(Objection::OverBudget),
+        verdict => verdict.ok(),
+    };
+    Ok(plan.filter(|plan| {
+        observed_spans(observations).all(|(_, observed)| {
+            !Plan::meets(&plan.written, &observed.hull)
+                && !Plan::meets(&plan.written_in_order, &observed.hull)
+        })
+    }))
+}
+
 fn plan_of(
     call: Call,
     trace: &Trace,
@@ -290,6 +337,12 @@ fn plan_of(
     }
     .examine(&spans)?;
 
+    let has_blocks = |span: &Span| blocks.iter().any(|own| own.holds(span));
+    let is_lost = |span: &&Span| span.is_write && is_wide(&span.hull) && !has_blocks(span);
+    if let Some(span) = spans.iter().find(is_lost) {
+        return Err(unbounded(summary, span.array));
+    }
+    let written_blocks = || blocks.iter().flat_map(|own| own.written.iter().cloned());
     let is_ordered = |span: &Span| summary.array(span.array).role == Role::Ordered;
     let is_private = |span: &Span| {
         summary
@@ -307,8 +360,12 @@ fn plan_of(
     let observed = || observed_spans(observations).map(|(_, span)| span.hull);
     let may_be_variable = |span: &Span| {
         let is_one_run = i128::from(span.hull.end - span.hull.start) == span.run;
-        !is_ordered(span) && (span.is_write || span.key.is_some() || is_one_run)
+        let is_looked_up = span.key.is_some() && (!is_wide(&span.hull) || span.extent() <= WORD);
+        let is_plain_write = span.is_write && !has_blocks(span);
+        !is_ordered(span) && (is_plain_write || !span.is_write && is_looked_up || is_one_run)
     };
+    let variables = hulls(&may_be_variable).into_iter().chain(observed());
+    let written = hulls(&|span| span.is_write && !is_ordered(span) && !has_blocks(span));
     let is_in_place = |span: &&Span| span.is_write && !is_ordered(span) && !is_private(span);
     let mut writes: Vec<Span> = spans.iter().filter(is_in_place).cloned().collect();
     writes.sort_by_key(|span| span.iterations.start);
@@ -322,13 +379,13 @@ fn plan_of(
         inductions: inductions
             .map(|(&offset, &step)| Induction { offset, step })
             .collect(),
-        written: joined(hulls(&|span| span.is_write && !is_ordered(span))),
+        written: joined(written.into_iter().chain(written_blocks())),
         touched: joined(
             hulls(&|span| !is_ordered(span))
                 .into_iter()
                 .chain(observed()),
         ),
-        variables: joined(hulls(&may_be_variable).into_iter().chain(observed())),
+        variables: joined(variables.chain(written_blocks())),
         written_in_order: joined(hulls(&|span| span.is_write && is_ordered(span))),
         shares_shifted_array: spans
             .iter()

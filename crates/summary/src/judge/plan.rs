@@ -47,6 +47,30 @@ pub struct OwnBlocks {
     pub hull: Range<u64>,
     /// Those that are written, in the order of their addresses.
     pub written: Vec<Range<u64>>,
+    /// The same in the order of the iterations, if those may have to be taken back.
+    pub saved: Vec<SavedBlock>,
+}
+
+/// What one iteration may write.
+#[derive(Clone, Debug)]
+pub struct SavedBlock {
+    /// Its number.
+    pub iteration: u64,
+    /// The block.
+    pub bytes: Range<u64>,
+}
+
+impl OwnBlocks {
+    pub(super) fn holds(&self, span: &Span) -> bool {
+        self.hull.start <= span.hull.start && span.hull.end <= self.hull.end
+    }
+}
+
+impl Plan {
+    /// Whether [`Self::blocks`] tell more exactly than one of [`Self::writes`] what that writes.
+    pub fn has_blocks_for(&self, span: &Span) -> bool {
+        self.blocks.iter().any(|own| own.holds(span))
+    }
 }
 
 /// A variable that changes by a fixed step.

@@ -94,7 +94,7 @@ pub fn check_gain(subject: Subject, shapes: &Shapes) -> Result<(), Decline> {
 fn cost_in_vectors(instruction: Item, block: usize, subject: Subject, shapes: &Shapes) -> f64 {
     let weight = weights::weight(instruction) as f64;
     let shape = shapes.of_value(instruction);
-    let addresses = accesses::addresses(&subject.body.task, instruction);
+    let addresses = accesses::addresses(instruction);
     let masking = if shapes.is_masked(block) {
         MASKING * LANES
     } else {

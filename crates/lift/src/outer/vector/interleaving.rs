@@ -131,7 +131,7 @@ impl Interleaving {
             .filter(|_| !body.accesses.locals.is_empty())
         {
             for instruction in handle.instructions() {
-                for address in accesses::addresses(&body.task, instruction) {
+                for address in accesses::addresses(instruction) {
                     let pointer = instruction.operand(address.operand);
                     let mut sources = roots::sources(&body.task, pointer);
                     sources.retain(|source| *source != Source::Null);

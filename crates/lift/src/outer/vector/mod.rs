@@ -50,11 +50,13 @@ impl VectorTask {
         check_order(body, split, tape)?;
         for instruction in body.task.instructions() {
             rounding::check_estimates(body.task.function(), instruction)?;
-            if calls::is_call(instruction)
-                && matches!(calls::effect(instruction), Effect::Compares { .. })
-            {
-                return Err(Cause::Call.because("it compares strings or blocks of memory"));
-            }
+            let objection = match calls::is_call(instruction).then(|| calls::effect(instruction)) {
+                Some(Effect::Compares { .. }) => "it compares strings or blocks of memory",
+                Some(Effect::Updates(_)) => "it passes an address to a function of the library",
+                Some(Effect::Checked) => "it calls a recursive function",
+                _ => continue,
+            };
+            return Err(Cause::Call.because(objection));
         }
         let interleaving = Interleaving::of(body, arrays)?;
         let subject = Subject {
