@@ -20,7 +20,7 @@ pub use guards::{
 pub use memory::{Cut, Reach, USE_DIMENSIONS, Use};
 pub use outer::{
     Advance, Checks, Iterations, OuterLoop, Replay, VECTOR_LANES, VectorIterations, VectorTask,
-    workspace,
+    WorkList, workspace,
 };
 pub use partition::{Claim, Partition};
 pub use region::{

@@ -86,14 +86,40 @@ pub type Replay = unsafe extern "C" fn(frame: *mut u8, tape: *const u8, workspac
 /// Like [`Replay`], but writes nothing. Returns the union of its findings, such as [`OuterLoop::LIST_IS_FULL`].
 pub type DryRun = unsafe extern "C" fn(frame: *mut u8, tape: *const u8, workspace: *mut u64) -> u64;
 
-/// What the runtime offers the copies of recursive functions. Each takes the address of this structure first.
+/// What the runtime offers for the checks that a task makes while it runs. Each function takes the address of this
+/// structure first, and any that does not return ends the task as if that had returned `false`.
 #[repr(C)]
 pub struct Checks {
     /// Returns only if the loop writes none of some bytes. It may set two words to an address and a count: reads of the
     /// same length will pass too if they start at one of those addresses.
     pub check_read: unsafe extern "C" fn(*mut Self, address: u64, bytes: u64, *mut [u64; 2]),
-    /// Ends the task as if it had returned `false`.
+    /// For what only the original loop may do.
     pub give_up: unsafe extern "C" fn(*mut Self) -> !,
+    /// Gives so many stamps a value.
+    pub write_stamps: unsafe extern "C" fn(*mut Self, *mut u32, count: u64, stamp: u32),
+    /// Returns only if all have that value.
+    pub check_stamps: unsafe extern "C" fn(*mut Self, *const u32, count: u64, stamp: u32),
+    /// One for each watch, if any is that of a work list.
+    pub work_lists: *mut WorkList,
+    /// The stamp of the first iteration that the task runs. Each later one has the next number.
+    pub first_stamp: u32,
+}
+
+/// A thread's copy of an array in which each iteration only reads what it has written itself.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct WorkList {
+    /// The address of the copy.
+    pub elements: u64,
+    /// The address of a stamp of 32 bits for each element, which tells the iteration that has last written it.
+    pub stamps: u64,
+    /// The address that the copy's first byte stands for. The task chooses it, and stores it here at its end.
+    pub origin: u64,
+}
+
+impl WorkList {
+    /// The length of the copy.
+    pub const BYTES: u64 = 8 << 20;
 }
 
 /// The positions of the words that one thread shares with the generated code.

@@ -89,6 +89,8 @@ impl Region {
     pub const HOLDS_NO_INEXACT_MATHS: u32 = 1 << 25;
     /// Its state is a [`FullRegionState`].
     pub const HAS_FULL_STATE: u32 = 1 << 26;
+    /// For an outer loop: it calls `erand48`, `nrand48`, `jrand48` or `rand_r`, and takes that for the C library's.
+    pub const DRAWS_NUMBERS: u32 = 1 << 27;
 }
 
 /// The writable part of a region.

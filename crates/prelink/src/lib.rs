@@ -32,6 +32,8 @@ const BOUND_AS_USUAL: &[&str] = &[
     "dlvsym",
     "gnu_get_libc_version",
 ];
+/// The runtime takes the addresses of these to learn whether the program has its own.
+const INSPECTED: &[&str] = &["erand48", "jrand48", "nrand48", "rand_r"];
 
 /// The runtime for one kind of machine.
 pub struct Runtime {
@@ -208,6 +210,7 @@ impl Symbol {
         self.is_strong_import
             && !self.name.starts_with('_')
             && !BOUND_AS_USUAL.contains(&self.name.as_str())
+            && !INSPECTED.contains(&self.name.as_str())
     }
 }
 

@@ -278,6 +278,9 @@ pub enum Role {
     Ordered,
     /// Before its iteration, so the loop must never write what it reads.
     Early,
+    /// In its iteration, on a thread's copy whose elements have stamps. Its watch sees the writes, and the length of
+    /// that is an element's.
+    Stamped,
 }
 
 /// Accesses whose addresses depend on data.
@@ -285,7 +288,7 @@ pub enum Role {
 pub struct Watch {
     /// What they go through.
     pub array: ArrayId,
-    /// Whether any writes. Only the ordered part does.
+    /// Whether any writes. Those only reach the array in the source's order.
     pub is_write: bool,
     /// The length of the longest.
     pub bytes: u64,

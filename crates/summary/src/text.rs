@@ -48,6 +48,7 @@ impl Display for Role {
             Self::Parallel => "Parallel",
             Self::Ordered => "Ordered",
             Self::Early => "Early",
+            Self::Stamped => "Stamped",
         })
     }
 }

@@ -1,6 +1,7 @@
 // Loops that call recursive functions, which the threads run as checked copies.
 // shares: pure_walk walk_into_locals walk_into_record walk_among_records walk_with_copy integrate count_placements
 // shares: walk_by_virtual_calls sort_window sort_rows sort_vectors sort_work_array sort_by_key
+// shares: switched_off_beside_scatter
 // is interrupted: read_what_is_written meet_rare_branch recurse_deeply write_past_the_end
 // own flags: --gridlift-targets=cpu
 #include <algorithm>
@@ -225,6 +226,14 @@ LOOP void write_past_the_end(int count, double *values) {
     halve(values + 8 * i, values + 8 * i + 8, i > 300);
 }
 
+// It could have no checked call, but is fine as long as it makes none.
+LOOP void switched_off_beside_scatter(int count, double *bins, bool is_on) {
+  for (int i = 0; i < count; i++) {
+    double height = is_on ? area(i, 0, 1, 0.1) : std::sin(i) * std::cos(i) * std::atan(i);
+    bins[int(std::fabs(height) * 10)] += height;
+  }
+}
+
 template <typename Values> static void show(const char *name, const Values &values) {
   double digest = 0;
   for (double value : values)
@@ -284,5 +293,6 @@ int main(int argc, char **) {
   read_what_is_written(count, &table), show("read", results);
   meet_rare_branch(count), show("rare", results);
   recurse_deeply(count), show("deep", results);
+  switched_off_beside_scatter(count, values.data(), argc > 1), show("bins", values);
   write_past_the_end(count, values.data()), show("past", values);
 }

@@ -79,6 +79,8 @@ pub struct Accesses {
     pub roots: Vec<Root>,
     /// The variables and the allocations of one iteration.
     pub locals: Vec<Item>,
+    /// The roots in which each load is taken to read what the loop has written.
+    pub rewritten: Vec<RootId>,
     /// The positions in `list` of each instruction's.
     positions: HashMap<Item, Vec<usize>>,
     members: HashMap<Group, Vec<usize>>,
@@ -199,6 +201,7 @@ impl Accesses {
             list: Vec::new(),
             roots: Vec::new(),
             locals,
+            rewritten: Vec::new(),
             positions: HashMap::new(),
             members: HashMap::new(),
         };
@@ -352,7 +355,7 @@ impl Accesses {
                 && (!other.instruction.is(LLVMStore)
                     || other.instruction.operand(0).ty() == load.instruction.ty())
         };
-        !self.of_group(load.group).any(stores_alike)
+        !self.rewritten.contains(&load.group.root) && !self.of_group(load.group).any(stores_alike)
     }
 
     /// Whether an access may also go to memory of one iteration.

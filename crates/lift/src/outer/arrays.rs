@@ -25,6 +25,8 @@ pub enum Treatment {
     Within { object: Item, bytes: i64 },
     /// From the watch with this number.
     Watched(usize),
+    /// It goes to a thread's copy of a work list, whose writes the watch with this number sees.
+    Stamped(usize),
     /// It need not, as the loop writes nothing that the access could meet.
     Ignored,
 }
@@ -127,6 +129,10 @@ fn enclosing_variable(access: &Access, body: &Body) -> Option<Treatment> {
     Some(Treatment::Within { object, bytes })
 }
 
+pub fn has_enclosing_variable(access: &Access, body: &Body) -> bool {
+    enclosing_variable(access, body).is_some()
+}
+
 impl Arrays {
     pub fn of(body: &Body, split: &Split) -> Result<Self, Decline> {
         let scratch = scratch_roots(body, split);
@@ -141,7 +147,9 @@ impl Arrays {
         for access in &body.accesses.list {
             let fact = body.address_fact(access);
             let root = access.group.root;
+            let work_list = split.work_lists.iter().find(|list| list.root == root);
             let role = match &access.instruction {
+                _ if work_list.is_some() => Role::Stamped,
                 instruction if split.ordered.contains(instruction) => Role::Ordered,
                 instruction if early.contains(instruction) => Role::Early,
                 _ => Role::Parallel,
@@ -158,7 +166,8 @@ impl Arrays {
                 && !body.accesses.may_be_local(access)
             {
                 Kind::Scratch
-            } else if fact.is_fixed()
+            } else if role != Role::Stamped
+                && fact.is_fixed()
                 && access.group.cell.is_some()
                 && !written.contains(&access.group)
             {
@@ -177,7 +186,12 @@ impl Arrays {
                         identities.len() - 1
                     }),
             );
-            let treatment = arrays.treat(access, array, body)?;
+            let treatment = match work_list {
+                Some(list) => {
+                    Treatment::Stamped(arrays.watch(array, true, list.element_bytes.into()))
+                }
+                None => arrays.treat(access, array, body)?,
+            };
             arrays.placements.push(Placement { array, treatment });
         }
         if identities.len() <= MOST_SEPARATED && !body.is_huge() {
@@ -255,22 +269,28 @@ impl Arrays {
                 "the addresses in {what} cannot be bounded before it starts"
             )));
         };
-        let number = self
-            .watches
-            .iter()
-            .position(|watch| watch.array == array)
-            .unwrap_or_else(|| {
-                self.watches.push(Watch {
-                    array,
-                    is_write: false,
-                    bytes: 0,
-                });
-                self.watches.len() - 1
+        Ok(Treatment::Watched(self.watch(
+            array,
+            access.is_write,
+            bytes as u64,
+        )))
+    }
+
+    /// Has an array's watch allow for one more access, and returns its number.
+    fn watch(&mut self, array: ArrayId, is_write: bool, bytes: u64) -> usize {
+        let known = self.watches.iter().position(|watch| watch.array == array);
+        let number = known.unwrap_or_else(|| {
+            self.watches.push(Watch {
+                array,
+                is_write,
+                bytes,
             });
+            self.watches.len() - 1
+        });
         let watch = &mut self.watches[number];
-        watch.is_write |= access.is_write;
-        watch.bytes = watch.bytes.max(bytes as u64);
-        Ok(Treatment::Watched(number))
+        watch.is_write |= is_write;
+        watch.bytes = watch.bytes.max(bytes);
+        number
     }
 }
 

@@ -1,7 +1,7 @@
 //! What a call means for a loop whose iterations run on any thread.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use gridlift_llvm::Opcode::*;
 use gridlift_llvm::{Block, Item};
@@ -11,6 +11,7 @@ use super::fortran;
 use super::frame::WORD;
 use super::recursion::{CHECKED, Families, LEND, LEND_FOR_WRITING};
 use super::roots::{self, Part};
+use super::screen::Outline;
 use crate::translate::{at_line, describe_call, is_pure};
 
 /// The function that marks where a task gives up if its first argument holds. The second numbers the cause.
@@ -208,7 +209,7 @@ fn comparison(call: Item, name: &str) -> Option<Effect> {
 }
 
 /// Generators whose state the caller keeps, and maths functions with a second result.
-fn update(name: &str) -> Option<Effect> {
+fn update(call: Item, name: &str) -> Option<Effect> {
     let state = |bytes| Operand {
         position: 0,
         bytes,
@@ -222,11 +223,23 @@ fn update(name: &str) -> Option<Effect> {
     let operand = match name {
         "erand48" | "nrand48" | "jrand48" => state(6),
         "rand_r" => state(4),
-        "frexp" | "frexpf" | "lgamma_r" | "lgammaf_r" | "modff" => result(1, 4),
+        "frexp" | "frexpf" | "modff" => result(1, 4),
         "modf" => result(1, 8),
         _ => return None,
     };
-    Some(Effect::Updates(operand))
+    let arguments = call.arguments();
+    let is_last = arguments.len() == operand.position as usize + 1;
+    (is_last && call.operand(operand.position).ty().is_pointer())
+        .then_some(Effect::Updates(operand))
+}
+
+pub fn calls_checked_copy(instruction: Item) -> bool {
+    is_call(instruction) && effect(instruction) == Effect::Checked
+}
+
+/// Whether an instruction calls a generator of the C library's.
+pub fn draws_number(instruction: Item) -> bool {
+    is_call(instruction) && matches!(effect(instruction), Effect::Updates(own) if own.is_read)
 }
 
 /// Whether a load tests if a `static` variable of a C++ function is set up. The threads only start once it is.
@@ -279,7 +292,7 @@ pub fn effect(call: Item) -> Effect {
         Effect::Unknown
     } else if by_value && (is_maths || is_helper) {
         Effect::Computes
-    } else if let Some(effect) = comparison(call, &name).or_else(|| update(&name)) {
+    } else if let Some(effect) = comparison(call, &name).or_else(|| update(call, &name)) {
         effect
     } else if REMAINDERS.contains(&name.as_str()) {
         Effect::Remainder
@@ -340,20 +353,37 @@ impl Callees {
     }
 
     /// The instructions that a call of a function comes to with all inlined. `None` if each call of it does something
-    /// that only the original loop may. A recursive function that can be checked stays a call.
+    /// that only the original loop may. A recursive function counts with its checked copies.
     pub fn size(&self, function: Item) -> Option<usize> {
         if let Some(&known) = self.sizes.borrow().get(&function) {
             return known;
         }
         if self.families.is_recursive(function) {
-            self.sizes.borrow_mut().insert(function, Some(1));
-            return Some(1);
+            let size = self.families.of(function).map(|family| family.size);
+            self.sizes.borrow_mut().insert(function, size);
+            return size;
         }
         self.sizes.borrow_mut().insert(function, None);
         let is_end = |block: Block| block.terminator().is(LLVMRet);
         let size = self.passable_size(function.entry_block()?, |_| true, is_end);
         self.sizes.borrow_mut().insert(function, size);
         size
+    }
+
+    /// Whether any of some functions is recursive, or calls one that is.
+    pub(super) fn lead_to_recursion(&self, functions: &[Item]) -> bool {
+        let mut seen: HashSet<Item> = functions.iter().copied().collect();
+        let mut pending = functions.to_vec();
+        while let Some(function) = pending.pop() {
+            if self.families.is_recursive(function) {
+                return true;
+            }
+            if self.size(function).is_some() {
+                let callees = Outline::callees_of(function).into_iter();
+                pending.extend(callees.filter(|&callee| seen.insert(callee)));
+            }
+        }
+        false
     }
 
     /// The size of the blocks that a task could get to from `start`. `None` if none of them is an end.
@@ -363,7 +393,7 @@ impl Callees {
         is_inside: impl Fn(Block) -> bool,
         is_end: impl Fn(Block) -> bool,
     ) -> Option<usize> {
-        let mut seen = std::collections::HashSet::from([start]);
+        let mut seen = HashSet::from([start]);
         let mut pending = vec![start];
         let mut total = 0_usize;
         let mut has_end = false;

@@ -347,6 +347,9 @@ impl OuterLoop {
         if self.may_pause {
             flags |= Region::MAY_PAUSE;
         }
+        if self.draws_numbers {
+            flags |= Region::DRAWS_NUMBERS;
+        }
         let vector_task = self.vector_task.as_ref().map_or(null, |task| {
             let element_bytes = add("elements", module.bytes(&task.element_bytes), true, None);
             let needs_stack = module.integer_type(8).constant(task.needs_stack.into());

@@ -22,11 +22,19 @@ pub const MOST_INSTRUCTIONS: usize = 24_000;
 /// LLVM's encoding of `memory(inaccessiblemem: readwrite)`.
 const ONLY_HIDDEN_MEMORY: u64 = 0b1100;
 
-pub fn flatten(task: &mut Task, callees: &Callees) -> Result<(), Decline> {
+/// What becomes of a call of a recursive function.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Recursion {
+    Checked,
+    /// It is taken for a rare branch.
+    Stops,
+}
+
+pub fn flatten(task: &mut Task, callees: &Callees, recursion: Recursion) -> Result<(), Decline> {
     let function = task.function();
     function.prune();
     drop_foreign_hints(task);
-    if inline_callees(task, callees)? {
+    if inline_callees(task, callees, recursion)? {
         fix_fusion(task);
     }
     for assumption in task
@@ -49,8 +57,7 @@ pub fn flatten(task: &mut Task, callees: &Callees) -> Result<(), Decline> {
     latches::unify(task);
     forget_earlier_locals(task);
     function.run_passes(c"loop-simplify,dce");
-    recursion::lend(task);
-    Ok(())
+    recursion::lend(task)
 }
 
 fn cut_growth(task: &mut Task) -> Result<(), Decline> {
@@ -95,7 +102,11 @@ fn drop_foreign_hints(task: &Task) {
 }
 
 /// Returns whether there were any.
-fn inline_callees(task: &mut Task, callees: &Callees) -> Result<bool, Decline> {
+fn inline_callees(
+    task: &mut Task,
+    callees: &Callees,
+    recursion: Recursion,
+) -> Result<bool, Decline> {
     let mut has_inlined = false;
     let mut pinned = HashSet::new();
     for _ in 0..MOST_CALL_DEPTH {
@@ -114,6 +125,8 @@ fn inline_callees(task: &mut Task, callees: &Callees) -> Result<bool, Decline> {
             calls::effect(call) == Effect::Visible
                 && Callees::suits(call.callee(), task.host)
                 && callees.size(call.callee()).is_some()
+                && (recursion == Recursion::Checked
+                    || !callees.families.is_recursive(call.callee()))
         };
         let is_pending = |call: Item| calls::is_call(call) && is_wanted(call);
         let stopping = stopping_blocks(task, &|instruction| {
@@ -133,14 +146,13 @@ fn inline_callees(task: &mut Task, callees: &Callees) -> Result<bool, Decline> {
         if wanted.is_empty() {
             break;
         }
-        let wanted = recursion::divert_calls(task, wanted, &callees.families);
         let sizes = wanted.iter().filter_map(|call| callees.size(call.callee()));
         if sizes.fold(instructions.len(), usize::saturating_add) > MOST_INSTRUCTIONS {
             return Err(Cause::Budget.because(format!(
                 "with its callees it has over {MOST_INSTRUCTIONS} instructions"
             )));
         }
-        for call in wanted {
+        for call in recursion::divert_calls(task, wanted, &callees.families) {
             hide_real_constants(task, call);
             has_inlined |= inline(task, call);
         }

@@ -7,9 +7,10 @@ use gridlift_abi::workspace;
 use gridlift_ir::{Cause, Decline};
 use gridlift_llvm::IntPredicate::{LLVMIntEQ, LLVMIntNE};
 use gridlift_llvm::Opcode::*;
-use gridlift_llvm::{Builder, Item};
+use gridlift_llvm::{Block, Builder, Item};
 use gridlift_summary::{ArrayId, LoopId};
 
+use super::accesses::Access;
 use super::arrays::{Arrays, Placement, Treatment};
 use super::dry_run::DryRun;
 use super::frame::WORD;
@@ -17,6 +18,7 @@ use super::order::Split;
 use super::tape::{Reading, Tape};
 use super::task::Draft;
 use super::watches::{RareUpdate, Record, Subscript, Watches};
+use super::work_lists::add_stamps;
 use super::{Body, calls, recursion};
 use crate::align_short_loops;
 
@@ -46,13 +48,19 @@ pub fn instrument(
         replay: (!tape.fragments.is_empty()).then(|| reader(Reading::Replay)),
         dry_run: DryRun::is_needed(body, split, arrays).then(|| reader(Reading::DryRun)),
     };
-    let rare_updates = watch(body, split, arrays);
+    let at_start = Builder::before(body.task.entry.terminator());
+    let watches = Watches::open(&at_start, body.task.parameters().workspace, arrays);
+    let rare_updates = watch(body, split, arrays, &watches);
+    let stamping = add_stamps(body, arrays, &watches);
+    watches.close(&Builder::before(body.done().terminator()));
     shift(body, arrays);
-    let records = tape.record(body, split);
+    let mut records = tape.record(body, split);
+    records.extend(&stamping.accesses);
     declare_apart(body, split, arrays, records);
     recursion::connect(body, arrays);
     count_iterations(body);
-    leave_at_stops(body, split, arrays);
+    let stopped = leave_at_stops(body, split, arrays);
+    stamping.add_branches(stopped);
     rare_updates
         .into_iter()
         .for_each(RareUpdate::put_behind_branch);
@@ -140,14 +148,24 @@ fn advance(body: &Body, split: &Split) -> Draft {
     draft
 }
 
-/// `records` are the stores to the tape, which is apart from all else.
+/// `records` are the accesses to the tape and to the thread's work lists, which are apart from all else.
 fn declare_apart(body: &Body, split: &Split, arrays: &Arrays, records: Vec<Item>) {
     let unchecked = arrays.list.len();
     let tape = unchecked + 1;
     let mut members = vec![Vec::new(); tape];
     members.push(records);
     for (access, placement) in body.accesses.list.iter().zip(&arrays.placements) {
-        if !split.ordered.contains(&access.instruction) {
+        let is_stamped = |own: &Access| {
+            matches!(
+                arrays.placements[own.position].treatment,
+                Treatment::Stamped(_)
+            )
+        };
+        let uses_list = body
+            .accesses
+            .of_instruction(access.instruction)
+            .any(is_stamped);
+        if !split.ordered.contains(&access.instruction) && !uses_list {
             // A watch only tells afterwards whether its accesses were apart, and a copy belongs to two arrays.
             let is_checked = !calls::is_call(access.instruction)
                 && !matches!(placement.treatment, Treatment::Watched(_));
@@ -176,13 +194,8 @@ fn is_in_scalar_loop(body: &Body, block: usize) -> bool {
     })
 }
 
-fn watch(body: &Body, split: &Split, arrays: &Arrays) -> Vec<RareUpdate> {
+fn watch(body: &Body, split: &Split, arrays: &Arrays, watches: &Watches) -> Vec<RareUpdate> {
     let mut rare_updates = Vec::new();
-    let watches = Watches::open(
-        &Builder::before(body.task.entry.terminator()),
-        body.task.parameters().workspace,
-        arrays,
-    );
     let at_end = Builder::before(body.done().terminator());
     // The runtime only opens windows where it knows all that the loop writes.
     let only_reads = arrays.watches.iter().all(|watch| !watch.is_write);
@@ -221,7 +234,6 @@ fn watch(body: &Body, split: &Split, arrays: &Arrays) -> Vec<RareUpdate> {
             }
         }
     }
-    watches.close(&at_end);
     rare_updates
 }
 
@@ -320,7 +332,8 @@ fn count_iterations(body: &Body) {
     ));
 }
 
-fn leave_at_stops(body: &Body, split: &Split, arrays: &Arrays) {
+/// Returns the block in which the task gives up.
+fn leave_at_stops(body: &Body, split: &Split, arrays: &Arrays) -> Block {
     let task = &body.task;
     let stopped = task.function().add_block("stopped");
     Builder::at_end(stopped).leave(Some(task.module().integer_type(8).constant(0)));
@@ -356,4 +369,5 @@ fn leave_at_stops(body: &Body, split: &Split, arrays: &Arrays) {
         marker.leave_if(marker.operand(0), stopped);
         marker.erase();
     }
+    stopped
 }

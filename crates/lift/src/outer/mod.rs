@@ -22,6 +22,7 @@ mod graph;
 mod growth;
 mod instrument;
 mod latches;
+mod leftovers;
 mod long_sum;
 mod members;
 mod order;
@@ -41,6 +42,7 @@ mod vector;
 mod watches;
 mod way_back;
 mod weights;
+mod work_lists;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -49,11 +51,12 @@ use gridlift_llvm::Opcode::{LLVMPHI, LLVMRet};
 use gridlift_llvm::{Block, Item};
 use gridlift_summary::{NodeId, Role, Summary};
 
-use self::accesses::{Access, Accesses, Length};
+use self::accesses::{Access, Accesses, Length, RootId};
 use self::arrays::Arrays;
 pub use self::calls::Callees;
 use self::control::Control;
 use self::facts::{Fact, Facts};
+use self::flatten::Recursion;
 pub use self::foreign::{Passage, Passages};
 use self::frame::Frame;
 use self::instrument::Companions;
@@ -67,6 +70,7 @@ use self::tape::Tape;
 use self::task::{Draft, Task};
 use self::values::{Translator, Values};
 use self::vector::VectorTask;
+use self::work_lists::WorkList;
 use crate::flow::Flow;
 use crate::{LoopId, OriginalCode, Survey, rounding};
 
@@ -101,6 +105,8 @@ pub struct OuterLoop {
     original: OriginalCode,
     header: Block,
     has_ordinary_exit: bool,
+    /// Whether it calls `erand48` or one of its kin.
+    draws_numbers: bool,
     frame: Frame,
     task: Draft,
     companions: Companions,
@@ -145,6 +151,31 @@ struct Body {
     has_ordinary_exit: bool,
 }
 
+/// What a task is to be made of.
+#[derive(Clone, Copy)]
+struct Request<'a> {
+    source: &'a SourceLoop<'a>,
+    callees: &'a Callees,
+    name: &'a str,
+    vectors: Vectors,
+    has_calls: bool,
+    recursion: Recursion,
+}
+
+impl Request<'_> {
+    /// The frame gets room for some scalars.
+    fn flattened(self, scalars: &[Scalar]) -> Result<Task, Decline> {
+        let mut task = Task::copy_of(self.source, self.name, scalars)?;
+        temporaries::localise(&mut task, self.source);
+        flatten::flatten(&mut task, self.callees, self.recursion)?;
+        if self.has_calls {
+            forwarding::forward_integers(&task, self.source);
+        }
+        leftovers::cut(&mut task);
+        Ok(task)
+    }
+}
+
 impl OuterLoop {
     /// Makes the task for a loop. Its symbol is `name`, and those of its other parts start so.
     pub fn of(
@@ -160,43 +191,64 @@ impl OuterLoop {
         }
         screen::check(&source, callees)?;
         screen::check_tables(survey, id)?;
-        // Without calls, the optimiser has already put into registers all that it could.
-        let has_calls = !survey.outline(id).callees.is_empty();
-        let flattened = |scalars: &[Scalar]| {
-            let mut task = Task::copy_of(&source, name, scalars)?;
-            temporaries::localise(&mut task, &source);
-            flatten::flatten(&mut task, callees)?;
-            if has_calls {
-                forwarding::forward_integers(&task, &source);
-            }
-            Ok(task)
+        let called = survey.outline(id).callees;
+        let request = Request {
+            source: &source,
+            callees,
+            name,
+            vectors,
+            has_calls: !called.is_empty(),
+            recursion: Recursion::Checked,
         };
-        let task = flattened(&[])?;
-        let scalars = if has_calls {
+        match Self::requested(request) {
+            // The call may lie behind a switch that is off.
+            Err(decline) if callees.lead_to_recursion(&called) => {
+                let without = Request {
+                    recursion: Recursion::Stops,
+                    ..request
+                };
+                Self::requested(without).map_err(|_| decline)
+            }
+            outcome => outcome,
+        }
+    }
+
+    fn requested(request: Request) -> Result<Self, Decline> {
+        let Request {
+            source, vectors, ..
+        } = request;
+        let task = request.flattened(&[])?;
+        // Without calls, the optimiser has already put into registers all that it could.
+        let scalars = if request.has_calls {
             promotion::carried_scalars(&task)
         } else {
             Vec::new()
         };
-        match Self::from_task(task, &source, vectors) {
+        match Self::from_task(task, source, vectors) {
             Err(decline) if !scalars.is_empty() => {
-                let task = flattened(&scalars)?;
+                let task = request.flattened(&scalars)?;
                 if !promotion::promote(&task) {
                     return Err(decline);
                 }
-                Self::from_task(task, &source, vectors).map_err(|_| decline)
+                Self::from_task(task, source, vectors).map_err(|_| decline)
             }
             outcome => outcome,
         }
     }
 
     fn from_task(task: Task, source: &SourceLoop, vectors: Vectors) -> Result<Self, Decline> {
-        let mut body = Body::of(task, source)?;
+        let mut body = Body::of(task, source, Vec::new())?;
+        let work_lists = WorkList::all(&body);
+        if work_lists.iter().any(|list| list.is_looked_up(&body)) {
+            let roots = work_lists.iter().map(|list| list.root);
+            body = Body::of(body.task, source, roots.collect())?;
+        }
         for length in growth::unforeseeable_lengths(&body) {
             body.facts.give_up_on(length, &body.values);
         }
         screen::check_stops(&body)?;
         screen::check_count(&body)?;
-        let mut split = Split::of(&body)?;
+        let mut split = Split::of(&body, work_lists)?;
         let mut arrays = Arrays::of(&body, &split)?;
         screen::check_effect(&body, &split, &arrays)?;
         while let Some(root) = recurrences::find(&body, &arrays) {
@@ -213,6 +265,7 @@ impl OuterLoop {
         let may_round_otherwise =
             (body.task.all_instructions()).any(|item| rounding::is_free(item, fuses));
         let calls_inexact_maths = (body.task.all_instructions()).any(rounding::is_inexact_call);
+        let draws_numbers = body.task.all_instructions().any(calls::draws_number);
         let may_pause = growth::may_pause(&body, &split, may_round_otherwise)?;
         let vector_task = match vectors {
             Vectors::IfSmall if body.accesses.list.len() > MOST_ACCESSES_OF_SPARE_VECTOR_TASK => {
@@ -230,6 +283,7 @@ impl OuterLoop {
             has_early_part: companions.advance.is_some(),
             has_ordered_part,
             may_pause,
+            draws_numbers,
             may_stop_early: !body.markers.is_empty()
                 || !summary.watches.is_empty()
                 || summary.may_always_stop
@@ -254,11 +308,9 @@ impl OuterLoop {
 
     /// The names of the arrays of which each thread may get a copy, where the source has any.
     pub fn scratch_names(&self) -> Vec<&str> {
-        let scratch = self
-            .summary
-            .arrays
-            .iter()
-            .filter(|array| array.shift.is_some() && array.role == Role::Parallel);
+        let scratch = self.summary.arrays.iter().filter(|array| {
+            array.shift.is_some() && array.role == Role::Parallel || array.role == Role::Stamped
+        });
         scratch.map(|array| array.name.as_str()).collect()
     }
 
@@ -284,7 +336,7 @@ impl OuterLoop {
 }
 
 impl Body {
-    fn of(mut task: Task, source: &SourceLoop) -> Result<Self, Decline> {
+    fn of(mut task: Task, source: &SourceLoop, rewritten: Vec<RootId>) -> Result<Self, Decline> {
         let unusual = || Cause::Unsupported.because("its control flow is unusual");
         let flow = Flow::of(task.function()).ok_or_else(unusual)?;
         let is_outermost = |header: &&usize| flow.parent[**header].is_none();
@@ -299,7 +351,8 @@ impl Body {
         if !is_simple {
             return Err(unusual());
         }
-        let accesses = Accesses::of(&task, &flow)?;
+        let mut accesses = Accesses::of(&task, &flow)?;
+        accesses.rewritten = rewritten;
         let control = Control::of(flow);
         let mut values = Values::of(&mut task, &control, &accesses);
 
@@ -407,16 +460,24 @@ impl Body {
             .node
     }
 
-    /// The conditions under which an iteration of some loop reaches a block inside it.
+    /// The steps on whose conditions it depends whether an iteration of some loop reaches a block inside it.
+    fn steps_within(
+        &self,
+        level: gridlift_summary::LoopId,
+        block: usize,
+    ) -> impl Iterator<Item = usize> {
+        let header = self.control.headers[level.0];
+        std::iter::successors(Some(block), |&step| Some(self.control.anchors[step]))
+            .take_while(move |&step| step > header)
+    }
+
+    /// Those conditions.
     fn guards_within(
         &self,
         level: gridlift_summary::LoopId,
         block: usize,
     ) -> impl Iterator<Item = NodeId> {
-        let header = self.control.headers[level.0];
-        std::iter::successors(Some(block), |&step| Some(self.control.anchors[step]))
-            .take_while(move |&step| step > header)
-            .map(|step| self.values.guards[step])
+        (self.steps_within(level, block)).map(|step| self.values.guards[step])
     }
 
     fn address_fact(&self, access: &Access) -> Fact {

@@ -18,6 +18,7 @@ use super::calls::{self, Effect};
 use super::cursors::Cursor;
 use super::facts::Progress;
 use super::weights::{self, weight};
+use super::work_lists::WorkList;
 use crate::translate::source_name;
 
 /// The ordered and the early part may have at most this share of an iteration's cost.
@@ -39,6 +40,8 @@ pub struct Split {
     pub early: Vec<Item>,
     /// The early part's variables, if the runtime is to predict them instead of running it.
     pub seeds: Vec<Seed>,
+    /// The arrays that need no order, since each thread has a copy with stamps.
+    pub work_lists: Vec<WorkList>,
 }
 
 /// The outer loop's variables that do not change by a fixed step.
@@ -106,7 +109,7 @@ fn serial_limit(body: &Body) -> f64 {
 }
 
 impl Split {
-    pub fn of(body: &Body) -> Result<Self, Decline> {
+    pub fn of(body: &Body, work_lists: Vec<WorkList>) -> Result<Self, Decline> {
         let limit = serial_limit(body);
         let mut split = Self::default();
         let mut early_phis = Vec::new();
@@ -118,7 +121,8 @@ impl Split {
                 early_phis.push(phi);
             }
         }
-        for group in body.accesses.written_groups() {
+        let is_listed = |group: &Group| work_lists.iter().any(|list| list.root == group.root);
+        for group in (body.accesses.written_groups().into_iter()).filter(|own| !is_listed(own)) {
             let members: Vec<&Access> = body.accesses.of_group(group).collect();
             let is_erratic = |access: &&Access| access.is_write && body.is_watched(access);
             let must_order = members.iter().any(is_erratic);
@@ -148,7 +152,21 @@ impl Split {
                     seeds(&split.early, &early_phis, body).ok_or_else(|| carried(first, body))?;
             }
         }
+        split.work_lists = work_lists;
+        split.drop_serial_lists(body);
         Ok(split)
+    }
+
+    /// Only the parallel part can use a thread's copy.
+    fn drop_serial_lists(&mut self, body: &Body) {
+        for access in &body.accesses.list {
+            if self.ordered.contains(&access.instruction)
+                || self.early.contains(&access.instruction)
+            {
+                self.work_lists
+                    .retain(|list| list.root != access.group.root);
+            }
+        }
     }
 
     /// The same with the updates of one more array, if the loop does nothing else with that.
@@ -165,6 +183,7 @@ impl Split {
         let is_possible = self.early.is_empty()
             && own().all(is_updated)
             && larger.try_to_order(accesses, body, serial_limit(body));
+        larger.drop_serial_lists(body);
         is_possible.then_some(larger)
     }
 

@@ -167,8 +167,10 @@ impl Contended<'_> {
     /// A store through a table could hit any element, and so also one that another iteration reaches directly.
     fn scattered_root(&self) -> Option<RootId> {
         let is_indirect = |access: &Access| self.body.address_fact(access).lookups > 0;
-        let scatters =
-            (self.accesses.iter()).filter(|access| access.is_write && is_indirect(access));
+        let is_scatter = |access: &&&Access| {
+            access.is_write && is_indirect(access) && array_of(access, self.arrays).shift.is_none()
+        };
+        let scatters = self.accesses.iter().filter(is_scatter);
         let scattered: HashSet<_> = scatters.map(|access| access.group).collect();
         let is_hit = |access: &&&Access| !is_indirect(access) && scattered.contains(&access.group);
         Some(self.accesses.iter().find(is_hit)?.group.root)

@@ -355,7 +355,9 @@ impl Writer<'_> {
             let is_write = access.is_write;
             let (address, bytes, is_whole) =
                 match (self.arrays.placements[position].treatment, access.length) {
-                    (Treatment::Watched(_) | Treatment::Ignored, _) => continue,
+                    (Treatment::Watched(_) | Treatment::Stamped(_) | Treatment::Ignored, _) => {
+                        continue;
+                    }
                     (Treatment::Within { object, bytes }, _) => (
                         self.copy(body.objects[&object]),
                         self.graph.constant(bytes, 64),

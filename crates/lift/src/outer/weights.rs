@@ -86,10 +86,13 @@ pub fn of_block(block: Block) -> u64 {
 pub fn likely_frequencies(body: &Body) -> Vec<f64> {
     let control = &body.control;
     let trips = likely_trips(body);
-    let mut certain_weights = vec![0; control.headers.len()];
-    for (block, &handle) in control.flow.blocks.iter().enumerate() {
-        if let Some(level) = control.level(block).filter(|_| control.always_runs(block)) {
-            certain_weights[level.0] += of_block(handle);
+    // What an iteration of each block's loop has certainly done before it gets to the block.
+    let mut earlier_weights = vec![0; control.flow.blocks.len()];
+    for block in 1..earlier_weights.len() {
+        let earlier = control.flow.dominator[block];
+        if control.level(earlier) == control.level(block) {
+            earlier_weights[block] =
+                earlier_weights[earlier] + of_block(control.flow.blocks[earlier]);
         }
     }
     let frequency_of = |block: usize| {
@@ -99,11 +102,11 @@ pub fn likely_frequencies(body: &Body) -> Vec<f64> {
         let around = |level: &LoopId| body.values.graph.parents[level.0];
         let inner_loops = || successors(Some(innermost), around).filter(|&id| id != LoopId::OUTER);
         // A costly test mostly picks a few of many candidates, as that of a distance does among pairs of particles.
-        let is_screened = inner_loops().any(|level| {
-            certain_weights[level.0] >= LEAST_SCREENING_WEIGHT
-                && (body.guards_within(level, block))
-                    .any(|guard| body.facts.get(guard).is_unpredictable)
-        });
+        let is_screen = |step: usize| {
+            earlier_weights[step] >= LEAST_SCREENING_WEIGHT
+                && body.facts.get(body.values.guards[step]).is_unpredictable
+        };
+        let is_screened = inner_loops().any(|level| body.steps_within(level, block).any(is_screen));
         let share = if is_screened { SCREENED_SHARE } else { 1.0 };
         share * inner_loops().map(|level| trips[level.0]).product::<f64>()
     };

@@ -12,5 +12,5 @@ mod weak;
 pub use self::c_library::{LOADER_VERSION, object_around};
 pub use self::errno::Errno;
 pub use self::per_process::{PerProcess, once};
-pub use self::stack_limit::{main_stack_bytes, worker_stack_bytes};
+pub use self::stack_limit::{main_stack_bytes, note_stack, worker_stack_bytes};
 pub(crate) use self::weak::weak_function;

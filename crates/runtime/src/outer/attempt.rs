@@ -13,7 +13,7 @@ use super::pause::{self, Halt};
 use super::race::Race;
 use super::vectors::{LANES, Vectors};
 use super::workspace::{Job, Workspace};
-use super::{Findings, Interruption, Means, Progress, judgement_of};
+use super::{Findings, Interruption, Means, Progress, judgement_of, library};
 use crate::guest::escape::OnEscape;
 use crate::guest::{Errno, PerProcess, signals};
 use crate::host::first_touch::{self, Policy};
@@ -50,6 +50,9 @@ pub(super) fn run(
     means: Means,
     findings: &mut Findings,
 ) -> Result<Outcome> {
+    if call.has(Region::DRAWS_NUMBERS) {
+        library::prepare_generators()?;
+    }
     let memory = Inspection::new(means.pool, means.threads);
     let (summary, judgement) = judgement_of(
         means.notes,

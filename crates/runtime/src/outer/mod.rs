@@ -8,6 +8,7 @@ mod faults;
 mod generators;
 mod independent;
 mod inspection;
+mod library;
 mod memo;
 mod ordered;
 pub mod parking;
@@ -16,6 +17,7 @@ pub mod preference;
 mod race;
 mod undo;
 mod vectors;
+mod work_lists;
 mod workspace;
 
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering};
@@ -266,20 +268,12 @@ fn with_memo<T>(
             let summary = Summary::decode(unsafe { array(code.summary, code.summary_length) });
             let summary = summary
                 .map_err(|_| Reason::Unavailable.because("its object needs a newer runtime"))?;
-            set_up_generators();
             empty.insert(Memo::new(summary, is_forced, call.is_exact_on_cores()))
         }
     };
     // SAFETY: the summary names only words of the frame.
     let input = |offset: usize| unsafe { call.frame().add(offset).cast::<i64>().read() };
     work(memo, &input)
-}
-
-/// The first call of `erand48` or its kin stores their constants, which two threads must not do at once.
-fn set_up_generators() {
-    let mut state = [0; 3];
-    // SAFETY: the state has the three words that it needs.
-    unsafe { libc::nrand48(state.as_mut_ptr()) };
 }
 
 /// Whether it is an outer loop whose neighbouring iterations can share a vector.

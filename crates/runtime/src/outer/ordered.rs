@@ -96,6 +96,9 @@ fn interruption_by(failure: Option<Failure>, chunk: &Range<u64>) -> Interruption
         Some(Failure::Dependence) => {
             unforeseen("a recursive function reads memory that the loop writes")
         }
+        Some(Failure::UnsetElement) => {
+            unforeseen("an iteration reads an element of a work array that it has not written")
+        }
         None => {
             unforeseen("an iteration has run out of tape, or used an address that is not mapped")
         }
@@ -246,7 +249,9 @@ impl Run<'_> {
                 }
                 Some(true) => (self.dry_run(workspace, &chunk))
                     .and_then(|()| self.validate(workspace, &mut ledger)),
-                Some(false) => Err(interruption_by(Some(Failure::Stop), &chunk)),
+                Some(false) => Err(Interruption::Stopped {
+                    ahead: length(&chunk),
+                }),
                 None => Err(interruption_by(workspace.checker.failure, &chunk)),
             }
             .err();
@@ -265,6 +270,8 @@ impl Run<'_> {
                     )
                 };
             }
+            // SAFETY: the chunk has passed all checks in its turn.
+            unsafe { workspace.commit_work_lists(job) };
             job.publish(&workspace.state);
             ledger.holder = Some((thread, copy));
             if error != 0 {
@@ -386,18 +393,28 @@ impl Run<'_> {
         }
         for (number, watch) in summary.watches.iter().enumerate() {
             let Some(range) = seen(number) else { continue };
+            let in_place = if watch.is_write {
+                &plan.touched
+            } else {
+                &plan.written
+            };
+            let others = || (0..summary.watches.len()).filter(|&other| other != number);
             let is_stale = || {
                 Plan::meets(&plan.written_in_order, &range)
-                    || ledger.watched.iter().flatten().any(|all| meet(all, &range))
+                    || others()
+                        .flat_map(|other| &ledger.watched[other])
+                        .any(|all| meet(all, &range))
             };
-            let clashes = Plan::meets(
-                if watch.is_write {
-                    &plan.touched
-                } else {
-                    &plan.written
-                },
-                &range,
-            ) || summary.array(watch.array).role != Role::Ordered && is_stale();
+            let clashes = Plan::meets(in_place, &range)
+                || match summary.array(watch.array).role {
+                    Role::Ordered => false,
+                    Role::Parallel | Role::Early => is_stale(),
+                    Role::Stamped => {
+                        is_stale()
+                            || Plan::meets(&plan.read_in_order, &range)
+                            || others().filter_map(seen).any(|other| meet(&other, &range))
+                    }
+                };
             if clashes {
                 return Err(Interruption::Unforeseen(format!(
                     "an index into {} leads to memory that the loop also uses otherwise",

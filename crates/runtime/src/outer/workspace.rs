@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use std::time::Instant;
 
 use gridlift_abi::{OuterLoop, workspace};
-use gridlift_summary::{Plan, Summary};
+use gridlift_summary::{Plan, Role, Summary};
 
 use super::checks::Checker;
 use super::contest::Task;
@@ -157,6 +157,7 @@ impl Workspace {
                 free = piece.hull.end.wrapping_add(shift);
             }
         }
+        (self.checker.work_lists).prepare(job.summary, job.iterations)?;
         if let Some(vectors) = job.vectors {
             self.interleaved.prepare(vectors)?;
         }
@@ -178,10 +179,10 @@ impl Workspace {
             }
         }
         self.is_filled[copy_number] = true;
+        self.checker.failure = None;
         self.copy_number = copy_number;
         self.words[workspace::TAPE] = self.tape_start;
         self.words[workspace::CANCELLED] = cancelled;
-        self.words[job.checks_word()] = self.checker.begin(job.plan);
         let first_watch = workspace::watch(job.summary.shift_count(), 0);
         for extremes in self.words[first_watch..]
             .chunks_exact_mut(2)
@@ -252,6 +253,7 @@ impl Workspace {
                 .for_each(|&number| self.words[workspace::shift(number)] = shift);
         }
         job.place_inductions(&mut self.state, rest.start);
+        self.words[job.checks_word()] = self.checker.begin(job.plan, &rest);
         // SAFETY: the plan has shown that the iterations touch nothing that another thread's do.
         unsafe {
             (job.code.task)(
@@ -293,6 +295,21 @@ impl Workspace {
             let position = workspace::window(job.summary.shift_count(), watches.len(), number);
             self.words[position] = gap.start;
             self.words[position + 1] = gap.end.saturating_sub(watch.bytes).max(gap.start);
+        }
+    }
+
+    /// Leaves the program's work lists as the chunk that has just run has left their copies.
+    ///
+    /// # Safety
+    /// It has run to its end, and its turn has come.
+    pub unsafe fn commit_work_lists(&self, job: &Job) {
+        for (number, watch) in job.summary.watches.iter().enumerate() {
+            if job.summary.array(watch.array).role == Role::Stamped
+                && let Some(written) = self.watched(job, number)
+            {
+                // SAFETY: the caller's promise.
+                unsafe { self.checker.work_lists.commit(number, written, watch.bytes) };
+            }
         }
     }
 

@@ -9,7 +9,7 @@ use std::mem::{ManuallyDrop, MaybeUninit};
 use std::ops::Range;
 use std::ptr;
 
-use crate::guest::{main_stack_bytes, signals, worker_stack_bytes};
+use crate::guest::{main_stack_bytes, note_stack, signals, worker_stack_bytes};
 use crate::memory::{Reservation, length};
 
 /// A thread with the usual 8 MiB stays on its own stack, which is where debuggers and garbage collectors look for it.
@@ -58,9 +58,11 @@ pub fn with_room() -> Option<Stack> {
     let here = psm::stack_pointer() as u64;
     let own = stacks.own.get().unwrap_or_else(|| {
         let _hold = signals::hold();
-        stacks
+        let own = stacks
             .own
-            .get_or_init(|| own_stack(here).unwrap_or_default())
+            .get_or_init(|| own_stack(here).unwrap_or_default());
+        note_stack(length(own));
+        own
     });
     // A coroutine's stack lies elsewhere, and nothing says how large it is.
     if own.contains(&here) && here - own.start >= LEAST_ROOM.max(own.end - here) {

@@ -360,9 +360,17 @@ fn plan_of(
     let observed = || observed_spans(observations).map(|(_, span)| span.hull);
     let may_be_variable = |span: &Span| {
         let is_one_run = i128::from(span.hull.end - span.hull.start) == span.run;
-        let is_looked_up = span.key.is_some() && (!is_wide(&span.hull) || span.extent() <= WORD);
-        let is_plain_write = span.is_write && !has_blocks(span);
-        !is_ordered(span) && (is_plain_write || !span.is_write && is_looked_up || is_one_run)
+        if is_ordered(span) {
+            false
+        } else if span.is_write {
+            // The blocks themselves are listed instead.
+            !has_blocks(span)
+        } else if span.key.is_some() {
+            // Rows in several heaps enclose every variable.
+            !is_wide(&span.hull) || span.extent() <= WORD
+        } else {
+            is_one_run
+        }
     };
     let variables = hulls(&may_be_variable).into_iter().chain(observed());
     let written = hulls(&|span| span.is_write && !is_ordered(span) && !has_blocks(span));
@@ -387,6 +395,7 @@ fn plan_of(
         ),
         variables: joined(variables.chain(written_blocks())),
         written_in_order: joined(hulls(&|span| span.is_write && is_ordered(span))),
+        read_in_order: joined(hulls(&|span| !span.is_write && is_ordered(span))),
         shares_shifted_array: spans
             .iter()
             .any(|span| summary.array(span.array).shift.is_some() && !is_private(span)),

@@ -38,6 +38,8 @@ pub struct Plan {
     pub variables: Vec<Range<u64>>,
     /// The same for what the ordered part writes.
     pub written_in_order: Vec<Range<u64>>,
+    /// The same for what it reads.
+    pub read_in_order: Vec<Range<u64>>,
 }
 
 /// Blocks that the iterations look up, each its own.

@@ -12,7 +12,7 @@ use super::loans::{Loans, Terms, Use};
 use super::origins::fixed_step;
 use crate::flow::Flow;
 use crate::outer::accesses::Length;
-use crate::outer::calls::{self, Effect};
+use crate::outer::calls;
 
 /// Reads with no more than this between them share a check. It is padding, and too little for a field that the loop writes.
 const MOST_PADDING: i64 = 3;
@@ -39,8 +39,18 @@ pub fn add(function: Item, uses: &[Use], loans: &Loans, mut window_count: usize)
 
     let context = Context::of(function);
     let give_up = context.add_block_that_gives_up();
-    let start = first_after_variables(function);
-    let at_start = Builder::before(start);
+    gather_variables(function);
+    let at_start = Builder::at_entry(function);
+    let may_go_deeper = function
+        .instructions()
+        .into_iter()
+        .any(calls::calls_checked_copy);
+    let must_end = may_go_deeper.then(|| {
+        at_start.or(
+            context.is_cancelled(&at_start),
+            context.is_too_deep(&at_start),
+        )
+    });
     let lent_windows: Vec<Window> = (0..loans.window_count)
         .map(|id| context.window(&at_start, WindowId(id)))
         .collect();
@@ -56,28 +66,26 @@ pub fn add(function: Item, uses: &[Use], loans: &Loans, mut window_count: usize)
     for branch in repeats {
         branch.leave_if(context.is_cancelled(&Builder::before(branch)), give_up);
     }
-    let is_call_of_copy = |own: Item| calls::is_call(own) && calls::effect(own) == Effect::Checked;
-    if function.instructions().into_iter().any(is_call_of_copy) {
-        let builder = Builder::before(start);
-        let must_end = builder.or(
-            context.is_cancelled(&builder),
-            context.is_too_deep(&builder),
-        );
-        start.leave_if(must_end, give_up);
+    if let Some(must_end) = must_end {
+        let rest = must_end
+            .next_instruction()
+            .expect("a block has a terminator");
+        rest.leave_if(must_end, give_up);
     }
     Some(window_count)
 }
 
-/// Variables must stay in the first block, or they would be allocated at run time.
-fn first_after_variables(function: Item) -> Item {
+/// Moves the variables to the top of the first block. Behind a check they would be allocated at run time.
+fn gather_variables(function: Item) {
     let entry = function.entry_block().expect("a copy has a body");
-    let mut instructions = entry.instructions().into_iter();
-    let first = instructions.find(|own| !own.is(LLVMAlloca));
-    let first = first.expect("a block has a terminator");
-    for later in instructions.filter(|own| own.is(LLVMAlloca) && own.operand(0).is_constant()) {
-        later.replace_by(Builder::before(first).duplicate(later));
+    let at_top = Builder::at_entry(function);
+    let later = entry
+        .instructions()
+        .into_iter()
+        .skip_while(|own| own.is(LLVMAlloca));
+    for variable in later.filter(|own| own.is(LLVMAlloca) && own.operand(0).is_constant()) {
+        variable.replace_by(at_top.duplicate(variable));
     }
-    Builder::before(first).freeze(function.module().integer_type(1).zero())
 }
 
 /// Each comes after those that dominate it.

@@ -62,6 +62,14 @@ impl Context {
         }
     }
 
+    /// Whether a copy has computed an address from its context, or from what that leads to.
+    pub fn leads_to(self, mut address: Item) -> bool {
+        while address.is(LLVMGetElementPtr) || address.is(LLVMLoad) {
+            address = address.operand(0);
+        }
+        address == self.address
+    }
+
     /// A new one with empty windows. `checks_word` is the position of the runtime's checks in the workspace.
     pub fn open(task: &Task, window_count: usize, checks_word: usize) -> Self {
         let module = task.module();

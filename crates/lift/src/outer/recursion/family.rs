@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
-use gridlift_llvm::Opcode::LLVMRet;
+use gridlift_llvm::Opcode::{LLVMAlloca, LLVMRet};
 use gridlift_llvm::{Block, Item};
 
 use crate::outer::calls::{self, Callees, Effect};
@@ -13,6 +13,8 @@ use crate::outer::calls::{self, Callees, Effect};
 const MOST_FUNCTIONS: usize = 48;
 /// Each of these is compiled once more for each call in a task.
 const MOST_INSTRUCTIONS: usize = 6000;
+/// The depth of the stack is only checked once a frame is there, so no frame may be long enough to overflow it.
+const MOST_VARIABLE_BYTES: i64 = 256 << 10;
 
 /// A function with all that it calls on the ways to its return.
 pub struct Family {
@@ -20,6 +22,8 @@ pub struct Family {
     pub functions: Vec<Item>,
     /// Whether the first may lead to a call of itself.
     pub is_recursive: bool,
+    /// The instructions of all.
+    pub size: usize,
 }
 
 /// The families of a module's functions, as far as they have been asked for.
@@ -72,6 +76,7 @@ impl Families {
         (size <= MOST_INSTRUCTIONS).then_some(Family {
             functions,
             is_recursive,
+            size,
         })
     }
 }
@@ -117,7 +122,12 @@ fn visible_targets(instruction: Item) -> Vec<Item> {
 }
 
 /// Whether a checked copy may hold an instruction. It allocates nothing, since it may be left at any point.
-pub fn is_allowed(instruction: Item, can_run: &dyn Fn(Item) -> bool) -> bool {
+fn is_allowed(instruction: Item, can_run: &dyn Fn(Item) -> bool) -> bool {
+    if instruction.is(LLVMAlloca) {
+        let layout = instruction.parent().function().module().layout();
+        let bytes = instruction.variable_bytes(layout);
+        return bytes.is_none_or(|bytes| bytes <= MOST_VARIABLE_BYTES);
+    }
     if !calls::is_call(instruction) {
         return calls::forbidden(instruction).is_none();
     }

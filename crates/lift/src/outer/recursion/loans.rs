@@ -99,15 +99,125 @@ impl Use {
     }
 }
 
-fn hull(ranges: impl Iterator<Item = Range<i64>>) -> Option<Range<i64>> {
-    ranges.reduce(|one, other| one.start.min(other.start)..one.end.max(other.end))
+fn hull(ranges: Vec<Range<i64>>) -> Option<Range<i64>> {
+    ranges
+        .into_iter()
+        .reduce(|one, other| one.start.min(other.start)..one.end.max(other.end))
 }
 
-fn is_private(argument: Item, task: &Task) -> bool {
-    let sources = roots::sources(task, argument);
-    let is_local = |source: &Source| matches!(source, Source::Local(_));
-    sources.iter().any(is_local)
-        && (sources.iter()).all(|own| is_local(own) || *own == Source::Null)
+/// One argument of the task's call.
+#[derive(Clone, Copy)]
+struct Argument {
+    call: Item,
+    position: usize,
+    /// Set if it is the start of an array whose end is another argument.
+    bounds: Option<Bounds>,
+}
+
+impl Argument {
+    fn of(call: Item, position: usize, origins: &Origins) -> Self {
+        Self {
+            call,
+            position,
+            bounds: origins.bounds.filter(|bounds| bounds.first == position),
+        }
+    }
+
+    fn start(self) -> Item {
+        self.call.operand(self.position as u32)
+    }
+
+    fn end(self) -> Option<Item> {
+        Some(self.call.operand(self.bounds?.end as u32))
+    }
+
+    /// The size of the object that it refers to, or 0.
+    fn object_bytes(self) -> i64 {
+        self.call.callee().parameters()[self.position].dereferenceable_bytes()
+    }
+
+    fn is_private(self, task: &Task) -> bool {
+        let pointers = [self.start()].into_iter().chain(self.end());
+        let sources: Vec<Source> = pointers.flat_map(|own| roots::sources(task, own)).collect();
+        let is_local = |source: &Source| matches!(source, Source::Local(_));
+        sources.iter().any(is_local)
+            && (sources.iter()).all(|own| is_local(own) || *own == Source::Null)
+    }
+
+    /// `None` unless all uses are at known distances from it.
+    fn fixed_terms(self, uses: &[&Use]) -> Option<Terms> {
+        let mut used = Vec::new();
+        let mut written = Vec::new();
+        for own in uses {
+            let extent = own.extent(self.position)?;
+            written.extend(own.is_write.then(|| extent.clone()));
+            used.push(extent);
+        }
+        Some(Terms::Fixed {
+            used: hull(used)?,
+            written: hull(written),
+        })
+    }
+
+    fn terms(
+        self,
+        uses: &[&Use],
+        free_window: WindowId,
+        task: &Task,
+    ) -> Result<Terms, &'static str> {
+        if self.is_private(task) {
+            return Ok(Terms::Private);
+        }
+        if let Some(fixed) = self.fixed_terms(uses) {
+            return Ok(fixed);
+        }
+        if !uses.iter().any(|own| own.is_write) {
+            return Ok(Terms::Shared);
+        }
+        let has_size = self.bounds.is_some() || self.object_bytes() > 0;
+        if has_size && uses.iter().all(|own| own.origin.sole_argument().is_some()) {
+            Ok(Terms::Within(free_window))
+        } else {
+            Err("writes an array whose end it has not been passed")
+        }
+    }
+
+    /// The size is a guess, which the copies check.
+    fn lend_array(self, builder: &Builder) -> Item {
+        let start = self.start();
+        let word = builder.module.integer_type(64);
+        let address = |pointer: Item| builder.cast(LLVMPtrToInt, pointer, word);
+        let bytes = match self.end() {
+            Some(end) => builder.sub(address(end), address(start)),
+            None => builder.word(self.object_bytes()),
+        };
+        let marker = lend(builder, LEND, start, bytes);
+        lend(builder, LEND_FOR_WRITING, start, bytes);
+        self.call.set_operand(self.position as u32, marker);
+        if let Some(bounds) = self.bounds {
+            (self.call).set_operand(bounds.end as u32, builder.displace(marker, bytes));
+        }
+        marker
+    }
+
+    fn lend_fields(
+        self,
+        used: &Range<i64>,
+        written: Option<&Range<i64>>,
+        builder: &Builder,
+    ) -> Item {
+        let lend_bytes = |name: &str, bytes: &Range<i64>| {
+            let start = builder.displace(self.start(), builder.word(bytes.start));
+            lend(builder, name, start, builder.word(bytes.end - bytes.start))
+        };
+        let marker = lend_bytes(LEND, used);
+        if let Some(written) = written {
+            lend_bytes(LEND_FOR_WRITING, written);
+        }
+        let lent = builder.displace(marker, builder.word(-used.start));
+        self.call.set_operand(self.position as u32, lent);
+        marker
+    }
 }
 
 impl Loans {
@@ -125,38 +235,12 @@ impl Loans {
             terms: BTreeMap::new(),
             window_count: 0,
         };
-        for (position, argument) in call.arguments().into_iter().enumerate() {
+        for position in 0..call.arguments().len() {
             let is_own = |own: &&Use| own.origin.arguments.contains_key(&position);
             let own_uses: Vec<&Use> = uses.iter().filter(is_own).collect();
-            let bounds = origins.bounds.filter(|bounds| bounds.first == position);
-            let is_written = own_uses.iter().any(|own| own.is_write);
-            let extents = |is_wanted: fn(&Use) -> bool| {
-                let wanted = own_uses.iter().filter(move |own| is_wanted(own));
-                hull(wanted.filter_map(|own| own.extent(position)))
-            };
-            let are_fixed = own_uses.iter().all(|own| own.extent(position).is_some());
-            let fixed = extents(|_| true).filter(|_| are_fixed);
-            let has_size = bounds.is_some()
-                || call.callee().parameters()[position].dereferenceable_bytes() > 0;
-            let is_alone = |own: &&Use| own.origin.sole_argument().is_some();
-
-            let terms = if own_uses.is_empty() {
-                Terms::Shared
-            } else if is_private(argument, task)
-                && bounds.is_none_or(|bounds| is_private(call.operand(bounds.end as u32), task))
-            {
-                Terms::Private
-            } else if let Some(used) = fixed {
-                let written = extents(|own| own.is_write);
-                Terms::Fixed { used, written }
-            } else if !is_written {
-                Terms::Shared
-            } else if has_size && own_uses.iter().all(is_alone) {
-                loans.window_count += 1;
-                Terms::Within(WindowId(loans.window_count - 1))
-            } else {
-                return Err("writes an array whose end it has not been passed");
-            };
+            let argument = Argument::of(call, position, origins);
+            let terms = argument.terms(&own_uses, WindowId(loans.window_count), task)?;
+            loans.window_count += usize::from(terms.window().is_some());
             loans.terms.insert(position, terms);
         }
         Ok(loans)
@@ -167,25 +251,14 @@ impl Loans {
         let builder = Builder::before(call);
         let mut markers = Vec::new();
         for (&position, terms) in &self.terms {
-            let argument = call.operand(position as u32);
-            let lend_bytes = |name: &str, bytes: &Range<i64>| {
-                let start = builder.displace(argument, builder.word(bytes.start));
-                lend(&builder, name, start, builder.word(bytes.end - bytes.start))
-            };
-            let bounds = origins.bounds.filter(|bounds| bounds.first == position);
-            let ends = bounds.map(|bounds| [argument, call.operand(bounds.end as u32)]);
+            let argument = Argument::of(call, position, origins);
+            let ends = argument.end().map(|end| [argument.start(), end]);
             let marker = match terms {
                 Terms::Private | Terms::Shared => continue,
                 Terms::Fixed { used, written } => {
-                    let marker = lend_bytes(LEND, used);
-                    if let Some(written) = written {
-                        lend_bytes(LEND_FOR_WRITING, written);
-                    }
-                    let lent = builder.displace(marker, builder.word(-used.start));
-                    call.set_operand(position as u32, lent);
-                    marker
+                    argument.lend_fields(used, written.as_ref(), &builder)
                 }
-                Terms::Within(_) => lend_array(call, position, bounds),
+                Terms::Within(_) => argument.lend_array(&builder),
             };
             markers.push(Marker {
                 call: marker,
@@ -204,25 +277,6 @@ fn lend(builder: &Builder, name: &str, start: Item, bytes: Item) -> Item {
     let marker = (builder.module).declare(name, Some(pointer), &parameters, LLVMExternalLinkage);
     marker.add_attribute("nounwind", 0);
     builder.call(marker, Some(pointer), &[start, bytes])
-}
-
-/// The size is a guess, which the copies check.
-fn lend_array(call: Item, position: usize, bounds: Option<Bounds>) -> Item {
-    let builder = Builder::before(call);
-    let start = call.operand(position as u32);
-    let address =
-        |pointer: Item| builder.cast(LLVMPtrToInt, pointer, builder.module.integer_type(64));
-    let bytes = match bounds {
-        Some(bounds) => builder.sub(address(call.operand(bounds.end as u32)), address(start)),
-        None => builder.word(call.callee().parameters()[position].dereferenceable_bytes()),
-    };
-    let marker = lend(&builder, LEND, start, bytes);
-    lend(&builder, LEND_FOR_WRITING, start, bytes);
-    call.set_operand(position as u32, marker);
-    if let Some(bounds) = bounds {
-        call.set_operand(bounds.end as u32, builder.displace(marker, bytes));
-    }
-    marker
 }
 
 /// The length of a window, which is 0 where the guess has come out negative.

@@ -26,9 +26,8 @@ use self::loans::{Loans, Marker, Use};
 use self::origins::Origins;
 use super::Body;
 use super::arrays::Arrays;
-use super::flatten::stop_if;
 use super::roots::{self, Source};
-use super::task::{Stop, Task};
+use super::task::Task;
 use crate::translate::describe_call;
 
 /// The attribute of each copy. Its value is [`IS_EXACT`] unless the flags leave some last bits open.
@@ -60,14 +59,6 @@ pub fn guessed_work(call: Item) -> u64 {
     } else {
         WORK_OF_UNTIMED_CALL
     }
-}
-
-/// Whether a copy has computed an address from its context, or from what that leads to.
-fn is_in_context(mut address: Item) -> bool {
-    while address.is(LLVMGetElementPtr) || address.is(LLVMLoad) {
-        address = address.operand(0);
-    }
-    (address.parameter_of()).is_some_and(|function| Context::of(function).address == address)
 }
 
 /// Makes those of some calls go to copies that had better not be inlined, and returns the others.
@@ -102,8 +93,8 @@ pub fn divert_calls(task: &mut Task, mut calls: Vec<Item>, families: &Families) 
     calls
 }
 
-/// Adds the loans to a task whose variables are in registers. A call that cannot be checked becomes a stop.
-pub fn lend(task: &mut Task) {
+/// Adds the loans to a task whose variables are in registers.
+pub fn lend(task: &mut Task) -> Result<(), Decline> {
     for mut checked in std::mem::take(&mut task.checked_calls) {
         let instructions = task.instructions();
         let is_own = |own: &&Item| own.is(LLVMCall) && own.callee() == checked.copies.functions[0];
@@ -114,11 +105,15 @@ pub fn lend(task: &mut Task) {
             _ => unreachable!("flattening copies no call"),
         };
         checked.call = call;
-        match checked.add_checks(task) {
-            Ok(()) => task.checked_calls.push(checked),
-            Err(objection) => checked.replace_by_stop(objection, task),
-        }
+        checked.add_checks(task).map_err(|objection| {
+            Cause::Call.because(format!(
+                "it {}, which is recursive and {objection}",
+                checked.description
+            ))
+        })?;
+        task.checked_calls.push(checked);
     }
+    // This comes last, since it makes lent memory look like the iteration's own.
     let markers = task
         .checked_calls
         .iter()
@@ -126,6 +121,7 @@ pub fn lend(task: &mut Task) {
     for marker in markers.collect::<Vec<_>>() {
         aftermath::use_loan(&marker, task);
     }
+    Ok(())
 }
 
 impl CheckedCall {
@@ -149,17 +145,6 @@ impl CheckedCall {
         self.copies.functions.iter().for_each(|own| own.prune());
         self.markers = loans.mark(self.call, &origins, &exposure);
         Ok(())
-    }
-
-    fn replace_by_stop(self, objection: &str, task: &mut Task) {
-        let builder = Builder::before(self.call);
-        let what = format!("{} and {objection}", self.description);
-        stop_if(task, &builder, builder.integer(1, 1), Stop::for_good(&what));
-        if self.call.ty().is_void() {
-            self.call.erase();
-        } else {
-            self.call.replace_by(self.call.ty().zero());
-        }
     }
 
     /// Those of all its copies.

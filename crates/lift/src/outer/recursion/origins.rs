@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use gridlift_llvm::Item;
 use gridlift_llvm::Opcode::*;
 
+use super::context::Context;
 use super::copies::Copies;
-use crate::outer::calls::{self, Effect};
+use crate::outer::calls;
 use crate::outer::roots::{self, Part};
 
 /// A pointer that may lie at more distances from an argument walks along it.
@@ -156,7 +157,7 @@ impl Origins {
             origins.pass(&origin, parameter, position);
         }
         // The checks use the context, and need none themselves.
-        origins.known.remove(&super::Context::of(called).address);
+        origins.known.remove(&Context::of(called).address);
         let instructions: Vec<Item> = copies.instructions().collect();
         let mut has_changed = true;
         while has_changed {
@@ -208,8 +209,7 @@ impl Origins {
     /// Hands on what is known of an instruction's operands. Returns whether that adds anything.
     fn follow(&mut self, instruction: Item) -> bool {
         let function = instruction.parent().function();
-        let is_call_of_copy =
-            calls::is_call(instruction) && calls::effect(instruction) == Effect::Checked;
+        let is_call_of_copy = calls::calls_checked_copy(instruction);
         let mut has_changed = false;
         if is_call_of_copy {
             let parameters = instruction.callee().parameters();
@@ -242,7 +242,7 @@ impl Origins {
                 }
             }
             _ if is_call_of_copy => origin = self.result_of(instruction.callee()),
-            _ if instruction.is(LLVMLoad) && super::is_in_context(instruction.operand(0)) => {}
+            _ if instruction.is(LLVMLoad) && Context::of(function).leads_to(instruction) => {}
             _ => origin = Origin::UNKNOWN,
         }
         has_changed | self.add(instruction, &origin)

@@ -48,6 +48,10 @@ impl VectorTask {
     /// Comes before the scalar task is instrumented, and leaves that as it is.
     pub fn of(body: &Body, split: &Split, arrays: &Arrays, tape: &Tape) -> Result<Self, Decline> {
         check_order(body, split, tape)?;
+        if !split.work_lists.is_empty() {
+            return Err(Cause::Irregular
+                .because("the part of a work array that it uses depends on the data"));
+        }
         for instruction in body.task.instructions() {
             rounding::check_estimates(body.task.function(), instruction)?;
             let objection = match calls::is_call(instruction).then(|| calls::effect(instruction)) {
