@@ -1,6 +1,7 @@
 //! Generates loop nests, compares Gridlift's build with clang's bit for bit, and shrinks what differs to a test.
 
 mod branchy;
+mod checked;
 mod families;
 mod footprint;
 mod generate;

@@ -5,8 +5,8 @@ use anyhow::{Context, Result};
 use fastrand::Rng;
 use gridlift_harness::Record;
 
-use crate::branchy;
 use crate::trial::{REPEATS_HEADER, Setting, Trial};
+use crate::{branchy, checked};
 
 /// Two threads race on two cores, and seven get short and uneven shares.
 const THREADS: [u64; 3] = [2, 3, 7];
@@ -233,7 +233,29 @@ impl Writer {
         }
     }
 
-    fn function(&mut self, name: &str) -> String {
+    fn usual_body(&mut self) -> String {
+        match self.random.usize(..15) {
+            0 => self.lone_statement(),
+            1..6 => branchy::body(&mut self.random),
+            _ => (0..self.random.usize(1..4))
+                .map(|_| self.statement())
+                .collect(),
+        }
+    }
+
+    /// One statement that needs checks while it runs, and perhaps another of any kind on either side.
+    fn checked_body(&mut self) -> String {
+        let mut statements = vec![checked::statement(&mut self.random)];
+        match self.random.usize(..4) {
+            0 => statements.push(checked::statement(&mut self.random)),
+            1 | 2 => statements.push(self.statement()),
+            _ => {}
+        }
+        self.random.shuffle(&mut statements);
+        statements.concat()
+    }
+
+    fn function(&mut self, name: &str, write_body: fn(&mut Self) -> String) -> String {
         let header = self.pick(&[
             "for (int i = 0; i < n; i++)",
             "for (int i = 0; i < n; i++)",
@@ -246,13 +268,7 @@ impl Writer {
             "if (tracing) puts(\"row\");\n",
             "",
         ]);
-        let body: String = match self.random.usize(..15) {
-            0 => self.lone_statement(),
-            1..6 => branchy::body(&mut self.random),
-            _ => (0..self.random.usize(1..4))
-                .map(|_| self.statement())
-                .collect(),
-        };
+        let body = write_body(self);
         format!(
             "KERNEL double {name}(int n, int m, int pitch, double *a, double *b, double *work, double *bins, struct data *d) {{\n\
              double sum = 0.25, before = 0, x = 0, local[SCRATCH] = {{0}};\nint count = 0, appended = 0;\nunsigned seed = 7, passed = 3;\n\
@@ -301,7 +317,7 @@ impl Writer {
     }
 }
 
-/// A test program with one loop for each seed.
+/// A test program with two loops for each seed. The second needs checks while it runs.
 pub fn program(seeds: &[u64], flags: &str) -> String {
     let mut functions = String::new();
     let mut calls = String::new();
@@ -317,11 +333,15 @@ pub fn program(seeds: &[u64], flags: &str) -> String {
             columns,
             own_element,
         };
-        functions += &writer.function(&name(seed));
+        functions += &writer.function(&name(seed), Writer::usual_body);
         calls += &writer.calls(&name(seed));
+        let second_name = format!("checked{seed}");
+        functions += &writer.function(&second_name, Writer::checked_body);
+        calls += &writer.calls(&second_name);
     }
     format!(
-        "// Generated loops with scratch, order and rare branches.\n// flags: {flags} -w\n#include \"../check.h\"\n{REPEATS_HEADER}{HEAD}{functions}__attribute__((optnone)) int main(void) {{\n{calls}}}\n"
+        "// Generated loops with scratch, order and rare branches.\n// flags: {flags} -w\n#include \"../check.h\"\n{REPEATS_HEADER}{HEAD}{}{functions}__attribute__((optnone)) int main(void) {{\n{calls}}}\n",
+        checked::FUNCTIONS
     )
 }
 
