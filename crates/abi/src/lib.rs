@@ -19,8 +19,8 @@ pub use guards::{
 };
 pub use memory::{Cut, Reach, USE_DIMENSIONS, Use};
 pub use outer::{
-    Advance, Checks, Iterations, OuterLoop, Replay, VECTOR_LANES, VectorIterations, VectorTask,
-    WorkList, workspace,
+    Advance, Checks, Iterations, OuterLoop, Replay, StampedCopy, VECTOR_LANES, VectorIterations,
+    VectorTask, workspace,
 };
 pub use partition::{Claim, Partition};
 pub use region::{

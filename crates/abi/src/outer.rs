@@ -100,7 +100,7 @@ pub struct Checks {
     /// Returns only if all have that value.
     pub check_stamps: unsafe extern "C" fn(*mut Self, *const u32, count: u64, stamp: u32),
     /// One for each watch, if any is that of a work list.
-    pub work_lists: *mut WorkList,
+    pub work_lists: *mut StampedCopy,
     /// The stamp of the first iteration that the task runs. Each later one has the next number.
     pub first_stamp: u32,
 }
@@ -108,7 +108,7 @@ pub struct Checks {
 /// A thread's copy of an array in which each iteration only reads what it has written itself.
 #[derive(Clone, Copy, Default)]
 #[repr(C)]
-pub struct WorkList {
+pub struct StampedCopy {
     /// The address of the copy.
     pub elements: u64,
     /// The address of a stamp of 32 bits for each element, which tells the iteration that has last written it.
@@ -117,7 +117,7 @@ pub struct WorkList {
     pub origin: u64,
 }
 
-impl WorkList {
+impl StampedCopy {
     /// The length of the copy.
     pub const BYTES: u64 = 8 << 20;
 }

@@ -37,18 +37,35 @@ pub fn statement(random: &mut Rng) -> String {
 fn work_list(random: &mut Rng) -> String {
     let list = pick(random, &["line", "work", "d->work", "local"]);
     let fill = match random.usize(..4) {
-        0 => format!("for (int j = 0; j < m; j++) if (b[i + j] > x) {list}[found++] = heavy(b[j] + x);"),
+        0 => format!(
+            "for (int j = 0; j < m; j++) if (b[i + j] > x) {list}[found++] = heavy(b[j] + x);"
+        ),
         1 => format!("for (; found < d->length[i]; found++) {list}[found] = heavy(x + found);"),
-        2 => format!("found = d->length[i]; for (int j = found - 1; j >= 0; j--) {list}[j] = x = heavy(x);"),
+        2 => format!(
+            "found = d->length[i]; for (int j = found - 1; j >= 0; j--) {list}[j] = x = heavy(x);"
+        ),
         _ => format!("found = d->length[i]; __builtin_memcpy({list}, b + i, found * sizeof *b);"),
     };
-    let end = pick(random, &["found", "found", "found / 2", "found + (d->kind[i] > 1000)"]);
+    let end = pick(
+        random,
+        &["found", "found", "found / 2", "found + (d->kind[i] > 1000)"],
+    );
     let update = pick(random, &["", "", "/= 3"]);
-    format!("{{ int found = 0; {fill}\nfor (int j = 0; j < {end}; j++) x = heavy(x + ({list}[j] {update})); }}\n")
+    format!(
+        "{{ int found = 0; {fill}\nfor (int j = 0; j < {end}; j++) x = heavy(x + ({list}[j] {update})); }}\n"
+    )
 }
 
 fn left_over(random: &mut Rng) -> String {
-    let second = pick(random, &["d->kind[i] <= 1000", "d->kind[i] <= 1000", "x > -0.9", "m > 2"]);
+    let second = pick(
+        random,
+        &[
+            "d->kind[i] <= 1000",
+            "d->kind[i] <= 1000",
+            "x > -0.9",
+            "m > 2",
+        ],
+    );
     let around = pick(random, &["", "for (int j = 0; j < m; j++)"]);
     format!(
         "{around} {{ if (x > 0.5) before = heavy(x); else if ({second}) before = heavy(x / 3);\n\
@@ -68,24 +85,41 @@ fn ragged_row(random: &mut Rng) -> String {
 fn recursive_call(random: &mut Rng) -> String {
     match random.usize(..3) {
         0 => {
-            let table = pick(random, &["b", "b + i", "d->b", "d->a", "work", "bins + 3000"]);
+            let table = pick(
+                random,
+                &["b", "b + i", "d->b", "d->a", "work", "bins + 3000"],
+            );
             format!("x = heavy(walk({table}, 1, x));\n")
         }
         1 => {
-            let total = pick(random, &["x", "a[i * pitch]", "d->total", "bins[d->list[i]]", "work[0]"]);
+            let total = pick(
+                random,
+                &[
+                    "x",
+                    "a[i * pitch]",
+                    "d->total",
+                    "bins[d->list[i]]",
+                    "work[0]",
+                ],
+            );
             let start = pick(random, &["", "", "= x"]);
             format!("{total} {start}; gather(d, 1, &{total}); x = heavy(x + {total});\n")
         }
         _ => {
             let beyond = pick(random, &["0", "0", "d->kind[i] > 1000"]);
-            let row = pick(random, &["(a + i * pitch)", "(a + 12 * d->list[i])", "work", "line"]);
+            let row = pick(
+                random,
+                &["(a + i * pitch)", "(a + 12 * d->list[i])", "work", "line"],
+            );
             let length = pick(random, &["m", "d->length[i]"]);
             let fill = if random.bool() {
                 format!("for (int j = 0; j < {length}; j++) {row}[j] = b[i + j];")
             } else {
                 String::new()
             };
-            format!("{fill} fold({row}, {row} + {length}, {beyond});\nfor (int j = 0; j < {length}; j++) x = heavy(x + {row}[j]);\n")
+            format!(
+                "{fill} fold({row}, {row} + {length}, {beyond});\nfor (int j = 0; j < {length}; j++) x = heavy(x + {row}[j]);\n"
+            )
         }
     }
 }

@@ -1,5 +1,5 @@
 // Work arrays from outside the loop, of which each iteration uses a part that depends on the data.
-// shares: near_cells explicit_stack columns_of_any_depth counted_first packed_pairs
+// shares: near_cells explicit_stack columns_of_any_depth counted_first packed_pairs with_ghost_cell
 // is interrupted: reads_what_is_left work_is_also_input
 // own flags: --gridlift-targets=cpu
 #include <math.h>
@@ -87,12 +87,26 @@ LOOP packed_pairs(int count, struct Pair *pairs) {
   }
 }
 
+// With depths that are all equal it needs no stamps, which would turn down the cell that is set beforehand.
+LOOP with_ghost_cell(int count, const int *equal_depths, double *work) {
+  work[0] = 0.25;
+  for (int i = 0; i < count; i++) {
+    int depth = equal_depths[i];
+    for (int k = 1; k <= depth; k++)
+      work[k] = sqrt(places[i + k]);
+    double level = 0;
+    for (int k = 0; k <= depth; k++)
+      level = level / 2 + work[k];
+    results[i] = level;
+  }
+}
+
 // The later iterations read one element more than they write.
 LOOP reads_what_is_left(int count, double *work) {
   for (int i = 0; i < count; i++) {
     int depth = depths[i];
     double level = places[i];
-    for (int k = 0; k < depth; k++)
+    for (int k = depth - 1; k >= 0; k--)
       work[k] = level = level / 3 + places[i + k];
     for (int k = 0; k < depth + (i > 2000); k++)
       level = level / 2 + work[k];
@@ -104,7 +118,7 @@ LOOP work_is_also_input(int count, double *work, const double *input) {
   for (int i = 0; i < count; i++) {
     int depth = depths[i];
     double level = input[i];
-    for (int k = 0; k < depth; k++)
+    for (int k = depth - 1; k >= 0; k--)
       work[k] = level = level / 3 + k;
     for (int k = 0; k < depth; k++)
       level = level / 2 + work[k];
@@ -138,6 +152,10 @@ int main(void) {
   counted_first(COUNT, blocks[2], 17), show("bins", blocks[2], bytes);
   packed_pairs(COUNT, blocks[3]), show("pairs", blocks[3], bytes);
   reads_what_is_left(COUNT, blocks[1]), show("left", blocks[1], bytes);
+  static int equal_depths[COUNT];
+  for (int i = 0; i < COUNT; i++)
+    equal_depths[i] = MOST / 2;
+  with_ghost_cell(COUNT, equal_depths, blocks[1]), show("ghost", blocks[1], bytes);
   work_is_also_input(COUNT, places + 1500, places), show("input", places, sizeof places);
   for (int i = 0; i < 4; i++)
     free(blocks[i]);

@@ -12,6 +12,7 @@ use super::accesses::{Access, Length, RootId};
 use super::calls::{self, Effect};
 use super::order::Split;
 use super::roots::{self, Source, only};
+use super::work_lists::WorkList;
 
 /// The optimiser is told which arrays are apart if there are at most this many. Its lists grow with their square.
 const MOST_SEPARATED: usize = 96;
@@ -134,7 +135,7 @@ pub fn has_enclosing_variable(access: &Access, body: &Body) -> bool {
 }
 
 impl Arrays {
-    pub fn of(body: &Body, split: &Split) -> Result<Self, Decline> {
+    pub fn of(body: &Body, split: &Split, work_lists: &[WorkList]) -> Result<Self, Decline> {
         let scratch = scratch_roots(body, split);
         let written: HashSet<_> = body.accesses.written_groups().into_iter().collect();
         let early: HashSet<Item> = split.early.iter().copied().collect();
@@ -147,13 +148,16 @@ impl Arrays {
         for access in &body.accesses.list {
             let fact = body.address_fact(access);
             let root = access.group.root;
-            let work_list = split.work_lists.iter().find(|list| list.root == root);
+            let work_list = work_lists.iter().find(|list| list.root == root);
             let role = match &access.instruction {
-                _ if work_list.is_some() => Role::Stamped,
                 instruction if split.ordered.contains(instruction) => Role::Ordered,
                 instruction if early.contains(instruction) => Role::Early,
+                _ if work_list.is_some() => Role::Stamped,
                 _ => Role::Parallel,
             };
+            if work_list.is_some() && role != Role::Stamped {
+                return Err(Cause::Dependence.because("a work array depends on what runs in order"));
+            }
             let is_scratch = scratch
                 .get(&root)
                 .is_some_and(|&is_mixed| !is_mixed || !fact.changes_with_outer_loop());

@@ -27,10 +27,10 @@ struct Twin {
     is_left_over: Item,
 }
 
-/// Comes after the task is flattened.
-pub fn cut(task: &mut Task) {
+/// Returns whether a flattened task has any.
+pub fn cut(task: &mut Task) -> bool {
     let Some(flow) = Flow::of(task.function()) else {
-        return;
+        return false;
     };
     let header = task.entry.successors()[0];
     let variables = header.instructions().into_iter();
@@ -44,6 +44,7 @@ pub fn cut(task: &mut Task) {
     if has_changed {
         task.function().run_passes(c"instsimplify,dce");
     }
+    has_changed
 }
 
 fn is_choice_of(user: Item, value: Item) -> bool {
@@ -57,8 +58,9 @@ fn choices(member: Item) -> Vec<Item> {
 }
 
 impl Web {
-    /// `None` if its value may pass into another variable of the loop.
+    /// `None` if its value may pass into another variable of the loop, or if its lanes may be set one by one.
     fn of(variable: Item) -> Option<Self> {
+        (variable.ty().scalar() == variable.ty()).then_some(())?;
         let mut members = vec![variable];
         let mut position = 0;
         while let Some(&member) = members.get(position) {

@@ -26,6 +26,7 @@ mod leftovers;
 mod long_sum;
 mod members;
 mod order;
+mod parts;
 mod promotion;
 mod recurrences;
 mod recursion;
@@ -52,7 +53,6 @@ use gridlift_llvm::{Block, Item};
 use gridlift_summary::{NodeId, Role, Summary};
 
 use self::accesses::{Access, Accesses, Length, RootId};
-use self::arrays::Arrays;
 pub use self::calls::Callees;
 use self::control::Control;
 use self::facts::{Fact, Facts};
@@ -60,7 +60,7 @@ use self::flatten::Recursion;
 pub use self::foreign::{Passage, Passages};
 use self::frame::Frame;
 use self::instrument::Companions;
-use self::order::Split;
+use self::parts::Parts;
 use self::recursion::CheckedCall;
 use self::roots::Source;
 use self::scalars::Scalar;
@@ -70,7 +70,6 @@ use self::tape::Tape;
 use self::task::{Draft, Task};
 use self::values::{Translator, Values};
 use self::vector::VectorTask;
-use self::work_lists::WorkList;
 use crate::flow::Flow;
 use crate::{LoopId, OriginalCode, Survey, rounding};
 
@@ -171,7 +170,6 @@ impl Request<'_> {
         if self.has_calls {
             forwarding::forward_integers(&task, self.source);
         }
-        leftovers::cut(&mut task);
         Ok(task)
     }
 }
@@ -237,33 +235,16 @@ impl OuterLoop {
     }
 
     fn from_task(task: Task, source: &SourceLoop, vectors: Vectors) -> Result<Self, Decline> {
-        let mut body = Body::of(task, source, Vec::new())?;
-        let work_lists = WorkList::all(&body);
-        if work_lists.iter().any(|list| list.is_looked_up(&body)) {
-            let roots = work_lists.iter().map(|list| list.root);
-            body = Body::of(body.task, source, roots.collect())?;
-        }
-        for length in growth::unforeseeable_lengths(&body) {
-            body.facts.give_up_on(length, &body.values);
-        }
-        screen::check_stops(&body)?;
-        screen::check_count(&body)?;
-        let mut split = Split::of(&body, work_lists)?;
-        let mut arrays = Arrays::of(&body, &split)?;
-        screen::check_effect(&body, &split, &arrays)?;
-        while let Some(root) = recurrences::find(&body, &arrays) {
-            let larger = split.with_updates_of(root, &body);
-            split = larger.ok_or_else(|| recurrences::dependence(&body, root))?;
-            arrays = Arrays::of(&body, &split)?;
-        }
-        recursion::check_arrays(&body, &arrays)?;
+        let Parts {
+            body,
+            split,
+            arrays,
+        } = Parts::of(task, source)?;
         let tape = Tape::of(&body, &split);
         let summary = summarise::summarise(&body, &split, &arrays, &tape)?;
         screen::check_size(&body, source, &summary)?;
         screen::check_rounding(&body)?;
-        let fuses = body.task.function().fuses();
-        let may_round_otherwise =
-            (body.task.all_instructions()).any(|item| rounding::is_free(item, fuses));
+        let may_round_otherwise = body.task.may_round_otherwise();
         let calls_inexact_maths = (body.task.all_instructions()).any(rounding::is_inexact_call);
         let draws_numbers = body.task.all_instructions().any(calls::draws_number);
         let may_pause = growth::may_pause(&body, &split, may_round_otherwise)?;
@@ -402,7 +383,7 @@ impl Body {
             .map(|&block| source.flow.blocks[block])
             .collect();
         let is_in_loop = source.flow.parent[source.header].is_some();
-        Ok(Self {
+        let mut body = Self {
             task,
             control,
             accesses,
@@ -415,7 +396,11 @@ impl Body {
             source_blocks,
             is_in_loop,
             has_ordinary_exit: source.exit.is_some(),
-        })
+        };
+        for length in growth::unforeseeable_lengths(&body) {
+            body.facts.give_up_on(length, &body.values);
+        }
+        Ok(body)
     }
 
     /// Whether the optimiser had better not be helped: what it could then move out of loops would not fit the registers.

@@ -40,8 +40,6 @@ pub struct Split {
     pub early: Vec<Item>,
     /// The early part's variables, if the runtime is to predict them instead of running it.
     pub seeds: Vec<Seed>,
-    /// The arrays that need no order, since each thread has a copy with stamps.
-    pub work_lists: Vec<WorkList>,
 }
 
 /// The outer loop's variables that do not change by a fixed step.
@@ -109,7 +107,8 @@ fn serial_limit(body: &Body) -> f64 {
 }
 
 impl Split {
-    pub fn of(body: &Body, work_lists: Vec<WorkList>) -> Result<Self, Decline> {
+    /// The work lists need no order.
+    pub fn of(body: &Body, work_lists: &[WorkList]) -> Result<Self, Decline> {
         let limit = serial_limit(body);
         let mut split = Self::default();
         let mut early_phis = Vec::new();
@@ -152,21 +151,7 @@ impl Split {
                     seeds(&split.early, &early_phis, body).ok_or_else(|| carried(first, body))?;
             }
         }
-        split.work_lists = work_lists;
-        split.drop_serial_lists(body);
         Ok(split)
-    }
-
-    /// Only the parallel part can use a thread's copy.
-    fn drop_serial_lists(&mut self, body: &Body) {
-        for access in &body.accesses.list {
-            if self.ordered.contains(&access.instruction)
-                || self.early.contains(&access.instruction)
-            {
-                self.work_lists
-                    .retain(|list| list.root != access.group.root);
-            }
-        }
     }
 
     /// The same with the updates of one more array, if the loop does nothing else with that.
@@ -183,7 +168,6 @@ impl Split {
         let is_possible = self.early.is_empty()
             && own().all(is_updated)
             && larger.try_to_order(accesses, body, serial_limit(body));
-        larger.drop_serial_lists(body);
         is_possible.then_some(larger)
     }
 

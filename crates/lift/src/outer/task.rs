@@ -12,6 +12,7 @@ use super::recursion::CheckedCall;
 use super::scalars::Scalar;
 use super::source::SourceLoop;
 use crate::fusion::{self, Fusion, OriginalCode};
+use crate::rounding;
 
 /// A function that is removed from its module unless it is kept.
 pub struct Draft(Option<Item>);
@@ -252,6 +253,12 @@ impl Task {
             .iter()
             .flat_map(CheckedCall::instructions);
         self.instructions().into_iter().chain(called)
+    }
+
+    /// Whether the user's flags let it round otherwise than the original loop.
+    pub fn may_round_otherwise(&self) -> bool {
+        let fuses = self.function().fuses();
+        (self.all_instructions()).any(|own| rounding::is_free(own, fuses))
     }
 
     /// Makes a value of the host an input, and loads it.

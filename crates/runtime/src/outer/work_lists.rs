@@ -3,21 +3,21 @@
 use std::ops::Range;
 use std::{ptr, slice};
 
-use gridlift_abi::WorkList;
+use gridlift_abi::StampedCopy;
 use gridlift_summary::{Role, Summary};
 
 use crate::memory::{Reservation, length};
 use crate::outcome::{Reason, Result};
 
 /// A copy is followed by its stamps. There is one of four bytes for each element, and an element has at least two.
-const BYTES_WITH_STAMPS: u64 = 3 * WorkList::BYTES;
+const BYTES_WITH_STAMPS: u64 = 3 * StampedCopy::BYTES;
 
 /// They are kept from call to call. No stamp is used twice, so none has to be cleared.
 #[derive(Default)]
 pub struct WorkLists {
     space: Reservation,
     /// One for each watch. Only those of work lists are filled in.
-    records: Vec<WorkList>,
+    records: Vec<StampedCopy>,
     /// Those of the present chunk's iterations.
     stamps: Range<u32>,
 }
@@ -42,10 +42,10 @@ impl WorkLists {
             .space
             .at_least(lists().count() as u64 * BYTES_WITH_STAMPS)?;
         self.records
-            .resize(summary.watches.len(), WorkList::default());
+            .resize(summary.watches.len(), StampedCopy::default());
         for (number, start) in lists().zip(space.step_by(BYTES_WITH_STAMPS as usize)) {
             self.records[number].elements = start;
-            self.records[number].stamps = start + WorkList::BYTES;
+            self.records[number].stamps = start + StampedCopy::BYTES;
         }
         Ok(())
     }
@@ -59,7 +59,7 @@ impl WorkLists {
         self.stamps.start
     }
 
-    pub fn records(&mut self) -> *mut WorkList {
+    pub fn records(&mut self) -> *mut StampedCopy {
         self.records.as_mut_ptr()
     }
 

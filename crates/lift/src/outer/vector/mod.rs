@@ -12,7 +12,7 @@ mod shapes;
 use gridlift_ir::{Cause, Decline};
 use gridlift_llvm::Item;
 use gridlift_llvm::Opcode::*;
-use gridlift_summary::LoopId;
+use gridlift_summary::{LoopId, Role};
 
 use self::interleaving::Interleaving;
 use self::shapes::{Shape, Shapes};
@@ -48,7 +48,7 @@ impl VectorTask {
     /// Comes before the scalar task is instrumented, and leaves that as it is.
     pub fn of(body: &Body, split: &Split, arrays: &Arrays, tape: &Tape) -> Result<Self, Decline> {
         check_order(body, split, tape)?;
-        if !split.work_lists.is_empty() {
+        if arrays.list.iter().any(|array| array.role == Role::Stamped) {
             return Err(Cause::Irregular
                 .because("the part of a work array that it uses depends on the data"));
         }

@@ -34,36 +34,24 @@ impl WorkList {
         roots.filter_map(|root| Self::of(root, body)).collect()
     }
 
-    /// Whether the summary would have the runtime look up one of its elements, in the real array.
-    pub fn is_looked_up(&self, body: &Body) -> bool {
-        let mut accesses = body.accesses.list.iter();
-        accesses.any(|own| {
-            own.group.root == self.root && !own.is_write && body.accesses.is_likely_unchanged(own)
-        })
-    }
-
     fn of(root: RootId, body: &Body) -> Option<Self> {
         let mut accesses: Vec<&Access> = body.accesses.list.iter().collect();
         accesses.retain(|own| own.group.root == root);
-        let is_suited = |own: &&Access| {
-            let is_plain = !calls::is_call(own.instruction)
-                || matches!(
-                    calls::effect(own.instruction),
-                    Effect::Fills | Effect::Copies
-                );
-            is_plain && !body.accesses.may_be_local(own)
-        };
         let first = accesses.first()?;
-        let is_list = first.is_write
-            && accesses
-                .iter()
-                .any(|own| !own.is_write && own.group.cell.is_none())
+        let is_filled_and_read = first.is_write
+            && (accesses.iter()).any(|own| !own.is_write && own.group.cell.is_none());
+        let moves = |own: &&Access| depends_on_iteration(own.pointer(), Through::Arithmetic, body);
+        let is_at_one_place = || {
+            !depends_on_iteration(first.pointer(), Through::Loads, body)
+                && !accesses.iter().any(moves)
+        };
+        let is_list = is_filled_and_read
+            && accesses.iter().all(|own| can_be_stamped(own, body))
             && accesses.iter().any(|own| is_irregular(own, body))
-            && accesses.iter().all(is_suited)
-            && !depends_on_iteration(first.pointer(), Through::Loads, body)
-            && !(accesses.iter())
-                .any(|own| depends_on_iteration(own.pointer(), Through::Arithmetic, body));
-        is_list.then_some(())?;
+            && is_at_one_place();
+        if !is_list {
+            return None;
+        }
 
         let unit_of = |own: &&Access| match own.length {
             Length::Fixed(bytes) if !calls::is_call(own.instruction) => {
@@ -77,6 +65,15 @@ impl WorkList {
             element_bytes: element_bytes.min(8) as u8,
         })
     }
+}
+
+fn can_be_stamped(access: &Access, body: &Body) -> bool {
+    let is_plain = !calls::is_call(access.instruction)
+        || matches!(
+            calls::effect(access.instruction),
+            Effect::Fills | Effect::Copies
+        );
+    is_plain && !body.accesses.may_be_local(access)
 }
 
 /// Whether the runtime could not tell beforehand which elements an access uses.
@@ -110,7 +107,7 @@ enum Through {
 }
 
 /// Whether an address is computed from one of the outer loop's variables. The number of a loop's iterations is no part
-/// of its counter.
+/// of its counter. This only guesses at what is a work array: the stamps turn down any other when the loop runs.
 fn depends_on_iteration(address: Item, through: Through, body: &Body) -> bool {
     let variables = body.outer_phis();
     let mut seen = HashSet::new();
@@ -125,7 +122,10 @@ fn depends_on_iteration(address: Item, through: Through, body: &Body) -> bool {
             || counts_down_to_constant(value);
         if !ends && seen.insert(value) {
             // `count += is_near` and its kin depend on the iteration, but do not move the list.
-            let is_data = |own: &Item| own.ty().integer_bits() != Some(1) && !own.ty().is_real();
+            let is_data = |own: &Item| {
+                own.ty().integer_bits() != Some(1)
+                    && (through == Through::Loads || !own.ty().is_real())
+            };
             pending.extend(value.operands().into_iter().filter(is_data));
         }
     }

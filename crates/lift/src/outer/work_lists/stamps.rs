@@ -2,7 +2,7 @@
 
 use std::mem::offset_of;
 
-use gridlift_abi::{Checks, WorkList as Layout, workspace};
+use gridlift_abi::{Checks, StampedCopy, workspace};
 use gridlift_llvm::IntPredicate::{LLVMIntNE, LLVMIntUGE};
 use gridlift_llvm::Opcode::*;
 use gridlift_llvm::{Block, Builder, Item};
@@ -19,8 +19,8 @@ const STAMP_BYTES: i64 = 4;
 const PAGE: i64 = 4096;
 
 /// What the task keeps at hand for one list.
-struct Copy {
-    /// The address of the runtime's [`Layout`].
+struct List {
+    /// The address of the runtime's [`StampedCopy`].
     record: Item,
     elements: Item,
     stamps: Item,
@@ -81,7 +81,7 @@ pub fn add_stamps(body: &Body, arrays: &Arrays, watches: &Watches) -> Stamping {
     for watch in 0..arrays.watches.len() {
         let mut accesses = listed.iter().filter(|(_, own)| *own == watch).peekable();
         if accesses.peek().is_some() {
-            let copy = Copy::open(body, checks, watch);
+            let copy = List::open(body, checks, watch);
             let element_bytes = arrays.watches[watch].bytes as i64;
             accesses.for_each(|(access, _)| stamper.redirect(access, &copy, watch, element_bytes));
         }
@@ -104,7 +104,7 @@ fn count_stamps(body: &Body, checks: Item) -> Item {
     stamp
 }
 
-impl Copy {
+impl List {
     fn open(body: &Body, checks: Item, watch: usize) -> Self {
         let at_start = Builder::before(body.task.entry.terminator());
         let pointer = at_start.module.pointer_type();
@@ -112,17 +112,17 @@ impl Copy {
             pointer,
             at_start.field(checks, offset_of!(Checks, work_lists)),
         );
-        let record = at_start.field(records, watch * size_of::<Layout>());
+        let record = at_start.field(records, watch * size_of::<StampedCopy>());
         let field = |offset: usize| at_start.load(pointer, at_start.field(record, offset));
         let copy = Self {
             record,
-            elements: field(offset_of!(Layout, elements)),
-            stamps: field(offset_of!(Layout, stamps)),
+            elements: field(offset_of!(StampedCopy, elements)),
+            stamps: field(offset_of!(StampedCopy, stamps)),
             origin: at_start.reserve(at_start.module.integer_type(64)),
         };
         at_start.store(at_start.word(0), copy.origin);
         let at_end = Builder::before(body.done().terminator());
-        let home = at_end.field(copy.record, offset_of!(Layout, origin));
+        let home = at_end.field(copy.record, offset_of!(StampedCopy, origin));
         at_end.store(copy.origin(&at_end), home);
         copy
     }
@@ -133,7 +133,7 @@ impl Copy {
 
     /// Whether some bytes lie outside the copy. Before the first store, all do.
     fn misses(&self, address: Item, bytes: Item, builder: &Builder) -> Item {
-        let ends = builder.word(Layout::BYTES as i64 + 1);
+        let ends = builder.word(StampedCopy::BYTES as i64 + 1);
         let starts = builder.call_intrinsic("llvm.usub.sat", &[ends, bytes]);
         builder.compare(
             LLVMIntUGE,
@@ -146,7 +146,7 @@ impl Copy {
     fn settle(&self, address: Item, bytes: Item, builder: &Builder) -> LateBranch {
         let condition = self.misses(address, bytes, builder);
         let so_far = self.origin(builder);
-        let below = builder.sub(address, builder.word(Layout::BYTES as i64 / 2));
+        let below = builder.sub(address, builder.word(StampedCopy::BYTES as i64 / 2));
         let chosen = builder.and(below, builder.word(-PAGE));
         let origin = builder.select(builder.is_null(so_far), chosen, so_far);
         LateBranch::Rarely {
@@ -158,7 +158,7 @@ impl Copy {
 }
 
 impl Stamper<'_> {
-    fn redirect(&mut self, access: &Access, copy: &Copy, watch: usize, element_bytes: i64) {
+    fn redirect(&mut self, access: &Access, copy: &List, watch: usize, element_bytes: i64) {
         let builder = Builder::before(access.instruction);
         let address = builder.cast(
             LLVMPtrToInt,
