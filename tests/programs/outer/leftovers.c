@@ -1,5 +1,5 @@
 // Variables that every real case assigns, though the compiler must allow for one that does not.
-// shares: by_setting by_data
+// shares: by_setting by_data with_running_index
 // is interrupted: by_data
 // flags: -O2
 // own flags: --gridlift-targets=cpu
@@ -36,6 +36,21 @@ __attribute__((noinline)) double by_data(int rows) {
   return factor;
 }
 
+// The optimiser counts the innermost loop by `at`.
+__attribute__((noinline)) void with_running_index(const int *limits, int kind, double *out) {
+  double height = 0;
+  size_t at = 0;
+  int first_row = limits[0], last_row = limits[1], first = limits[2], last = limits[3];
+  for (int i = first_row; i <= last_row; i++)
+    for (int j = first; j <= last; j++, at++) {
+      if (kind == 1)
+        height = sin(i + 0.5 * j);
+      else if (kind == 2)
+        height = cos(i - 0.5 * j);
+      out[at] = atan2(height, i) + tanh(height);
+    }
+}
+
 static void show(double last) {
   double digest = 0;
   for (int i = 0; i < ROWS; i++)
@@ -47,6 +62,7 @@ static void show(double last) {
 int main(void) {
   for (int kind = 1; kind <= 3; kind++)
     show(by_setting(ROWS, kind));
+  with_running_index((int[]){1, ROWS, -3, COLUMNS - 4}, 2, results[0]), show(0);
   for (int i = 0; i < ROWS; i++)
     for (int j = 0; j < COLUMNS; j++)
       kinds[i][j] = (i + j / 3) % 2;

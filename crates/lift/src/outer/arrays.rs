@@ -253,13 +253,17 @@ impl Arrays {
         array: ArrayId,
         body: &Body,
     ) -> Result<Treatment, Decline> {
+        let only_reads = || !body.accesses.list.iter().any(|other| other.is_write);
+        if body.address_fact(access).lookups > 0 && only_reads() {
+            return Ok(Treatment::Ignored);
+        }
         if !body.is_watched(access) {
             return Ok(Treatment::Described);
         }
         if let Some(within) = enclosing_variable(access, body) {
             return Ok(within);
         }
-        if !body.accesses.list.iter().any(|other| other.is_write) {
+        if only_reads() {
             return Ok(Treatment::Ignored);
         }
         let is_parallel_write = |other: &Access| other.is_write && other.group == access.group;

@@ -2,7 +2,7 @@
 //!
 //! Like roots, these facts only steer choices. The runtime proves whatever a result rests on.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use gridlift_llvm::Opcode::{LLVMAdd, LLVMSub};
 use gridlift_summary::{Comparison, Exit, LoopId, NodeId, Operation, Operator, Relation};
@@ -400,6 +400,45 @@ impl Walk<'_> {
             && !(fact.is_unpredictable && self.is_inside(id))
     }
 
+    /// Whether an inner loop ends at a fixed distance from where its counter starts. The optimiser may count by any index
+    /// that runs on from row to row, so that both the start and the end change.
+    fn has_invariant_length(&self, inner: LoopId) -> bool {
+        /// A longer sum is no such test.
+        const MOST_PARTS: usize = 32;
+        let graph = &self.values.graph;
+        let endings = &self.facts.endings[inner.0];
+        let ([exit], false) = (&endings.tests[..], endings.has_others) else {
+            return false;
+        };
+        let mut factors: HashMap<NodeId, i64> = HashMap::new();
+        let mut pending = vec![(exit.test.left, 1), (exit.test.right, -1)];
+        for _ in 0..MOST_PARTS {
+            let Some((id, sign)) = pending.pop() else {
+                return (factors.iter())
+                    .all(|(&term, &factor)| factor == 0 || self.is_invariant(term));
+            };
+            let node = graph.node(id);
+            match node.operation {
+                Operation::Binary(Operator::Add, left, right) => {
+                    pending.extend([(left, sign), (right, sign)])
+                }
+                Operation::Binary(Operator::Sub, left, right) => {
+                    pending.extend([(left, sign), (right, -sign)])
+                }
+                Operation::Truncate(value) => pending.push((value, sign)),
+                Operation::Carried(position) if node.level == Some(inner) => {
+                    let carried = self.values.variables[inner.0][position].carried;
+                    if graph.split_offset(carried.next).0 != id {
+                        return false;
+                    }
+                    pending.push((carried.initial, sign));
+                }
+                _ => *factors.entry(id).or_default() += sign,
+            }
+        }
+        false
+    }
+
     fn is_inside(&self, id: NodeId) -> bool {
         self.values
             .graph
@@ -440,8 +479,9 @@ impl Walk<'_> {
             }
             Operation::AfterLoop { ended, value } => {
                 let count = self.facts.get(self.values.repeats[ended.0]);
-                self.has_changing_choice |=
+                let may_change =
                     count.is_unpredictable || count.changes_at(graph.depth(Some(self.level)));
+                self.has_changing_choice |= may_change && !self.has_invariant_length(ended);
                 self.progress(value)
             }
             Operation::Carried(position)
