@@ -71,8 +71,8 @@ pub struct Touch {
     pub bytes: u64,
     /// Whether it always touches that many.
     pub is_whole: bool,
-    /// The length that it has each time.
-    pub length: Linear,
+    /// The length that it has each time, if that varies.
+    pub varying_length: Option<Box<Linear>>,
     /// All that it may touch in the whole stretch.
     pub hull: Range<u64>,
 }

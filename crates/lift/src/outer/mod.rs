@@ -27,6 +27,7 @@ mod long_sum;
 mod members;
 mod order;
 mod parts;
+mod progress;
 mod promotion;
 mod recurrences;
 mod recursion;

@@ -16,7 +16,7 @@ use super::Body;
 use super::accesses::{Access, Group, RootId};
 use super::calls::{self, Effect};
 use super::cursors::Cursor;
-use super::facts::Progress;
+use super::progress::Progress;
 use super::weights::{self, weight};
 use super::work_lists::WorkList;
 use crate::translate::source_name;

@@ -32,6 +32,13 @@ const THINNEST_WAVEFRONT: i64 = 8;
 
 /// A diagonal of tiles is a chain of over a hundred barriers, which takes as long as this many launches.
 const WAVEFRONT_LAUNCH: f64 = 5.0;
+/// A `memset` stores at least a word at a time.
+const BYTE_FILL_OPERATIONS: f64 = 1.0 / 8.0;
+
+fn fills_bytes(kernel: &Kernel) -> bool {
+    matches!(&kernel.body[..], [Stmt { kind: Kind::Store { value, .. }, .. }]
+        if value.ty() == Type::I8 && value.bits().is_some())
+}
 
 impl Estimate {
     fn zero() -> Self {
@@ -191,7 +198,12 @@ impl Meter {
             .fold(1.0.into(), |points, dimension| {
                 times(points, self.dimension(dimension))
             });
-        times(points, self.block(&kernel.body))
+        let at_each = if fills_bytes(kernel) {
+            BYTE_FILL_OPERATIONS.into()
+        } else {
+            self.block(&kernel.body)
+        };
+        times(points, at_each)
     }
 
     fn block(&mut self, block: &[Stmt]) -> Value {

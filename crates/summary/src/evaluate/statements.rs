@@ -284,7 +284,7 @@ impl Evaluator<'_> {
             address,
             bytes: most_bytes,
             is_whole: access.is_whole && bytes.terms.is_empty(),
-            length: bytes,
+            varying_length: (!bytes.terms.is_empty()).then(|| Box::new(bytes)),
             hull: clamp(start)..clamp(end),
         }))
     }

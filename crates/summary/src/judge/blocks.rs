@@ -134,11 +134,13 @@ impl Examiner<'_> {
         // To take an iteration back, the runtime saves its blocks. Past their real ends lies the allocator's memory.
         let must_be_tight = self.is_speculative && touch.is_write;
         let upper_bound = |form: Linear| self.upper_bound(form, stretch, must_be_tight);
+        let length = touch.varying_length.as_deref().cloned();
+        let length = length.unwrap_or(i128::from(touch.bytes).into());
         Some(Reach {
             array: touch.array,
             is_write: touch.is_write,
             start: -upper_bound(-touch.address.clone())?,
-            end: upper_bound(touch.address.clone() + &touch.length)?,
+            end: upper_bound(touch.address.clone() + &length)?,
         })
     }
 

@@ -10,7 +10,7 @@ use gridlift_summary::LoopId;
 
 use super::{Subject, operations};
 use crate::outer::control::Edge;
-use crate::outer::facts::Progress;
+use crate::outer::progress::Progress;
 use crate::outer::roots::{self, Part};
 
 /// The form in which a value is kept for all lanes.
