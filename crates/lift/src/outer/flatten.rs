@@ -152,7 +152,7 @@ fn inline_callees(
                 "with its callees it has over {MOST_INSTRUCTIONS} instructions"
             )));
         }
-        for call in recursion::divert_calls(task, wanted, &callees.families) {
+        for call in recursion::use_copies(task, wanted, &callees.families) {
             hide_real_constants(task, call);
             has_inlined |= inline(task, call);
         }

@@ -34,7 +34,8 @@ impl Copies {
                 }
             }
         }
-        let is_free = |own: Item| rounding::is_free(own, task.host.fuses());
+        let fuses = task.host.fuses();
+        let is_free = |own: Item| rounding::is_free(own, fuses);
         let is_exact = !copies.instructions().any(is_free);
         for &copy in &copies.functions {
             copy.set_text_attribute(CHECKED, if is_exact { IS_EXACT } else { "" });

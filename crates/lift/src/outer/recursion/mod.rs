@@ -61,10 +61,10 @@ pub fn guessed_work(call: Item) -> u64 {
     }
 }
 
-/// Makes those of some calls go to copies that had better not be inlined, and returns the others.
+/// Sends the recursive calls among some to checked copies, and returns the others.
 ///
 /// A call that gets the same array as a recursive one goes along with it, as the last pass of a sort does.
-pub fn divert_calls(task: &mut Task, mut calls: Vec<Item>, families: &Families) -> Vec<Item> {
+pub fn use_copies(task: &mut Task, mut calls: Vec<Item>, families: &Families) -> Vec<Item> {
     let leading_pointers = |call: &Item| match call.arguments()[..] {
         [first, end, ..] if first.ty().is_pointer() && end.ty().is_pointer() => Some([first, end]),
         _ => None,
@@ -171,8 +171,8 @@ pub fn check_arrays(body: &Body, arrays: &Arrays) -> Result<(), Decline> {
                 "it {description}, and updates elements that cannot be bounded before it starts"
             )));
         }
-        let fussy = checked.markers.iter().filter(|own| own.needs_real_address);
-        for access in fussy.flat_map(|own| body.accesses.of_instruction(own.call)) {
+        let address_bound = checked.markers.iter().filter(|own| own.needs_real_address);
+        for access in address_bound.flat_map(|own| body.accesses.of_instruction(own.call)) {
             let array = &arrays.list[arrays.placements[access.position].array.0];
             if array.shift.is_some() {
                 let what = body.accesses.describe(access.group.root);
