@@ -1,7 +1,7 @@
 //! Has the original loop call the runtime again when a pause is over.
 
 use gridlift_abi::OuterLoop;
-use gridlift_llvm::IntPredicate::LLVMIntSLT;
+use gridlift_llvm::IntPredicate::{LLVMIntEQ, LLVMIntSLT};
 use gridlift_llvm::Opcode::*;
 use gridlift_llvm::{Block, Builder, Item};
 
@@ -66,13 +66,14 @@ impl WayBack {
         }
         self.last_pause.add_incoming(self.again, pause);
 
-        // From 0 it wraps round, and never gets to 0 again.
+        // Without a pause it stays at 0. If it wrapped round, LLVM would take that for the number of iterations, and its
+        // tests for overlapping arrays in front of the loop would overflow.
         let left = Builder::before(self.header.instructions()[0]).phi(word);
         let branch = self.countdown.terminator();
         let builder = Builder::before(branch);
-        let fewer = builder.binary(LLVMSub, left, builder.word(1));
+        let fewer = builder.call_intrinsic("llvm.usub.sat", &[left, builder.word(1)]);
         left.add_incoming(start, pause);
         left.add_incoming(self.countdown, fewer);
-        branch.set_condition(builder.is_null(fewer));
+        branch.set_condition(builder.compare(LLVMIntEQ, left, builder.word(1)));
     }
 }
