@@ -1,6 +1,7 @@
 //! A task's reads and writes of memory that outlives an iteration.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
 use gridlift_ir::{Cause, Decline};
 use gridlift_llvm::Opcode::*;
@@ -154,6 +155,19 @@ pub fn addresses(instruction: Item) -> Vec<Address> {
         },
         _ => Vec::new(),
     }
+}
+
+/// Sorts ranges of offsets, and joins those with at most `gap` bytes between them.
+pub fn joined(mut ranges: Vec<Range<i64>>, gap: i64) -> Vec<Range<i64>> {
+    ranges.sort_by_key(|range| range.start);
+    ranges.dedup_by(|next, kept| {
+        let joins = next.start <= kept.end.saturating_add(gap);
+        if joins {
+            kept.end = kept.end.max(next.end);
+        }
+        joins
+    });
+    ranges
 }
 
 /// The structures that a call passes by value, and so reads.

@@ -9,7 +9,7 @@ use gridlift_summary::{
 };
 
 use super::Body;
-use super::accesses::Length;
+use super::accesses::{Length, joined};
 use super::arrays::{Arrays, Treatment};
 use super::calls;
 use super::graph::Graph;
@@ -190,18 +190,6 @@ fn needed_addresses(body: &Body, arrays: &Arrays) -> HashSet<NodeId> {
         _ => None,
     };
     reached.into_iter().filter_map(address_of).collect()
-}
-
-fn joined(mut ranges: Vec<Range<i64>>) -> Vec<Range<i64>> {
-    ranges.sort_by_key(|range| range.start);
-    ranges.dedup_by(|next, kept| {
-        let joins = next.start <= kept.end;
-        if joins {
-            kept.end = kept.end.max(next.end);
-        }
-        joins
-    });
-    ranges
 }
 
 impl Writer<'_> {
@@ -388,7 +376,7 @@ impl Writer<'_> {
                         let own = pending.entry(key).or_default();
                         if is_write {
                             own.written.push(range);
-                            own.written = joined(std::mem::take(&mut own.written));
+                            own.written = joined(std::mem::take(&mut own.written), 0);
                         } else if !own
                             .written
                             .iter()
@@ -425,11 +413,8 @@ impl Writer<'_> {
     ) {
         for is_write in [false, true] {
             for (&(array, base), own) in pending.iter() {
-                for range in joined(if is_write {
-                    own.written.clone()
-                } else {
-                    own.read.clone()
-                }) {
+                let ranges = if is_write { &own.written } else { &own.read };
+                for range in joined(ranges.clone(), 0) {
                     let address = self.graph.offset(base, range.start);
                     let bytes = self.graph.constant(range.end.wrapping_sub(range.start), 64);
                     statements.push(Statement::Access(Access {

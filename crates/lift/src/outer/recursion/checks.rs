@@ -11,7 +11,7 @@ use super::context::{Context, Window, WindowId};
 use super::loans::{Loans, Terms, Use};
 use super::origins::fixed_step;
 use crate::flow::Flow;
-use crate::outer::accesses::Length;
+use crate::outer::accesses::{Length, joined};
 use crate::outer::calls;
 
 /// Reads with no more than this between them share a check. It is padding, and too little for a field that the loop writes.
@@ -112,14 +112,7 @@ fn widen_reads(sites: &mut [Site]) {
         runs.entry(site.base).or_default().extend(site.bytes());
     }
     for ranges in runs.values_mut() {
-        ranges.sort_by_key(|range| range.start);
-        ranges.dedup_by(|next, kept| {
-            let joins = next.start <= kept.end + MOST_PADDING;
-            if joins {
-                kept.end = kept.end.max(next.end);
-            }
-            joins
-        });
+        *ranges = joined(std::mem::take(ranges), MOST_PADDING);
     }
     for site in sites.iter_mut().filter(|site| site.lent.is_none()) {
         let mut own_runs = runs[&site.base].iter();
